@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20)
+project(ptoas VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PTO_BUILD_TESTS "Build the unit tests and configure the lit suite" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/StaticMLIR.cmake)
+include(cmake/Targets.cmake)
+
+pto_add_subdirectories(include/pto)
+pto_add_subdirectories(lib)
+pto_add_subdirectories(tools)
+if(PTO_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,17 @@
+# Finds stock MLIR 19 and makes its targets link the static LLVM archives.
+# Loading libLLVM.so takes several times longer than compiling a typical kernel.
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 19)
+  message(FATAL_ERROR "ptoas needs LLVM and MLIR 19, and found ${LLVM_PACKAGE_VERSION}")
+endif()
+
+foreach(library IN LISTS MLIR_ALL_LIBS ITEMS LLVMSupport)
+  get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
+  if(links)
+    list(TRANSFORM links REPLACE "^LLVM$" LLVMSupport)
+    list(FILTER links EXCLUDE REGEX "libz3")
+    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
+  endif()
+endforeach()
+
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})

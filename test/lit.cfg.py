@@ -1,0 +1,20 @@
+# ruff: noqa: F821 (lit defines `config`)
+import os
+import shlex
+from pathlib import Path
+
+import lit.formats
+
+tests = Path(__file__).parent
+
+config.name = "ptoas"
+config.test_format = lit.formats.ShTest()
+config.test_source_root = str(tests)
+config.suffixes = [".pto", ".ll", ".test"]
+config.excludes = ["Inputs", "unit", "python"]
+config.environment["PATH"] = os.pathsep.join([config.pto_tools, config.llvm_tools, os.environ["PATH"]])
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.substitutions += [
+    ("%python", shlex.quote(config.python)),
+    ("%examples", shlex.quote(str(tests.parent / "examples"))),
+]

@@ -1,0 +1,1 @@
+pto_add_unit_test(layout-tests LINK PTOLayout)

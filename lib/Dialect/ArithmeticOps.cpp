@@ -1,0 +1,15 @@
+#include "pto/Dialect/ArithmeticOps.h"
+
+#include "OpGroups.h"
+
+using namespace pto;
+
+#define GET_OP_CLASSES
+#include "pto/Dialect/ArithmeticOps.cpp.inc"
+
+void pto::registerArithmeticOps(PTODialect &dialect) {
+  dialect.add<
+#define GET_OP_LIST
+#include "pto/Dialect/ArithmeticOps.cpp.inc"
+      >();
+}

@@ -1,0 +1,1 @@
+pto_add_library(PTODialect MLIR LINK MLIRArithDialect MLIRIR MLIRSideEffectInterfaces)

@@ -1,0 +1,19 @@
+// Each NameOps.cpp registers the ops of its NameOps.td.
+#pragma once
+
+#include "pto/Dialect/Dialect.h"
+
+namespace pto {
+
+void registerArithmeticOps(PTODialect &dialect);
+void registerConversionOps(PTODialect &dialect);
+void registerDMAOps(PTODialect &dialect);
+void registerLoadStoreOps(PTODialect &dialect);
+void registerPredicateOps(PTODialect &dialect);
+void registerReductionOps(PTODialect &dialect);
+void registerScalarOps(PTODialect &dialect);
+void registerShuffleOps(PTODialect &dialect);
+void registerStructureOps(PTODialect &dialect);
+void registerSyncOps(PTODialect &dialect);
+
+} // namespace pto

@@ -1,0 +1,15 @@
+#include "pto/Dialect/PredicateOps.h"
+
+#include "OpGroups.h"
+
+using namespace pto;
+
+#define GET_OP_CLASSES
+#include "pto/Dialect/PredicateOps.cpp.inc"
+
+void pto::registerPredicateOps(PTODialect &dialect) {
+  dialect.add<
+#define GET_OP_LIST
+#include "pto/Dialect/PredicateOps.cpp.inc"
+      >();
+}

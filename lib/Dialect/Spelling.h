@@ -1,0 +1,21 @@
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace pto {
+
+/// The candidate that `word` is most likely a misspelling of; empty if none is close.
+inline llvm::StringRef nearestSpelling(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> candidates) {
+  llvm::StringRef nearest;
+  unsigned least = word.size() < 4 ? 2 : 3;
+  for (llvm::StringRef candidate : candidates) {
+    if (unsigned edits = word.edit_distance_insensitive(candidate, true, least); edits < least) {
+      least = edits;
+      nearest = candidate;
+    }
+  }
+  return nearest;
+}
+
+} // namespace pto

@@ -16,6 +16,9 @@ void PTODialect::initialize() {
   registerAttributes();
   registerArithmeticOps(*this);
   registerConversionOps(*this);
+  registerCubeComputeOps(*this);
+  registerCubeLoadOps(*this);
+  registerCubeStoreOps(*this);
   registerDMAOps(*this);
   registerLoadStoreOps(*this);
   registerPredicateOps(*this);

@@ -7,6 +7,9 @@ namespace pto {
 
 void registerArithmeticOps(PTODialect &dialect);
 void registerConversionOps(PTODialect &dialect);
+void registerCubeComputeOps(PTODialect &dialect);
+void registerCubeLoadOps(PTODialect &dialect);
+void registerCubeStoreOps(PTODialect &dialect);
 void registerDMAOps(PTODialect &dialect);
 void registerLoadStoreOps(PTODialect &dialect);
 void registerPredicateOps(PTODialect &dialect);

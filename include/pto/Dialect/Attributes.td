@@ -13,7 +13,7 @@ class PTO_Enum<string name, list<I32EnumAttrCase> cases> : I32EnumAttr<name, nam
 }
 
 // An enum written as a string, as in {dist = "NORM"}. The accessor returns the enum.
-class PTO_Keyword<PTO_Enum enum> : StringBasedAttr<
+class PTO_Keyword<I32EnumAttr enum> : StringBasedAttr<
     CPred<"::pto::readKeyword<::pto::" # enum.className # ">($_self).has_value()">,
     "one of " # !interleave(!foreach(case, enum.enumerants, "\"" # case.str # "\""), ", ")> {
   let returnType = "::pto::" # enum.className;

@@ -1,0 +1,9 @@
+pto_add_library(PTOSimulator LINK LLVMAsmParser LLVMCore LLVMSupport)
+target_include_directories(PTOSimulator PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# A register's bytes are read as whatever type an instruction names.
+target_compile_options(PTOSimulator PRIVATE -fno-strict-aliasing)
+
+# The inner loops are optimised even in a debug build. Integer lanes wrap on overflow, and a loop over float
+# lanes vectorises only if arithmetic has no side effects.
+file(GLOB inner_loops CONFIGURE_DEPENDS Vector/*.cpp Numbers.cpp)
+set_source_files_properties(${inner_loops} PROPERTIES COMPILE_OPTIONS "-O3;-fwrapv;-fno-math-errno;-fno-trapping-math")

@@ -1,0 +1,111 @@
+// The decoded form of a program: arrays of instructions whose operands are offsets into a frame.
+#pragma once
+
+#include "pto/Simulator/Simulator.h"
+
+#include <array>
+#include <deque>
+
+namespace pto::sim {
+
+struct Call;
+using Handler = void (*)(Call);
+
+constexpr unsigned vectorBytes = 256;
+/// The unit in which local memory is aligned.
+constexpr unsigned blockBytes = 32;
+
+/// With the values that flags and barriers use.
+enum class Pipe : uint8_t { S = 0, V = 1, M = 2, MTE1 = 3, MTE2 = 4, MTE3 = 5, All = 6, Fix = 10 };
+llvm::StringRef nameOf(Pipe pipe);
+
+/// The offset of a value in its function's frame. A scalar is zero-extended to 8 bytes, a vector is packed,
+/// and an i1 lane takes a byte: so a mask is 256 bytes of 0 or 1, and governs lane i of a w-byte type with
+/// byte i * w.
+using Slot = uint32_t;
+
+/// What is known about one instruction of the IR.
+struct Site {
+  uint32_t id = 0;
+  llvm::StringRef file;
+  unsigned line = 0, column = 0;
+  /// The full name, if it calls an `llvm.hivm` intrinsic.
+  llvm::StringRef intrinsic;
+  /// Numbers the basic blocks of the whole program.
+  uint32_t basicBlock = 0;
+  /// Numbers the vector scopes of the whole program from 1; 0 outside them.
+  uint32_t scope = 0;
+  Pipe pipe = Pipe::S;
+
+  Location location() const { return {file.str(), line, column}; }
+};
+
+struct Instruction {
+  Handler run = nullptr;
+  std::array<Slot, 8> args{};
+  /// The result, or the first members of a struct.
+  std::array<Slot, 3> results{};
+  /// It steers the thread or deals with other threads, and so is more than a function of its operands, the
+  /// special registers and memory.
+  bool control = false;
+  const Site *site = nullptr;
+  /// Whatever the handler was bound with.
+  alignas(8) std::array<std::byte, 16> data{};
+};
+
+struct Span {
+  Slot slot = 0;
+  uint32_t bytes = 0;
+};
+
+struct Function {
+  std::string name;
+  std::vector<Instruction> instructions;
+  std::vector<Span> parameters;
+  /// The constants' bytes follow each other in `constantBytes`.
+  std::vector<Span> constants;
+  std::vector<std::byte> constantBytes;
+  uint32_t frameBytes = 0;
+  /// Whether it, or a function that it calls, may wait for another block.
+  bool communicates = false;
+};
+
+struct Global {
+  std::string name, section;
+  std::vector<std::byte> bytes;
+  bool constant = false;
+};
+
+/// GM buffers lie far apart, so that an address outside one still tells which was meant. Globals come first.
+constexpr unsigned bufferSpacingBits = 40;
+constexpr uint64_t addressOfBuffer(uint64_t index) { return (index + 1) << bufferSpacingBits; }
+constexpr uint64_t nearestBuffer(uint64_t address) {
+  return ((address + (uint64_t{1} << (bufferSpacingBits - 1))) >> bufferSpacingBits) - 1;
+}
+
+/// A mixed kernel has both.
+struct Entry {
+  const Function *cube = nullptr, *vector = nullptr;
+};
+
+struct Code {
+  std::vector<Kernel> kernels;
+  /// One for each kernel.
+  std::vector<Entry> entries;
+  std::deque<Function> functions;
+  std::deque<Site> sites;
+  std::vector<Global> globals;
+  uint32_t basicBlocks = 0, scopes = 0;
+
+  /// Keeps `value` alive as long as the program.
+  template <typename T> T *keep(T value) {
+    auto owner = std::make_shared<T>(std::move(value));
+    kept.push_back(owner);
+    return owner.get();
+  }
+
+private:
+  std::vector<std::shared_ptr<void>> kept;
+};
+
+} // namespace pto::sim

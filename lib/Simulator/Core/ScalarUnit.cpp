@@ -1,0 +1,59 @@
+// Launch queries, the CTRL register, and GM accesses that bypass or maintain the data cache.
+#include "Intrinsics.h"
+#include "Launch.h"
+
+namespace pto::sim {
+namespace {
+
+void give(const Call &call, uint64_t value) { *call.out<uint64_t>() = value; }
+uint64_t bitOperand(const Call &call) { return uint64_t{1} << call.arg(1) % 64; }
+
+void loadDevice(Call call) {
+  Address address{Space::GM, call.arg(0) + call.arg(1)};
+  call.checkAlignment(address, call.data<unsigned>());
+  call.read(address, call.out(), call.data<unsigned>(), Path::Device);
+}
+
+void storeDevice(Call call) {
+  Address address{Space::GM, call.arg(1) + call.arg(2)};
+  call.checkAlignment(address, call.data<unsigned>());
+  call.write(address, call.in(0), call.data<unsigned>(), Path::Device);
+}
+
+} // namespace
+
+void addScalarUnit(IntrinsicTable &table) {
+  auto addOutsideScopes = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler) {
+    table.add(name, signature, Pipe::S, [=](Binder &binder) {
+      binder.outsideScopesOnly();
+      binder.bind(handler);
+    });
+  };
+  addOutsideScopes("GET.BLOCK.IDX", "s:", [](Call call) { give(call, call.core().cluster.block); });
+  addOutsideScopes("GET.BLOCK.NUM", "s:", [](Call call) { give(call, call.core().launch.options.blocks); });
+  table.add("GET.SUBBLOCKID", "s:", Pipe::S, [](Call call) { give(call, call.core().subBlock); });
+  table.add("GET.SUBBLOCKDIM", "s:", Pipe::S, [](Call call) {
+    give(call, call.core().kind == CoreKind::Vector && call.core().launch.entry.cube ? 2 : 1);
+  });
+  table.add("GET.CTRL", "s:", Pipe::S, [](Call call) { give(call, call.registers().ctrl); });
+  table.add("SET.CTRL", ":s", Pipe::S, [](Call call) { call.registers().ctrl = call.arg(0); });
+  table.add("SBITSET0", "s:ss", Pipe::S, [](Call call) { give(call, call.arg(0) & ~bitOperand(call)); });
+  table.add("SBITSET1", "s:ss", Pipe::S, [](Call call) { give(call, call.arg(0) | bitOperand(call)); });
+  table.add("TRAP", ":", Pipe::S, [](Call call) { call.fail("trap", "the kernel trapped"); });
+
+  for (unsigned bytes : {1, 2, 4, 8}) {
+    std::string type = "u" + std::to_string(8 * bytes);
+    table.add("LD.DEV." + type + ".GM", "s:1s", Pipe::S, [=](Binder &binder) {
+      binder.communicates();
+      binder.bind(loadDevice, bytes);
+    });
+    table.add("ST.DEV." + type, ":s1s", Pipe::S, [=](Binder &binder) { binder.bind(storeDevice, bytes); });
+  }
+  addOutsideScopes("DSB", ":s", [](Call) {});
+  addOutsideScopes("DCCI", ":1s", [](Call) {});
+  addOutsideScopes("DCCI.DST", ":1ss", [](Call) {});
+  addOutsideScopes("DCCI.UB", ":6s", [](Call) {});
+  addOutsideScopes("DCCI.DST.UB", ":6ss", [](Call) {});
+}
+
+} // namespace pto::sim

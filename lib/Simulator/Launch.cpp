@@ -1,0 +1,216 @@
+#include "Launch.h"
+
+#include "Core/Signals.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Threading.h"
+
+#include <future>
+
+namespace pto::sim {
+namespace {
+constexpr unsigned clustersOnChip = 36;
+constexpr int64_t longSlice = 1 << 16;
+constexpr auto pollInterval = std::chrono::milliseconds(50);
+} // namespace
+
+Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
+               std::vector<uint64_t> arguments)
+    : code(code), kernel(code.kernels[kernelIndex]), entry(code.entries[kernelIndex]), options(options),
+      arguments(std::move(arguments)), rendezvous(std::make_unique<Rendezvous>()), random(options.seed),
+      nextPoll(std::chrono::steady_clock::now() + pollInterval), stopFrom(options.blocks),
+      isFinished(options.blocks), blockCounts(code.basicBlocks) {
+  for (const Global &global : code.globals)
+    buffers.push_back({global.name, globals.emplace_back(global.bytes), global.constant});
+  llvm::append_range(buffers, options.buffers);
+}
+
+Launch::~Launch() = default;
+
+RunResult Launch::run() {
+  bool communicates =
+      (entry.cube && entry.cube->communicates) || (entry.vector && entry.vector->communicates);
+  if (communicates || options.seed)
+    runBlocks(entry.cube ? clustersOnChip : 2 * clustersOnChip);
+  else if (options.check || options.blocks == 1 || options.threads == 1)
+    runBlocks(1);
+  else
+    runBlocksOnThreads(
+        std::min(options.blocks, llvm::hardware_concurrency(options.threads).compute_thread_count()));
+
+  RunResult result{.failure = std::move(failure)};
+  std::vector<Record *> ordered;
+  for (auto &[key, record] : records)
+    if (record.order.first <= stopFrom || !onHostThreads)
+      ordered.push_back(&record);
+  llvm::sort(ordered, [](const Record *a, const Record *b) { return a->order < b->order; });
+  for (Record *record : ordered)
+    result.findings.push_back(std::move(record->finding));
+  result.statistics.steps = steps;
+  for (const Site &site : code.sites)
+    if (!site.intrinsic.empty() && blockCounts[site.basicBlock])
+      result.statistics.intrinsics[site.intrinsic.str()] += blockCounts[site.basicBlock];
+  return result;
+}
+
+void Launch::runBlocks(unsigned residentBlocks) {
+  std::vector<uint64_t> counts(code.basicBlocks);
+  Clusters clusters;
+  while (true) {
+    while (clusters.size() < residentBlocks && nextBlock < stopFrom)
+      if (unsigned block = nextBlock++; block < options.blocks)
+        clusters.push_back(std::make_unique<Cluster>(*this, block, counts.data()));
+    if (clusters.empty())
+      break;
+    if (!runRound(clusters) && !isStopped(clusters.back()->block))
+      reportDeadlock(clusters);
+    bool stopped = isStopped(clusters.back()->block);
+    llvm::erase_if(clusters, [&](const std::unique_ptr<Cluster> &cluster) {
+      bool over = stopped || cluster->finished();
+      if (over)
+        retire(*cluster);
+      return over;
+    });
+  }
+  std::lock_guard lock(mutex);
+  for (auto [total, count] : llvm::zip_equal(blockCounts, counts))
+    total += count;
+}
+
+void Launch::runBlocksOnThreads(unsigned threads) {
+  onHostThreads = true;
+  std::vector<std::future<void>> workers(threads);
+  for (auto &worker : workers)
+    worker = std::async(std::launch::async, [this] { runBlocks(1); });
+  for (auto &worker : workers)
+    while (worker.wait_for(pollInterval) != std::future_status::ready)
+      poll();
+}
+
+/// Gives every core a turn. False if none of them could do anything.
+bool Launch::runRound(const Clusters &clusters) {
+  llvm::SmallVector<Core *, 3> cores;
+  for (const auto &cluster : clusters)
+    for (const auto &core : cluster->cores)
+      if (core->thread.state != Thread::State::Finished)
+        cores.push_back(core.get());
+  if (options.seed)
+    llvm::shuffle(cores.begin(), cores.end(), random);
+  bool progressed = false;
+  for (Core *core : cores) {
+    auto position = [&] { return std::tuple(core->thread.next, core->steps, core->fuel); };
+    auto before = position();
+    Thread::State state = core->thread.resume();
+    if (state == Thread::State::Failed)
+      break;
+    progressed |= state != Thread::State::Waiting || position() != before;
+  }
+  return progressed;
+}
+
+void Launch::reportDeadlock(const Clusters &clusters) {
+  constexpr size_t mostNotes = 8;
+  std::vector<const Core *> waiting;
+  for (const auto &cluster : clusters)
+    for (const auto &core : cluster->cores)
+      if (core->thread.state == Thread::State::Waiting)
+        waiting.push_back(core.get());
+  const Thread &first = waiting.front()->thread;
+  std::vector<Note> notes;
+  for (const Core *core : llvm::ArrayRef(waiting).drop_front().take_front(mostNotes))
+    notes.push_back(
+        {core->thread.next->site->location(), core->name() + " waits for " + core->thread.awaited});
+  if (waiting.size() > mostNotes + 1)
+    notes.push_back({{}, llvm::formatv("{0} more cores wait", waiting.size() - mostNotes - 1)});
+  if (clusters.size() > 1 && nextBlock < options.blocks)
+    notes.push_back({{},
+                     llvm::formatv("only {0} of the {1} blocks fit on the chip at once", clusters.size(),
+                                   options.blocks)});
+  fail(first.core, *first.next->site, "deadlock", "deadlock: this waits forever for " + first.awaited,
+       std::move(notes));
+}
+
+void Launch::retire(const Cluster &cluster) {
+  for (const auto &core : cluster.cores)
+    steps += core->slice - core->fuel;
+  ++finishedBlocks;
+  {
+    std::lock_guard lock(mutex);
+    isFinished[cluster.block] = true;
+    while (lowestUnfinished < options.blocks && isFinished[lowestUnfinished])
+      ++lowestUnfinished;
+  }
+  blockFinished.notify_all();
+}
+
+void Launch::awaitTurn(unsigned block) {
+  if (!onHostThreads || lowestUnfinished == block)
+    return;
+  std::unique_lock lock(mutex);
+  blockFinished.wait(lock, [&] { return lowestUnfinished == block; });
+}
+
+bool Launch::poll() {
+  if (!options.poll || stopFrom == 0 || options.poll({finishedBlocks, steps}))
+    return true;
+  std::lock_guard lock(mutex);
+  stopFrom = 0;
+  failure = Finding{.kind = "cancelled", .message = "the run was cancelled", .kernel = kernel.name};
+  return false;
+}
+
+int64_t Launch::nextSlice(const Core &core, const Site &site, uint64_t used) {
+  steps += used;
+  if (options.maxSteps && core.steps > options.maxSteps)
+    fail(core, site, "step-limit",
+         llvm::formatv("still running after the limit of {0} steps", options.maxSteps));
+  if (options.poll && !onHostThreads && std::chrono::steady_clock::now() >= nextPoll) {
+    poll();
+    nextPoll = std::chrono::steady_clock::now() + pollInterval;
+  }
+  // Slices of very different lengths let one core get far ahead of another, or just one step.
+  int64_t slice = options.seed ? static_cast<int64_t>(random() % (uint64_t{2} << random() % 10)) : longSlice;
+  return options.maxSteps ? static_cast<int64_t>(std::min<uint64_t>(slice, options.maxSteps - core.steps))
+                          : slice;
+}
+
+Finding Launch::makeFinding(const Core &core, const Site &site, llvm::StringRef kind,
+                            const llvm::Twine &message) const {
+  return {kind.str(), message.str(), site.location(), kernel.name, core.name()};
+}
+
+void Launch::report(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
+                    const Site *other, const llvm::Twine &note) {
+  std::lock_guard lock(mutex);
+  auto [position, isNew] = records.try_emplace({&site, other, kind});
+  Record &record = position->second;
+  uint64_t count = isNew ? 1 : record.finding.count + 1;
+  if (isNew || core.cluster.block < record.order.first) {
+    record = {{core.cluster.block, reports++}, makeFinding(core, site, kind, message)};
+    if (other)
+      record.finding.notes.push_back({other->location(), note.str()});
+  }
+  record.finding.count = count;
+}
+
+void Launch::fail(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
+                  std::vector<Note> notes) {
+  std::lock_guard lock(mutex);
+  if (isStopped(core.cluster.block))
+    return;
+  stopFrom = core.cluster.block;
+  failure = makeFinding(core, site, kind, message);
+  failure->notes = std::move(notes);
+}
+
+std::string Launch::describe(Address address) const {
+  if (address.space != Space::GM)
+    return llvm::formatv("{0} address {1:x}", nameOf(address.space), address.offset);
+  uint64_t index = nearestBuffer(address.offset);
+  if (index >= buffers.size())
+    return llvm::formatv("GM address {0:x}", address.offset);
+  return llvm::formatv("byte {0} of buffer '{1}'",
+                       static_cast<int64_t>(address.offset - addressOfBuffer(index)), buffers[index].name);
+}
+
+} // namespace pto::sim

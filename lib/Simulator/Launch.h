@@ -1,0 +1,83 @@
+// One run of a kernel: its global memory, its findings, and the scheduling of its blocks.
+#pragma once
+
+#include "Machine.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <random>
+
+namespace pto::sim {
+
+struct Rendezvous;
+
+class Launch {
+public:
+  /// `arguments` are the bits of the kernel's parameters.
+  Launch(const Code &code, size_t kernelIndex, const RunOptions &options, std::vector<uint64_t> arguments);
+  ~Launch();
+
+  RunResult run();
+
+  /// Counts a repeat of the same kind at the same sites, and otherwise records a finding. `other` gets the
+  /// note.
+  void report(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
+              const Site *other = nullptr, const llvm::Twine &note = {});
+  /// Stops this block and all later ones.
+  void fail(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
+            std::vector<Note> notes = {});
+  bool isStopped(unsigned block) const { return block >= stopFrom; }
+
+  /// Returns when no lower block runs on another host thread, so that what follows happens in block order.
+  void awaitTurn(unsigned block);
+  /// Counts `steps` and polls the caller. Returns the length of the next time slice.
+  int64_t nextSlice(const Core &core, const Site &site, uint64_t steps);
+  /// Such as "UB address 0x40" or "byte 64 of buffer 'x'".
+  std::string describe(Address address) const;
+
+  const Code &code;
+  const Kernel &kernel;
+  const Entry &entry;
+  const RunOptions &options;
+  const std::vector<uint64_t> arguments;
+  /// The program's globals, and then the caller's buffers.
+  std::vector<Buffer> buffers;
+  /// The cross-core signals that wait for all blocks.
+  std::unique_ptr<Rendezvous> rendezvous;
+
+private:
+  using Clusters = std::vector<std::unique_ptr<Cluster>>;
+  void runBlocks(unsigned residentBlocks);
+  void runBlocksOnThreads(unsigned threads);
+  bool runRound(const Clusters &clusters);
+  void reportDeadlock(const Clusters &clusters);
+  void retire(const Cluster &cluster);
+  bool poll();
+  Finding makeFinding(const Core &core, const Site &site, llvm::StringRef kind,
+                      const llvm::Twine &message) const;
+
+  std::vector<std::vector<std::byte>> globals;
+  std::mt19937_64 random;
+  bool onHostThreads = false;
+  std::chrono::steady_clock::time_point nextPoll;
+  std::atomic<unsigned> nextBlock = 0, finishedBlocks = 0, stopFrom;
+  std::atomic<uint64_t> steps = 0;
+
+  struct Record {
+    /// The block, and then the time.
+    std::pair<unsigned, uint64_t> order;
+    Finding finding;
+  };
+  std::mutex mutex;
+  std::condition_variable blockFinished;
+  std::vector<bool> isFinished;
+  std::atomic<unsigned> lowestUnfinished = 0;
+  std::map<std::tuple<const Site *, const Site *, llvm::StringRef>, Record> records;
+  uint64_t reports = 0;
+  std::optional<Finding> failure;
+  std::vector<uint64_t> blockCounts;
+};
+
+} // namespace pto::sim

@@ -1,0 +1,144 @@
+#include "Machine.h"
+
+#include "Core/Signals.h"
+#include "Launch.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemAlloc.h"
+
+namespace pto::sim {
+
+llvm::StringRef nameOf(Pipe pipe) {
+  constexpr llvm::StringLiteral names[] = {"PIPE_S",    "PIPE_V",    "PIPE_M",  "PIPE_MTE1",
+                                           "PIPE_MTE2", "PIPE_MTE3", "PIPE_ALL"};
+  return pipe == Pipe::Fix ? "PIPE_FIX" : names[static_cast<int>(pipe)];
+}
+
+Storage::Storage(size_t bytes) : bytes(bytes) {
+  constexpr size_t hostLine = 64;
+  owner.reset(llvm::safe_calloc(bytes + hostLine, 1));
+  aligned =
+      static_cast<std::byte *>(owner.get()) + llvm::offsetToAlignedAddr(owner.get(), llvm::Align(hostLine));
+}
+
+Thread::Thread(Core &core, const Function &function) : core(core) { enter(function, 0); }
+
+Thread::State Thread::resume() {
+  if (state == State::Finished || state == State::Failed)
+    return state;
+  state = State::Running;
+  while (state == State::Running) {
+    const Instruction &instruction = *next++;
+    instruction.run({*this, instruction});
+  }
+  return state;
+}
+
+void Thread::enter(const Function &function, Slot result) {
+  constexpr size_t deepestCall = 256;
+  if (frames.size() == deepestCall)
+    Call{*this, next[-1]}.fail("stack-overflow", llvm::formatv("calls nest more than {0} deep", deepestCall));
+  frames.push_back({&function, Storage(function.frameBytes), next, result, stack.size()});
+  frame = frames.back().slots.data();
+  const std::byte *bytes = function.constantBytes.data();
+  for (Span constant : function.constants) {
+    std::memcpy(frame + constant.slot, bytes, constant.bytes);
+    bytes += constant.bytes;
+  }
+  next = function.instructions.data();
+}
+
+void Thread::leave(Span value) {
+  if (frames.size() == 1) {
+    state = State::Finished;
+    return;
+  }
+  Frame callee = std::move(frames.back());
+  frames.pop_back();
+  frame = frames.back().slots.data();
+  std::memcpy(frame + callee.result, callee.slots.data() + value.slot, value.bytes);
+  stack.resize(callee.stackBytes);
+  next = callee.returnTo;
+}
+
+Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &entry)
+    : launch(cluster.launch), cluster(cluster), kind(kind), subBlock(subBlock),
+      signals(std::make_unique<Signals>()), blockCounts(cluster.blockCounts), thread(*this, entry) {
+  if (kind == CoreKind::Vector) {
+    Storage &memory = cluster.memory(Space::UB, subBlock);
+    ub = memory.data();
+    directBytes = memory.size();
+  }
+  for (auto [index, bits] : llvm::enumerate(launch.arguments))
+    std::memcpy(thread.parameter(index), &bits, sizeof bits);
+}
+
+Core::~Core() = default;
+
+std::string Core::name() const {
+  if (kind == CoreKind::Cube)
+    return llvm::formatv("block {0}, cube core", cluster.block);
+  return llvm::formatv("block {0}, vector core {1}", cluster.block, subBlock);
+}
+
+bool Core::refuel(const Site &site) {
+  uint64_t used = slice - fuel;
+  steps += used;
+  fuel = slice = launch.nextSlice(*this, site, used);
+  return !launch.isStopped(cluster.block);
+}
+
+Cluster::Cluster(Launch &launch, unsigned block, uint64_t *blockCounts)
+    : launch(launch), block(block), blockCounts(blockCounts) {
+  const Entry &entry = launch.entry;
+  if (entry.cube)
+    cores.push_back(std::make_unique<Core>(*this, CoreKind::Cube, 0, *entry.cube));
+  if (entry.vector)
+    for (unsigned subBlock = 0; subBlock < (entry.cube ? 2 : 1); ++subBlock)
+      cores.push_back(std::make_unique<Core>(*this, CoreKind::Vector, subBlock, *entry.vector));
+}
+
+Cluster::~Cluster() = default;
+
+Storage &Cluster::memory(Space space, unsigned subBlock) {
+  Storage &storage = memories[memoryIndex(space, subBlock)];
+  if (!storage.data())
+    storage = Storage(capacityOf(space));
+  return storage;
+}
+
+Core *Cluster::find(CoreKind kind, unsigned subBlock) const {
+  for (const auto &core : cores)
+    if (core->kind == kind && core->subBlock == subBlock)
+      return core.get();
+  return nullptr;
+}
+
+bool Cluster::finished() const {
+  return llvm::all_of(cores, [](const auto &core) { return core->thread.state == Thread::State::Finished; });
+}
+
+std::string Call::describe(Address address) const { return core().launch.describe(address); }
+
+void Call::report(llvm::StringRef kind, const llvm::Twine &message) const {
+  core().launch.report(core(), site(), kind, message);
+}
+
+void Call::fail(llvm::StringRef kind, const llvm::Twine &message) const {
+  core().launch.fail(core(), site(), kind, message);
+  thread.state = Thread::State::Failed;
+}
+
+void Call::wait(const llvm::Twine &awaited) const {
+  thread.awaited = awaited.str();
+  thread.next = &instruction;
+  thread.state = Thread::State::Waiting;
+}
+
+bool Call::refuel() const {
+  thread.state = core().refuel(site()) ? Thread::State::Ready : Thread::State::Failed;
+  return thread.state != Thread::State::Failed;
+}
+
+} // namespace pto::sim

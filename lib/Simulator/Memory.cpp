@@ -1,0 +1,107 @@
+// The one place through which instructions reach memory.
+#include "Launch.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <algorithm>
+
+namespace pto::sim {
+namespace {
+
+struct SpaceInfo {
+  llvm::StringLiteral name;
+  size_t kibibytes;
+};
+constexpr SpaceInfo spaces[spaceCount] = {
+    {"stack", 0},      {"GM", 0},        {"L1", 512},     {"L0A", 64},
+    {"L0B", 64},       {"L0C", 256},     {"UB", 256},     {"fixpipe buffer", 8},
+    {"bias table", 4}, {"L0A scale", 4}, {"L0B scale", 4}};
+
+/// The part of an access that is in bounds: it leaves out the first `skipped` bytes.
+struct Window {
+  Address address;
+  std::byte *host = nullptr;
+  size_t skipped = 0, bytes = 0;
+};
+
+Window locate(const Call &call, Address address, size_t bytes, bool isWrite) {
+  Core &core = call.core();
+  // A pointer in the default address space may also be to a global.
+  if (address.space == Space::Stack && nearestBuffer(address.offset) < core.launch.buffers.size())
+    address.space = Space::GM;
+  if (address.space == Space::UB && core.kind == CoreKind::Vector)
+    address.subBlock = core.subBlock;
+
+  llvm::MutableArrayRef<std::byte> memory;
+  auto start = static_cast<int64_t>(address.offset);
+  if (address.space == Space::Stack) {
+    memory = call.thread.stack;
+  } else if (address.space != Space::GM) {
+    Storage &storage = core.cluster.memory(address.space, address.subBlock);
+    memory = {storage.data(), storage.size()};
+  } else if (uint64_t index = nearestBuffer(address.offset); index < core.launch.buffers.size()) {
+    const Buffer &buffer = core.launch.buffers[index];
+    if (isWrite && buffer.readOnly) {
+      call.report("read-only", "write to " + call.describe(address) + ", which is read-only");
+      return {address};
+    }
+    memory = buffer.bytes;
+    start -= static_cast<int64_t>(addressOfBuffer(index));
+  }
+
+  auto size = static_cast<int64_t>(memory.size()), length = static_cast<int64_t>(bytes);
+  if (start >= 0 && start <= size - length)
+    return {address, memory.data() + start, 0, bytes};
+  bool wild = address.space == Space::GM && nearestBuffer(address.offset) >= core.launch.buffers.size();
+  call.report("out-of-bounds",
+              llvm::formatv("{0} of {1} bytes at {2} is outside {3}", isWrite ? "write" : "read", bytes,
+                            call.describe(address),
+                            wild ? "every buffer" : "its " + std::to_string(size) + " bytes"));
+  if (start >= size || start <= -length)
+    return {address};
+  int64_t first = std::max<int64_t>(start, 0), last = std::min(start + length, size);
+  return {address + (first - start), memory.data() + first, static_cast<size_t>(first - start),
+          static_cast<size_t>(last - first)};
+}
+
+} // namespace
+
+llvm::StringRef nameOf(Space space) { return spaces[static_cast<int>(space)].name; }
+size_t capacityOf(Space space) { return spaces[static_cast<int>(space)].kibibytes * 1024; }
+
+void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) const {
+  if (!bytes)
+    return;
+  Window window = locate(*this, from, bytes, false);
+  if (window.bytes != bytes)
+    std::memset(into, 0, bytes);
+  if (path == Path::Atomic && window.address.space == Space::GM)
+    core().launch.awaitTurn(core().cluster.block);
+  if (window.bytes)
+    std::memmove(into + window.skipped, window.host, window.bytes);
+}
+
+void Call::writeMemory(Address to, const std::byte *from, size_t bytes, Path path) const {
+  if (!bytes)
+    return;
+  Window window = locate(*this, to, bytes, true);
+  if (window.bytes)
+    std::memmove(window.host, from + window.skipped, window.bytes);
+}
+
+void Call::copy(Address to, Address from, size_t bytes) const {
+  if (from.space != Space::UB && isDirect(to, bytes))
+    return readMemory(from, core().ub + to.offset, bytes, Path::Direct);
+  if (to.space != Space::UB && isDirect(from, bytes))
+    return writeMemory(to, core().ub + from.offset, bytes, Path::Direct);
+  llvm::SmallVector<std::byte, 16384> staged;
+  staged.resize_for_overwrite(bytes);
+  read(from, staged.data(), bytes);
+  write(to, staged.data(), bytes);
+}
+
+void Call::reportMisaligned(Address address, unsigned alignment) const {
+  report("misaligned", llvm::formatv("{0} is not aligned to {1} bytes", describe(address), alignment));
+}
+
+} // namespace pto::sim

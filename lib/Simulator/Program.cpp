@@ -1,0 +1,101 @@
+#include "Launch.h"
+#include "Loader/Loader.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace pto::sim {
+namespace {
+
+constexpr unsigned mostBlocks = 65535;
+
+llvm::Expected<uint64_t> encodeArgument(const Code &code, const RunOptions &options,
+                                        const Parameter &parameter, const Argument &argument) {
+  const auto *buffer = std::get_if<BufferArgument>(&argument);
+  const auto *real = std::get_if<double>(&argument);
+  const auto *signedValue = std::get_if<int64_t>(&argument);
+  if (parameter.isPointer) {
+    if (buffer && buffer->index < options.buffers.size())
+      return addressOfBuffer(code.globals.size() + buffer->index);
+    if (signedValue && *signedValue == 0)
+      return 0;
+    return llvm::createStringError("is a pointer, so it takes a buffer, or 0 for null");
+  }
+  if (buffer)
+    return llvm::createStringError("takes a number, not a buffer");
+  if (real && !isFloat(parameter.type))
+    return llvm::createStringError(llvm::formatv("takes an integer, not {0}", *real));
+  if (real)
+    return encode(parameter.type, *real);
+  uint64_t bits = signedValue ? *signedValue : std::get<uint64_t>(argument);
+  if (isFloat(parameter.type))
+    return encode(parameter.type, decode(signedValue ? Element::S64 : Element::U64, bits));
+  if (!llvm::isUIntN(parameter.bits, bits) && !(signedValue && llvm::isIntN(parameter.bits, *signedValue)))
+    return llvm::createStringError(
+        llvm::formatv("has {0} bits, which cannot hold {1}", parameter.bits,
+                      signedValue ? std::to_string(*signedValue) : std::to_string(bits)));
+  return bits & llvm::maxUIntN(parameter.bits);
+}
+
+std::string prefixOf(const Location &location) { return location.file.empty() ? "" : location.str() + ": "; }
+
+} // namespace
+
+std::string Location::str() const {
+  return file + (line ? ":" + std::to_string(line) : "") + (column ? ":" + std::to_string(column) : "");
+}
+
+std::string Finding::str() const {
+  std::string text = prefixOf(location) + "error: " + message + " [" + kind + "]\n";
+  for (const Note &note : notes)
+    text += prefixOf(note.location) + "note: " + note.message + "\n";
+  if (!core.empty())
+    text += "note: in kernel '" + kernel + "', " + core +
+            (count > 1 ? "; " + std::to_string(count) + " times in all" : "") + "\n";
+  return text;
+}
+
+llvm::Expected<Program> Program::load(llvm::StringRef text, llvm::StringRef fileName) {
+  auto code = std::make_shared<Code>();
+  if (llvm::Error error = loadModules(text, fileName, *code))
+    return error;
+  return Program(std::move(code));
+}
+
+llvm::ArrayRef<Kernel> Program::kernels() const { return code->kernels; }
+
+llvm::Expected<const Kernel &> Program::findKernel(llvm::StringRef name) const {
+  for (const Kernel &kernel : kernels())
+    if (kernel.name == name || (name.empty() && kernels().size() == 1))
+      return kernel;
+  if (kernels().empty())
+    return llvm::createStringError("the program has no kernel");
+  std::string names =
+      llvm::join(llvm::map_range(kernels(), [](const Kernel &kernel) { return kernel.name; }), ", ");
+  if (name.empty())
+    return llvm::createStringError("the program has several kernels; choose one of: " + names);
+  return llvm::createStringError("there is no kernel '" + name + "'; the program has: " + names);
+}
+
+llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
+  llvm::Expected<const Kernel &> kernel = findKernel(options.kernel);
+  if (!kernel)
+    return kernel.takeError();
+  if (options.blocks < 1 || options.blocks > mostBlocks)
+    return llvm::createStringError(
+        llvm::formatv("a launch has 1 to {0} blocks, not {1}", mostBlocks, options.blocks));
+  if (options.arguments.size() != kernel->parameters.size())
+    return llvm::createStringError(llvm::formatv("kernel '{0}' takes {1} arguments, but got {2}",
+                                                 kernel->name, kernel->parameters.size(),
+                                                 options.arguments.size()));
+  std::vector<uint64_t> arguments;
+  for (auto [index, parameter, argument] : llvm::enumerate(kernel->parameters, options.arguments)) {
+    llvm::Expected<uint64_t> bits = encodeArgument(*code, options, parameter, argument);
+    if (!bits)
+      return llvm::createStringError(llvm::formatv("parameter {0} of kernel '{1}' {2}", index + 1,
+                                                   kernel->name, llvm::toString(bits.takeError())));
+    arguments.push_back(*bits);
+  }
+  return Launch(*code, &*kernel - code->kernels.data(), options, std::move(arguments)).run();
+}
+
+} // namespace pto::sim

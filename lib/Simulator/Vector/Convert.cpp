@@ -1,0 +1,188 @@
+// Conversions between element types. When the width changes, the narrow side uses every second or fourth
+// lane, starting at `part`. The mask governs the source's lanes.
+#include "Vector/Lanes.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+
+namespace pto::sim {
+namespace {
+
+struct Conversion {
+  Element from, to;
+  Rounding rounding = Rounding::NearestEven;
+  /// Empty if the op has no such operand.
+  std::optional<bool> saturation;
+  uint8_t part = 0;
+
+  bool saturates(const Call &call) const {
+    constexpr unsigned floatsWrapBit = 48, integersWrapBit = 59;
+    uint64_t ctrl = call.registers().ctrl;
+    if (saturation && bitField(ctrl, Registers::globalSaturationBit, 1))
+      return !bitField(ctrl, isFloat(to) ? floatsWrapBit : integersWrapBit, 1);
+    return saturation.value_or(false);
+  }
+};
+
+template <typename F> void convertLanes(const Call &call, const Conversion &conversion, F convert) {
+  unsigned fromBytes = bytesOf(conversion.from), toBytes = bytesOf(conversion.to),
+           wide = std::max(fromBytes, toBytes);
+  unsigned fromPart = fromBytes < wide ? conversion.part : 0, toPart = toBytes < wide ? conversion.part : 0;
+  const uint8_t *source = call.in(0) + fromPart * fromBytes, *mask = call.in(1) + fromPart * fromBytes;
+  uint8_t *result = call.out();
+  std::memset(result, 0, vectorBytes);
+  for (unsigned at = 0; at < vectorBytes; at += wide)
+    if (mask[at])
+      writeLane(result + at, toPart, toBytes, convert(readLane(source + at, 0, fromBytes)));
+}
+
+void convertNumbers(Call call) {
+  auto conversion = call.data<Conversion>();
+  bool saturates = conversion.saturates(call);
+  convertLanes(call, conversion, [&](uint64_t bits) {
+    return encode(conversion.to, decode(conversion.from, bits), conversion.rounding, saturates);
+  });
+}
+
+void convertIntegers(Call call) {
+  auto conversion = call.data<Conversion>();
+  unsigned fromBits = isSignedInteger(conversion.from) ? bitsOf(conversion.from) : 64,
+           toBits = bitsOf(conversion.to);
+  int64_t lowest = INT64_MIN, highest = INT64_MAX;
+  if (conversion.saturates(call) && toBits < 64) {
+    lowest = isSignedInteger(conversion.to) ? llvm::minIntN(toBits) : 0;
+    highest = lowest + static_cast<int64_t>(llvm::maxUIntN(toBits));
+  }
+  convertLanes(call, conversion, [&](uint64_t bits) {
+    return std::clamp(llvm::SignExtend64(bits, fromBits), lowest, highest);
+  });
+}
+
+template <typename T> PTO_INLINE void widenToFloat(Call call) {
+  unsigned shift = 16 * call.data<Conversion>().part;
+  const auto *source = call.in<uint32_t>(0), *mask = call.in<uint32_t>(1);
+  auto *__restrict result = call.out<uint32_t>();
+  for (unsigned lane = 0; lane < laneCount<float>; ++lane)
+    result[lane] = laneOf<float>(valueOf<T>(source[lane] >> shift)) & activeBits(mask[lane] >> shift);
+}
+
+template <typename T> PTO_INLINE void narrowToNearest(Call call) {
+  constexpr uint32_t infinity = std::is_same_v<T, Half> ? 0x7C00 : 0x7F80;
+  auto conversion = call.data<Conversion>();
+  bool saturates = conversion.saturates(call);
+  const auto *source = call.in<float>(0);
+  const auto *mask = call.in<uint32_t>(1);
+  auto *__restrict result = call.out<uint32_t>();
+  for (unsigned lane = 0; lane < laneCount<float>; ++lane) {
+    uint32_t bits = laneOf<T>(source[lane]), magnitude = bits & 0x7FFF;
+    uint32_t finite = magnitude > infinity ? 0 : bits - (magnitude == infinity);
+    result[lane] = ((saturates ? finite : bits) << 16 * conversion.part) & activeBits(mask[lane]);
+  }
+}
+
+/// Two neighbouring bf16 lanes are one byte of four-bit floats.
+void packFourBitFloats(Call call) {
+  auto conversion = call.data<Conversion>();
+  std::memset(call.out(), 0, vectorBytes);
+  for (unsigned lane = 0; lane < laneCount<BFloat>; ++lane)
+    if (call.in(1)[2 * lane])
+      call.out()[lane / 2 * 4 + conversion.part] |=
+          encode(conversion.to, valueOf<BFloat>(call.in<uint16_t>(0)[lane]), conversion.rounding)
+          << lane % 2 * 4;
+}
+
+void unpackFourBitFloats(Call call) {
+  auto conversion = call.data<Conversion>();
+  for (unsigned lane = 0; lane < laneCount<BFloat>; ++lane) {
+    unsigned byte = lane / 2 * 4 + conversion.part;
+    auto value = static_cast<float>(decode(conversion.from, call.in(0)[byte] >> lane % 2 * 4 & 0xF));
+    call.out<uint16_t>()[lane] = call.in(1)[byte] ? laneOf<BFloat>(value) : 0;
+  }
+}
+
+Handler chooseConverter(const Conversion &conversion) {
+  auto is = [&](Element from, Element to) { return conversion.from == from && conversion.to == to; };
+  bool nearest = conversion.rounding == Rounding::NearestEven;
+  if (bitsOf(conversion.to) == 4)
+    return conversion.from == Element::BF16 ? packFourBitFloats : nullptr;
+  if (bitsOf(conversion.from) == 4)
+    return conversion.to == Element::BF16 ? unpackFourBitFloats : nullptr;
+  if (is(Element::F16, Element::F32))
+    return forHost<widenToFloat<Half>>();
+  if (is(Element::BF16, Element::F32))
+    return forHost<widenToFloat<BFloat>>();
+  if (is(Element::F32, Element::F16) && nearest)
+    return forHost<narrowToNearest<Half>>();
+  if (is(Element::F32, Element::BF16) && nearest)
+    return forHost<narrowToNearest<BFloat>>();
+  return isFloat(conversion.from) || isFloat(conversion.to) ? convertNumbers : convertIntegers;
+}
+
+/// Mode 6, hybrid, is not published in full. It rounds ties away where HiFloat8 is densest.
+Rounding roundingOperand(Binder &binder, unsigned index) {
+  constexpr uint64_t hybrid = 6;
+  uint64_t mode = binder.immediate(index).value_or(0);
+  if (mode > hybrid)
+    binder.reject("'" + binder.site.intrinsic + "' has no rounding mode " + llvm::Twine(mode));
+  return mode >= hybrid ? Rounding::NearestAway : static_cast<Rounding>(mode);
+}
+
+void defineConversion(Binder &binder) {
+  auto types =
+      binder.suffix.size() == 2 && binder.suffix[1] == "x" ? parseConversion(binder.suffix[0]) : std::nullopt;
+  static constexpr llvm::StringLiteral signatures[] = {"V:VM", "V:VMs", "V:VMss", "V:VMsss"};
+  if (!types || !binder.expect(signatures[std::clamp(binder.argCount(), 2U, 5U) - 2]))
+    return;
+  auto [from, to] = *types;
+  Conversion conversion{from, to};
+  // After the mask come whichever of rounding, saturation and part the pair needs.
+  unsigned end = binder.argCount();
+  unsigned wide = std::max(bitsOf(from), bitsOf(to)), parts = wide / std::min(bitsOf(from), bitsOf(to));
+  if (parts > 1 && end > 2) {
+    uint64_t part = binder.immediate(--end).value_or(0);
+    if (part >= parts)
+      return binder.reject("'" + binder.site.intrinsic + "' has no part " + llvm::Twine(part));
+    conversion.part = part;
+  }
+  bool integers = !isFloat(from) && !isFloat(to),
+       saturationFirst = integers || (from == Element::BF16 && to == Element::F16);
+  for (unsigned index = 2; index < end; ++index)
+    if ((index == 2) == saturationFirst)
+      conversion.saturation = binder.immediate(index).value_or(0) != 0;
+    else
+      conversion.rounding = roundingOperand(binder, index);
+  if (integers && to == Element::S8)
+    warnUnsupported(binder, "conversion of an integer to si8");
+  binder.bind(chooseConverter(conversion), conversion);
+}
+
+void roundLanes(Call call) {
+  auto conversion = call.data<Conversion>();
+  unsigned bytes = bytesOf(conversion.from);
+  for (unsigned lane = 0; lane < vectorBytes / bytes; ++lane) {
+    double value =
+        roundToIntegral(decode(conversion.from, readLane(call.in(0), lane, bytes)), conversion.rounding);
+    writeLane(call.out(), lane, bytes, call.in(2)[lane * bytes] ? encode(conversion.from, value) : 0);
+  }
+}
+
+void multiplyAndNarrow(Call call) {
+  for (unsigned lane = 0; lane < laneCount<float>; ++lane) {
+    uint32_t bits = encode(Element::F16, call.in<float>(0)[lane] * call.arg<float>(1), Rounding::NearestAway);
+    call.out<uint32_t>()[lane] = (bits << call.arg(3) % 2 * 16) & activeBits(call.in<uint32_t>(2)[lane]);
+  }
+}
+
+} // namespace
+
+void addConversions(IntrinsicTable &table) {
+  for (const char *family : {"vcvtff", "vcvtff2", "vcvtfi", "vcvtif", "vcvtii"})
+    table.addFamily(family, "*", Pipe::V, defineConversion);
+  addVectorOp(table, "vtrc", "V:VsM", [](Binder &binder, Element type) {
+    if (isFloat(type))
+      binder.bind(roundLanes, Conversion{type, type, roundingOperand(binder, 1)});
+  });
+  table.add("vmulscvt.v128f16", "V:VsMs", Pipe::V, multiplyAndNarrow);
+}
+
+} // namespace pto::sim

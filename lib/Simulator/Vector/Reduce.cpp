@@ -1,0 +1,120 @@
+// Reductions and histograms. Sums of floats add neighbours first, in a tree, and round at each level.
+#include "Vector/LaneMath.h"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace pto::sim {
+namespace {
+
+enum class Fold : uint8_t { Sum, Max, Min };
+
+template <typename V, Fold fold> constexpr V identityOf() {
+  using Limits = std::numeric_limits<V>;
+  if (fold == Fold::Sum)
+    return 0;
+  if constexpr (Limits::has_infinity)
+    return fold == Fold::Max ? -Limits::infinity() : Limits::infinity();
+  return fold == Fold::Max ? Limits::min() : Limits::max();
+}
+
+/// Writes the result of each group of neighbouring lanes to the low lanes, and zeroes the rest.
+template <typename T, Fold fold> void reduceGroups(Call call) {
+  using V = Value<T>;
+  const Bits<T> *source = call.in<Bits<T>>(0), *mask = call.in<Bits<T>>(1);
+  V values[2 * laneCount<T>], *level = values;
+  for (unsigned lane = 0; lane < laneCount<T>; ++lane) {
+    V value = valueOf<T>(source[lane]);
+    values[lane] = mask[lane] & 1 ? value : identityOf<V, fold>();
+  }
+  unsigned count = laneCount<T>;
+  for (; count > call.data<unsigned>(); level += count, count /= 2)
+    for (unsigned lane = 0; lane < count / 2; ++lane) {
+      V a = level[2 * lane], b = level[2 * lane + 1];
+      level[count + lane] = fold == Fold::Sum   ? valueOf<T>(laneOf<T>(a + b))
+                            : fold == Fold::Max ? maximumOf(a, b)
+                                                : minimumOf(a, b);
+    }
+  std::memset(call.out(), 0, vectorBytes);
+  for (unsigned lane = 0; lane < count; ++lane)
+    call.out<Bits<T>>()[lane] = laneOf<T>(level[lane]);
+}
+
+template <typename T> bool holdsExtremum(const Call &call, unsigned lane) {
+  Value<T> value = valueOf<T>(call.in<Bits<T>>(0)[lane]), best = valueOf<T>(call.out<Bits<T>>()[0]);
+  return (call.in<Bits<T>>(1)[lane] & 1) && (value == best || std::isnan(value));
+}
+
+template <typename T, Fold fold> void findExtremum(Call call) {
+  reduceGroups<T, fold>(call);
+  unsigned lane = 0;
+  while (lane < laneCount<T> && !holdsExtremum<T>(call, lane))
+    ++lane;
+  call.out<Bits<T>>()[1] = lane % laneCount<T>;
+}
+
+template <typename T, Fold fold> void markExtrema(Call call) {
+  reduceGroups<T, fold>(call);
+  for (unsigned lane = 0; lane < laneCount<T>; ++lane)
+    call.out<Bits<T>>(1)[lane] = holdsExtremum<T>(call, lane);
+}
+
+/// Integers of 8 and 16 bits sum into twice their width.
+template <typename T> void sumIntegers(Call call) {
+  uint64_t sum = 0;
+  for (unsigned lane = 0; lane < laneCount<T>; ++lane)
+    sum += call.in<T>(0)[lane] * (call.in<T>(1)[lane] & 1);
+  std::memset(call.out(), 0, vectorBytes);
+  std::memcpy(call.out(), &sum, sizeof(T) < 4 ? 2 * sizeof(T) : sizeof(T));
+}
+
+template <bool cumulative> void addToHistogram(Call call) {
+  std::array<uint16_t, 256> counts{};
+  for (unsigned lane = 0; lane < vectorBytes; ++lane)
+    counts[call.in(1)[lane]] += call.in(2)[lane];
+  if (cumulative)
+    std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  constexpr unsigned bins = laneCount<uint16_t>;
+  for (unsigned bin = 0; bin < bins; ++bin)
+    call.out<uint16_t>()[bin] = call.in<uint16_t>(0)[bin] + counts[call.arg(3) % 2 * bins + bin];
+}
+
+constexpr unsigned wholeRegister = 1, eachBlock = vectorBytes / blockBytes;
+
+template <Fold fold> void addExtrema(IntrinsicTable &table, const std::string &name) {
+  addVectorOp(table, "vc" + name, "V:VM", [](Binder &binder, Element type) {
+    withLaneType<Numbers>(type, [&]<typename T>() { binder.bind(findExtremum<T, fold>, wholeRegister); });
+  });
+  addVectorOp(table, "vcb" + name, "VM:VM", [](Binder &binder, Element type) {
+    withLaneType<Numbers>(type, [&]<typename T>() { binder.bind(markExtrema<T, fold>, wholeRegister); });
+  });
+  addVectorOp(table, "vcg" + name, "V:VM", [](Binder &binder, Element type) {
+    withLaneType<Numbers>(type, [&]<typename T>() { binder.bind(reduceGroups<T, fold>, eachBlock); });
+  });
+}
+
+} // namespace
+
+void addReductions(IntrinsicTable &table) {
+  addExtrema<Fold::Max>(table, "max");
+  addExtrema<Fold::Min>(table, "min");
+  addVectorOp(table, "vcadd", "V:VM", [](Binder &binder, Element type) {
+    if (bytesOf(type) == 1)
+      warnUnsupported(binder, "vcadd for " + nameOf(type));
+    withLaneType<Floats>(type, [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, wholeRegister); });
+    withLaneType<Integers>(type, [&]<typename T>() { binder.bind(sumIntegers<T>); });
+  });
+  addVectorOp(table, "vcgadd", "V:VM", [](Binder &binder, Element type) {
+    withLaneType<Modular>(type, [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, eachBlock); });
+  });
+  // It adds pairs of lanes; the specification wrongly calls it a prefix sum.
+  addVectorOp(table, "vcpadd", "V:VM", [](Binder &binder, Element type) {
+    withLaneType<Floats>(type,
+                         [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, laneCount<T> / 2); });
+  });
+  table.add("chistv2.m", "V:VVMs", Pipe::V, addToHistogram<true>);
+  table.add("dhistv2.m", "V:VVMs", Pipe::V, addToHistogram<false>);
+}
+
+} // namespace pto::sim

@@ -1,0 +1,18 @@
+// Shows buffers as numbers, and compares them with the expected ones.
+#pragma once
+
+#include "DataFile.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace pto::sim {
+
+void printArray(llvm::raw_ostream &out, llvm::StringRef name, const Array &array);
+
+struct Tolerance {
+  double relative = 0, absolute = 0;
+};
+
+/// Describes the first mismatches. Integers must be equal, and NaN matches NaN.
+llvm::Error compareArrays(llvm::StringRef name, const Array &got, const Array &expected, Tolerance tolerance);
+
+} // namespace pto::sim

@@ -25,6 +25,9 @@ void PTODialect::initialize() {
   registerReductionOps(*this);
   registerScalarOps(*this);
   registerShuffleOps(*this);
+  registerSimtMathOps(*this);
+  registerSimtMemoryOps(*this);
+  registerSimtOps(*this);
   registerStructureOps(*this);
   registerSyncOps(*this);
 }

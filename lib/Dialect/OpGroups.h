@@ -16,6 +16,9 @@ void registerPredicateOps(PTODialect &dialect);
 void registerReductionOps(PTODialect &dialect);
 void registerScalarOps(PTODialect &dialect);
 void registerShuffleOps(PTODialect &dialect);
+void registerSimtMathOps(PTODialect &dialect);
+void registerSimtMemoryOps(PTODialect &dialect);
+void registerSimtOps(PTODialect &dialect);
 void registerStructureOps(PTODialect &dialect);
 void registerSyncOps(PTODialect &dialect);
 

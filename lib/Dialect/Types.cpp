@@ -120,7 +120,7 @@ Type PtrType::parse(AsmParser &parser) {
       return {};
     if (space = spaceNamed(name); !space) {
       parser.emitError(location) << "unknown memory space '" << name
-                                 << "'; expected gm, ub, l1, l0a, l0b, l0c, bt or fb";
+                                 << "'; expected gm, ub, l1, l0a, l0b, l0c, bt, fb or local";
       return {};
     }
   }

@@ -28,7 +28,7 @@ class PTO_EnumAttr<PTO_Enum enum, string mnemonic> : EnumAttr<PTO_Dialect, enum,
 
 // The values are LLVM address spaces.
 def PTO_Space : PTO_Enum<"Space", [
-  Case<"gm", 1, "GM">, Case<"l1", 2, "L1">, Case<"l0a", 3, "L0A">, Case<"l0b", 4, "L0B">,
+  Case<"local", 0, "Local">, Case<"gm", 1, "GM">, Case<"l1", 2, "L1">, Case<"l0a", 3, "L0A">, Case<"l0b", 4, "L0B">,
   Case<"l0c", 5, "L0C">, Case<"ub", 6, "UB">, Case<"bt", 7, "Bias">, Case<"fb", 8, "Fixpipe">]>;
 
 // The values are the bits in a lane.

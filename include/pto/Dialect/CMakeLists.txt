@@ -10,6 +10,8 @@ pto_tablegen(Attributes.td Attributes.h.inc -gen-attrdef-decls -attrdefs-dialect
 pto_tablegen(Attributes.td Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=pto)
 pto_tablegen(CubeEnums.td CubeEnums.h.inc -gen-enum-decls)
 pto_tablegen(CubeEnums.td CubeEnums.cpp.inc -gen-enum-defs)
+pto_tablegen(SimtEnums.td SimtEnums.h.inc -gen-enum-decls)
+pto_tablegen(SimtEnums.td SimtEnums.cpp.inc -gen-enum-defs)
 
 # Each group of ops is one NameOps.td, with its own header, source and reference page.
 file(GLOB groups CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *Ops.td)

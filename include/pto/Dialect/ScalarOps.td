@@ -45,7 +45,8 @@ class PTO_ScalarStoreOp<string mnemonic, string text, Type pointer, Type value> 
   let assemblyFormat = "$value `,` $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `,` type($value)";
 }
 
-defvar Addressable = AnyTypeOf<[PTO_GMPtr, PTO_UBPtr], "a pointer into GM or UB", "::pto::PtrType">;
+defvar Addressable = AnyTypeOf<[PTO_GMPtr, PTO_UBPtr, PTO_PtrIn<"Local">], "a pointer into GM, UB or a local buffer",
+                               "::pto::PtrType">;
 def LoadOp : PTO_ScalarLoadOp<"load", "Reads one element; GM is read through the data cache", Addressable, AnyType>;
 def StoreOp : PTO_ScalarStoreOp<"store", "Writes one element; GM is written through the data cache", Addressable, AnyType>;
 def LoadScalarOp : PTO_ScalarLoadOp<"load_scalar", "Another spelling of load", Addressable, AnyType>;

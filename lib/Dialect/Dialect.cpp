@@ -4,6 +4,7 @@
 #include "Spelling.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "pto/Dialect/VMIOps.h"
 #include "llvm/Support/Error.h"
 
 using namespace mlir;
@@ -30,6 +31,7 @@ void PTODialect::initialize() {
   registerSimtOps(*this);
   registerStructureOps(*this);
   registerSyncOps(*this);
+  registerVMIOps(*this);
 }
 
 static bool isTileLevel(StringRef mnemonic) {
@@ -58,8 +60,8 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
   return error;
 }
 
-std::optional<Dialect::ParseOpHook> PTODialect::getParseOperationHook(StringRef) const {
-  return ParseOpHook(refuseUnknownOp);
+std::optional<Dialect::ParseOpHook> PTODialect::getParseOperationHook(StringRef name) const {
+  return ParseOpHook(vmi::isAlias(name) ? vmi::parseAlias : refuseUnknownOp);
 }
 
 llvm::Error pto::checkTargetArch(StringRef arch) {

@@ -21,5 +21,6 @@ void registerSimtMemoryOps(PTODialect &dialect);
 void registerSimtOps(PTODialect &dialect);
 void registerStructureOps(PTODialect &dialect);
 void registerSyncOps(PTODialect &dialect);
+void registerVMIOps(PTODialect &dialect);
 
 } // namespace pto

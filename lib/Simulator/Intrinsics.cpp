@@ -18,6 +18,9 @@ const IntrinsicTable &IntrinsicTable::get() {
     addLoadsAndStores(all);
     addUnaligned(all);
     addSorts(all);
+    addSimtThreads(all);
+    addSimtExchanges(all);
+    addSimtMaths(all);
     return all;
   }();
   return table;

@@ -60,6 +60,8 @@ public:
   std::optional<uint64_t> constant(unsigned index) const;
   /// As `constant`, for a mode that the instruction encodes: fails the load if it is not a constant.
   std::optional<uint64_t> immediate(unsigned index);
+  /// An immediate that is a rounding mode.
+  Rounding rounding(unsigned index);
   /// For calls with more operands or results than an Instruction has room for.
   Span argSpan(unsigned index) const;
   Span resultSpan(unsigned index) const;
@@ -119,5 +121,8 @@ void addPredicates(IntrinsicTable &table);
 void addLoadsAndStores(IntrinsicTable &table);
 void addUnaligned(IntrinsicTable &table);
 void addSorts(IntrinsicTable &table);
+void addSimtThreads(IntrinsicTable &table);
+void addSimtExchanges(IntrinsicTable &table);
+void addSimtMaths(IntrinsicTable &table);
 
 } // namespace pto::sim

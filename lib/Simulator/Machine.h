@@ -126,6 +126,7 @@ private:
 
 enum class CoreKind : uint8_t { Cube, Vector };
 struct Signals;
+class SimtUnit;
 
 struct Core {
   Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &entry);
@@ -143,6 +144,8 @@ struct Core {
   Registers registers;
   /// Its flags and semaphores.
   std::unique_ptr<Signals> signals;
+  /// Made by its first SIMT instruction.
+  std::shared_ptr<SimtUnit> simt;
   /// UB, for accesses that need nothing but a bounds check. `directBytes` is 0 if there are none.
   std::byte *ub = nullptr;
   size_t directBytes = 0;

@@ -32,7 +32,7 @@ def SinOp : PTO_ScalarMathOp<"sin", "The sine of x radians, in software", F32, [
 def CosOp : PTO_ScalarMathOp<"cos", "The cosine of x radians, in software", F32, ["x"], "", [ThreadOnly]>;
 
 def PrmtOp : PTO_ScalarMathOp<"prmt", "Byte i is the byte of high:low that nibble i of the selector names", PTO_Int<32>,
-                              ["low", "high", "selector"], "prmt">;
+                              ["high", "low", "selector"], "prmt">;
 
 class PTO_WideProductOp<string mnemonic, string text, Type factor, Type product, list<string> sameTypes>
     : PTO_Op<mnemonic, text, [AllTypesMatch<sameTypes>, Pure]> {

@@ -1,5 +1,6 @@
 // Branches, calls and returns.
 #include "Loader/Decoder.h"
+#include "Simt/SimtUnit.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -118,6 +119,8 @@ void FunctionDecoder::linkEdges() {
 }
 
 void FunctionDecoder::decodeTerminator(const llvm::Instruction &terminator) {
+  if (source.getCallingConv() == simtEntryConvention && closesLoopWithExchange(*terminator.getParent()))
+    emit(joinLanes).control = true;
   auto fill = [&](Edge &edge, const llvm::BasicBlock *target) {
     edge = makeEdge(terminator.getParent(), target);
     edges.emplace_back(&edge, target);
@@ -230,6 +233,15 @@ std::optional<uint64_t> Binder::immediate(unsigned index) {
   if (!bits)
     reject("operand " + llvm::Twine(index + 1) + " of '" + site.intrinsic + "' must be a constant");
   return bits;
+}
+
+/// Mode 6, hybrid, is not published in full. It rounds ties away where HiFloat8 is densest.
+Rounding Binder::rounding(unsigned index) {
+  constexpr uint64_t hybrid = 6;
+  uint64_t mode = immediate(index).value_or(0);
+  if (mode > hybrid)
+    reject("'" + site.intrinsic + "' has no rounding mode " + llvm::Twine(mode));
+  return mode >= hybrid ? Rounding::NearestAway : static_cast<Rounding>(mode);
 }
 
 Span Binder::argSpan(unsigned index) const { return decoder.spanOf(call.getArgOperand(index)); }

@@ -118,15 +118,6 @@ Handler chooseConverter(const Conversion &conversion) {
   return isFloat(conversion.from) || isFloat(conversion.to) ? convertNumbers : convertIntegers;
 }
 
-/// Mode 6, hybrid, is not published in full. It rounds ties away where HiFloat8 is densest.
-Rounding roundingOperand(Binder &binder, unsigned index) {
-  constexpr uint64_t hybrid = 6;
-  uint64_t mode = binder.immediate(index).value_or(0);
-  if (mode > hybrid)
-    binder.reject("'" + binder.site.intrinsic + "' has no rounding mode " + llvm::Twine(mode));
-  return mode >= hybrid ? Rounding::NearestAway : static_cast<Rounding>(mode);
-}
-
 void defineConversion(Binder &binder) {
   auto types =
       binder.suffix.size() == 2 && binder.suffix[1] == "x" ? parseConversion(binder.suffix[0]) : std::nullopt;
@@ -150,7 +141,7 @@ void defineConversion(Binder &binder) {
     if ((index == 2) == saturationFirst)
       conversion.saturation = binder.immediate(index).value_or(0) != 0;
     else
-      conversion.rounding = roundingOperand(binder, index);
+      conversion.rounding = binder.rounding(index);
   if (integers && to == Element::S8)
     warnUnsupported(binder, "conversion of an integer to si8");
   binder.bind(chooseConverter(conversion), conversion);
@@ -180,7 +171,7 @@ void addConversions(IntrinsicTable &table) {
     table.addFamily(family, "*", Pipe::V, defineConversion);
   addVectorOp(table, "vtrc", "V:VsM", [](Binder &binder, Element type) {
     if (isFloat(type))
-      binder.bind(roundLanes, Conversion{type, type, roundingOperand(binder, 1)});
+      binder.bind(roundLanes, Conversion{type, type, binder.rounding(1)});
   });
   table.add("vmulscvt.v128f16", "V:VsMs", Pipe::V, multiplyAndNarrow);
 }

@@ -5,5 +5,7 @@ target_compile_options(PTOSimulator PRIVATE -fno-strict-aliasing)
 
 # The inner loops are optimised even in a debug build. Integer lanes wrap on overflow, and a loop over float
 # lanes vectorises only if arithmetic has no side effects.
-file(GLOB inner_loops CONFIGURE_DEPENDS Vector/*.cpp Numbers.cpp)
+file(GLOB inner_loops CONFIGURE_DEPENDS Cube/*.cpp Vector/*.cpp Numbers.cpp)
 set_source_files_properties(${inner_loops} PROPERTIES COMPILE_OPTIONS "-O3;-fwrapv;-fno-math-errno;-fno-trapping-math")
+# Its products are exact, so fusing them with the sums changes no result.
+set_property(SOURCE Cube/Multiply.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)

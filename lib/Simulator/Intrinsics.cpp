@@ -8,6 +8,10 @@ const IntrinsicTable &IntrinsicTable::get() {
     addSignals(all);
     addScalarUnit(all);
     addDma(all);
+    addCubeStaging(all);
+    addCubeOperands(all);
+    addCubeMultiply(all);
+    addCubeFixpipe(all);
     addAtomics(all);
     addElementwise(all);
     addCompare(all);

@@ -111,6 +111,10 @@ private:
 void addSignals(IntrinsicTable &table);
 void addScalarUnit(IntrinsicTable &table);
 void addDma(IntrinsicTable &table);
+void addCubeStaging(IntrinsicTable &table);
+void addCubeOperands(IntrinsicTable &table);
+void addCubeMultiply(IntrinsicTable &table);
+void addCubeFixpipe(IntrinsicTable &table);
 void addAtomics(IntrinsicTable &table);
 void addElementwise(IntrinsicTable &table);
 void addCompare(IntrinsicTable &table);

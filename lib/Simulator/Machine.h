@@ -7,6 +7,7 @@
 #include "Code.h"
 #include "llvm/ADT/Twine.h"
 
+#include <bitset>
 #include <cstring>
 #include <new>
 
@@ -53,11 +54,22 @@ struct DmaLoops {
   uint64_t sizes = 1 | 1 << 21, innerStrides = 0, outerStrides = 0;
 };
 
+/// The registers that the cube core's instructions read, as they were written.
+struct CubeRegisters {
+  DmaLoops gmToL1;
+  uint64_t fractalPlacement = 0, loop3 = 0, channel = 0;
+  uint64_t quantization = 0, reluSlope = 0, clip = 0, parameterRows = 0;
+  /// One for each fractal of L0C.
+  std::bitset<256> unitFlags;
+};
+
 /// A core's special registers.
 struct Registers {
   /// While this bit of CTRL is set, as it is at first, other bits of CTRL overrule a conversion's own
   /// saturation.
   static constexpr unsigned globalSaturationBit = 60;
+  /// Floats overflow to infinity and keep NaN while this bit is set, as it is at first on a cube core.
+  static constexpr unsigned noSaturationBit = 48;
 
   uint64_t ctrl = uint64_t{1} << globalSaturationBit;
   DmaLoops gmToUb, ubToGm;
@@ -65,6 +77,7 @@ struct Registers {
   /// The offset of `vstur`, and how many bytes the last storing `vsqz` kept.
   uint32_t ar = 0, squeezedBytes = 0;
   uint64_t mergeSortCounts = 0;
+  CubeRegisters cube;
 };
 
 /// Zeroed memory on a cache line of the host.

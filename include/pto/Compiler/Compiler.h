@@ -1,0 +1,72 @@
+// The one pipeline, shared by the commands and by Python.
+#pragma once
+
+#include "pto/Target/CannVersion.h"
+#include "pto/Transforms/VciBase.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir {
+class DialectRegistry;
+class OpPassManager;
+} // namespace mlir
+
+namespace pto {
+
+/// How far to take a program.
+enum class Stage { Parsed, Physical, HIVM };
+
+struct CompileOptions {
+  Stage stage = Stage::HIVM;
+  /// Fill CompileResult::ir at Stage::HIVM too.
+  bool keepPhysicalIR = false;
+  /// If not empty, these override the module's pto.target_arch and pto.backend.
+  std::string arch, backend;
+  CannVersion cann;
+  VciBase vciBase = VciBase::ScalarRegister;
+  bool optimize = true;
+  bool softPostUpdate = false;
+  /// Give the HIVM IR a line table, so that the simulator can point into the source.
+  bool lineInfo = false;
+  /// Verify the IR after every pass.
+  bool verifyEach = false;
+  /// Obey MLIR's --mlir-print-ir-* and --mlir-timing flags, which the command must have registered.
+  bool useMLIRFlags = false;
+  /// Skip freeing the IR, for a process that is about to exit.
+  bool leakMemory = false;
+};
+
+/// The HIVM IR for one kind of core.
+struct HIVMModule {
+  bool isCube = false;
+  std::string text;
+};
+
+struct CompileResult {
+  bool succeeded = false;
+  /// Errors, warnings and remarks, each as `file:line:col: error: ...` with its source line.
+  std::string diagnostics;
+  /// The pto dialect's text at Stage::Parsed or Stage::Physical.
+  std::string ir;
+  /// Vector first, then cube.
+  std::vector<HIVMModule> modules;
+
+  /// All modules as one file.
+  std::string hivmText() const;
+};
+
+/// Compiles text or MLIR bytecode. Safe to call from several threads at once.
+CompileResult compile(std::unique_ptr<llvm::MemoryBuffer> source, const CompileOptions &options);
+
+/// The release and a digest of the compiler's sources, so that it changes whenever the code does.
+llvm::StringRef version();
+
+/// The dialects that a source may use. Each is loaded only when a file needs it.
+void registerSourceDialects(mlir::DialectRegistry &registry);
+
+/// Adds the passes that lead from any valid source to physical ops that translateToHIVM takes.
+void buildPipeline(mlir::OpPassManager &passes, const CompileOptions &options);
+
+} // namespace pto

@@ -1,0 +1,32 @@
+// The passes from pto to pto, in the order in which they run.
+include "mlir/Pass/PassBase.td"
+
+class PTO_Pass<string name, string text> : Pass<"pto-" # name, "::mlir::ModuleOp"> {
+  let summary = text;
+  let dependentDialects = ["::pto::PTODialect", "::mlir::scf::SCFDialect"];
+}
+
+def SplitCores : PTO_Pass<"split-cores", "Turn every module form into one inner module for each kind of core">;
+
+def StructureControlFlow : PTO_Pass<"structure-control-flow", "Leave only scf.for, scf.if, scf.while and pto.vecscope">;
+
+def InlineCalls : PTO_Pass<"inline", "Inline calls, so that a vector scope is all in one function">;
+
+def Simplify : PTO_Pass<"simplify", "Fold, merge common values and drop dead code, in one linear sweep">;
+
+def InferScopes : PTO_Pass<"infer-scopes", "Put all vector code in a scope, and keep out what a scope cannot hold">;
+
+def ExpandCopies : PTO_Pass<"expand-copies", "Turn grouped copies and atomic modes into register settings and raw copies">;
+
+def ExpandMissingOps : PTO_Pass<"expand-missing-ops", "Build ops that have no working instruction from those that do">;
+
+def CheckCores : PTO_Pass<"check-cores", "Refuse an op on a kind of core that lacks it">;
+
+def AvoidFaults : PTO_Pass<"avoid-faults", "Steer around the known faults of Bisheng and the device">;
+
+def ProtectVciBase : PTO_Pass<"protect-vci-base", "Keep a vci's base from becoming an immediate, which reads as 0"> {
+  let options = [Option<"strategy", "strategy", "::pto::VciBase", "::pto::VciBase::ScalarRegister",
+                        "How a base reaches the instruction", "::pto::vciBaseValues()">];
+}
+
+def NarrowLoopCounters : PTO_Pass<"narrow-loop-counters", "Count vector loops in 16 bits where the bounds provably fit">;

@@ -1,0 +1,125 @@
+#include "pto/Compiler/Compiler.h"
+
+#include "Source.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "pto/Conversion/ToHIVM.h"
+#include "pto/Dialect/Dialect.h"
+#include "pto/Target/HIVMText.h"
+#include "llvm/Support/BuryPointer.h"
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+class Compilation {
+public:
+  Compilation(std::unique_ptr<llvm::MemoryBuffer> source, const CompileOptions &options,
+              CompileResult &result)
+      : options(options), result(result), messages(result.diagnostics),
+        context(MLIRContext::Threading::DISABLED), diagnostics(sources, &context, messages) {
+    sources.AddNewSourceBuffer(dropByteOrderMark(std::move(source)), SMLoc());
+    DialectRegistry registry;
+    registerSourceDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.printOpOnDiagnostic(false);
+  }
+
+  LogicalResult run() {
+    DefaultTimingManager timer;
+    if (options.useMLIRFlags)
+      applyDefaultTimingManagerCLOptions(timer);
+    TimingScope total = timer.getRootScope();
+    if (failed(parse(total.nest("Parse"))))
+      return failure();
+    if (options.stage != Stage::Parsed && failed(lower(total)))
+      return failure();
+    if (options.stage != Stage::HIVM || options.keepPhysicalIR) {
+      llvm::raw_string_ostream stream(result.ir);
+      module->print(stream);
+      stream << "\n";
+    }
+    return options.stage == Stage::HIVM ? translate(total) : success();
+  }
+
+private:
+  LogicalResult parse(TimingScope) {
+    module = parseSource(sources, context);
+    if (!module)
+      return failure();
+    return failure(failed(checkTarget(options.arch, targetArchAttrName, checkTargetArch)) ||
+                   failed(checkTarget(options.backend, backendAttrName, checkBackend)));
+  }
+
+  /// Checks the flag if there is one, or else the attribute on each module.
+  LogicalResult checkTarget(StringRef flag, StringRef attributeName, llvm::Error (*check)(StringRef)) {
+    SmallVector<ModuleOp> modules{*module};
+    llvm::append_range(modules, module->getOps<ModuleOp>());
+    for (ModuleOp each : modules) {
+      auto attribute = each->getAttrOfType<StringAttr>(attributeName);
+      StringRef name = flag.empty() && attribute ? attribute.getValue() : flag;
+      if (llvm::Error error = name.empty() ? llvm::Error::success() : check(name))
+        return each.emitError(toString(std::move(error)));
+    }
+    return success();
+  }
+
+  LogicalResult lower(TimingScope &timing) {
+    PassManager passes(&context, ModuleOp::getOperationName());
+    passes.enableVerifier(options.verifyEach);
+    if (options.useMLIRFlags && failed(applyPassManagerCLOptions(passes)))
+      return failure();
+    if (timing)
+      passes.enableTiming(timing);
+    buildPipeline(passes, options);
+    if (failed(passes.run(*module)))
+      return failure();
+    if (module->getBody()->empty())
+      return module->emitError("there is nothing to compile: mark a function with pto.kernel");
+    return success();
+  }
+
+  LogicalResult translate(TimingScope &timing) {
+    for (ModuleOp core : module->getOps<ModuleOp>()) {
+      TimingScope step = timing.nest("Translate to HIVM");
+      std::unique_ptr<llvm::Module> translated =
+          translateToHIVM(core, llvmContext, {options.cann, options.lineInfo});
+      if (!translated)
+        return failure();
+      step = timing.nest("Print HIVM");
+      result.modules.push_back({getKernelKind(core) == KernelKind::Cube, printHIVM(*translated)});
+      llvmModules.push_back(std::move(translated));
+    }
+    return success();
+  }
+
+  const CompileOptions &options;
+  CompileResult &result;
+  llvm::raw_string_ostream messages;
+  llvm::SourceMgr sources;
+  MLIRContext context;
+  SourceMgrDiagnosticHandler diagnostics;
+  OwningOpRef<ModuleOp> module;
+  llvm::LLVMContext llvmContext;
+  std::vector<std::unique_ptr<llvm::Module>> llvmModules;
+};
+
+} // namespace
+
+std::string CompileResult::hivmText() const {
+  std::string text;
+  for (const HIVMModule &module : modules)
+    text += module.text;
+  return text;
+}
+
+CompileResult pto::compile(std::unique_ptr<llvm::MemoryBuffer> source, const CompileOptions &options) {
+  CompileResult result;
+  auto compilation = std::make_unique<Compilation>(std::move(source), options, result);
+  result.succeeded = succeeded(compilation->run());
+  if (options.leakMemory)
+    llvm::BuryPointer(std::move(compilation));
+  return result;
+}

@@ -1,0 +1,33 @@
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "pto/Compiler/Compiler.h"
+#include "pto/Transforms/Passes.h"
+
+using namespace mlir;
+
+void pto::registerSourceDialects(DialectRegistry &registry) {
+  registry
+      .insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, scf::SCFDialect>();
+}
+
+void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
+  // One function for each kernel and core, with all vector code in scopes.
+  passes.addPass(createSplitCores());
+  passes.addPass(createStructureControlFlow());
+  passes.addPass(createInlineCalls());
+  passes.addPass(createSimplify());
+  passes.addPass(createCheckCores());
+  passes.addPass(createInferScopes());
+
+  // Only instructions that exist.
+  passes.addPass(createExpandCopies());
+  passes.addPass(createExpandMissingOps());
+  passes.addPass(createSimplify());
+
+  // What Bisheng needs. The vci bases come after all folding.
+  passes.addPass(createAvoidFaults());
+  passes.addPass(createProtectVciBase({options.vciBase}));
+  passes.addPass(createNarrowLoopCounters());
+}

@@ -1,0 +1,7 @@
+#include "pto/Compiler/Compiler.h"
+
+llvm::StringRef pto::version() {
+  return
+#include "Version.inc"
+      ;
+}

@@ -1,0 +1,1 @@
+pto_add_library(PTOConversion MLIR LINK PTODialect PTOLayout PTOTarget MLIRFuncDialect MLIRPass MLIRSCFDialect)

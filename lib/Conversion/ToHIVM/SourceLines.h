@@ -1,0 +1,25 @@
+#pragma once
+
+#include "mlir/IR/Location.h"
+#include "llvm/IR/DIBuilder.h"
+
+namespace pto {
+
+/// Turns MLIR locations into a line table.
+class SourceLines {
+public:
+  SourceLines(llvm::Module &module, mlir::Location location);
+
+  void enter(llvm::Function &function, mlir::Location location);
+  /// `location`, within the function last entered.
+  llvm::DILocation *at(mlir::Location location);
+  void finish() { builder.finalize(); }
+
+private:
+  llvm::DIFile *fileOf(mlir::FileLineColLoc location);
+
+  llvm::DIBuilder builder;
+  llvm::DISubprogram *subprogram = nullptr;
+};
+
+} // namespace pto

@@ -1,0 +1,116 @@
+// The vector ops that their record alone cannot describe.
+#include "Emitter.h"
+#include "IntrinsicName.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+#include "pto/Dialect/ArithmeticOps.h"
+#include "pto/Dialect/ConversionOps.h"
+#include "pto/Dialect/LoadStoreOps.h"
+#include "pto/Dialect/SyncOps.h"
+#include "pto/Target/HIVMText.h"
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+LogicalResult emitConversion(Emitter &emitter, VcvtOp op) {
+  const VectorConversion &conversion = op.getConversion();
+  IntrinsicArgs args{op.getInput(), op.getMask()};
+  if (conversion.flags & VectorConversion::Rounds)
+    args.emplace_back(op.getRounding());
+  if (conversion.flags & VectorConversion::Saturates)
+    args.emplace_back(op.saturates());
+  if (conversion.flags & VectorConversion::SaturationFirst)
+    std::swap(args[2], args[3]);
+  if (conversion.parts > 1)
+    args.emplace_back(op.getPartIndex());
+  return emitter.emitIntrinsic(op, conversion.family + "." + conversion.from + "2" + conversion.to + ".x",
+                               args, /*exactTypes=*/true);
+}
+
+/// A load or store whose record passes `pointer, bytesOf(offset)`. The instruction's offset field is used
+/// for the constant part of the offset only, and the rest goes into the pointer.
+LogicalResult emitOffsetAccess(Emitter &emitter, Instruction op) {
+  if (isPostUpdate(op))
+    return emitter.emitFromRecord(op);
+  IntrinsicArgs args;
+  op.getIntrinsicArgs(args);
+  Values arguments;
+  for (const IntrinsicArg &arg : args) {
+    if (arg.kind != IntrinsicArg::Kind::Bytes) {
+      arguments.push_back(emitter.argument(op, arg));
+      continue;
+    }
+    Value variable = arg.value;
+    APInt fixed(64, 0);
+    if (auto sum = variable.getDefiningOp<arith::AddIOp>();
+        sum && matchPattern(sum.getRhs(), m_ConstantInt(&fixed)))
+      variable = sum.getLhs();
+    else if (matchPattern(variable, m_ConstantInt(&fixed)))
+      variable = nullptr;
+    if (fixed.isNegative() || !fixed.isIntN(24)) {
+      variable = arg.value;
+      fixed = 0;
+    }
+    if (variable)
+      arguments.back() = emitter.elementAddress((&arg - 1)->value, variable);
+    arguments.push_back(emitter.builder.getInt32(fixed.getZExtValue() * arg.constant));
+  }
+  auto results =
+      llvm::map_to_vector<2>(op->getResultTypes(), [&](Type type) { return emitter.convertType(type); });
+  emitter.setResults(op, emitter.callIntrinsic(expandIntrinsicName(op.getInfo().intrinsic, op, false),
+                                               emitter.packTypes(results), arguments));
+  return success();
+}
+
+/// The instruction always returns a pointer, which means something only in the post-update form.
+void emitUnalignedLoad(Emitter &emitter, VldusOp op) {
+  Values arguments{emitter.get(op.getSource()), emitter.get(op.getAlign())};
+  if (op.getIncrement())
+    arguments.push_back(emitter.argument(op, bytesOf(op.getIncrement(), op.getSource())));
+  llvm::Type *results = emitter.packTypes(
+      {emitter.convertType(op.getResult().getType()), arguments[1]->getType(), arguments[0]->getType()});
+  emitter.setResults(
+      op, emitter.callIntrinsic(expandIntrinsicName("vldus{post}.{vec}", op, false), results, arguments));
+}
+
+/// Without the attributes, Bisheng deletes a later load.
+LogicalResult emitScatter(Emitter &emitter, VscatterOp op) {
+  if (failed(emitter.emitFromRecord(op)))
+    return failure();
+  markWritesOnlyArguments(
+      *cast<llvm::CallInst>(emitter.builder.GetInsertBlock()->back()).getCalledFunction());
+  return success();
+}
+
+/// Checked here, since folding and inlining may make a constant of what the source computes.
+constexpr auto emitWithImmediateOffset = [](Emitter &emitter, auto op) -> LogicalResult {
+  auto *offset = dyn_cast<llvm::ConstantInt>(emitter.get(op.getOffset()));
+  if (!offset || !offset->getValue().isSignedIntN(8))
+    return op.emitOpError() << "needs a constant offset from -128 to 127; '"
+                            << op->getName().getStringRef().drop_back() << "s' takes any offset, in bytes";
+  return emitter.emitFromRecord(op);
+};
+
+LogicalResult emitMemoryBarrier(Emitter &emitter, MemBarOp op) {
+  auto [before, after] = stringifyMemBarKind(op.getKind()).split('_');
+  return emitter.emitIntrinsic(op, "mem.bar." + before.lower() + "." + after.lower(), {});
+}
+
+} // namespace
+
+void pto::addVectorLowerings(LoweringTable &table) {
+  table.add<VbitcastOp, PbitcastOp>([](Emitter &emitter, Operation *op) {
+    return emitter.reinterpret(emitter.get(op->getOperand(0)),
+                               emitter.convertType(op->getResult(0).getType()));
+  });
+  table.add<VcmpOp, VcmpsOp>(
+      [](Emitter &emitter, Instruction op) { return emitter.emitFromRecord(op, /*exactTypes=*/true); });
+  table.add<VcvtOp>(emitConversion);
+  table.add<VldsOp, Vldsx2Op, VstsOp, Vstsx2Op>(emitOffsetAccess);
+  table.add<VldusOp>(emitUnalignedLoad);
+  table.add<VscatterOp>(emitScatter);
+  table.add<PldiOp, PstiOp, SprstiOp>(emitWithImmediateOffset);
+  table.add<MemBarOp>(emitMemoryBarrier);
+}

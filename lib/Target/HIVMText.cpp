@@ -1,0 +1,51 @@
+#include "pto/Target/HIVMText.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned firstStandInWidth = 7001;
+constexpr StringLiteral writesOnlyArguments = "pto.writes-only-arguments";
+
+/// Each stand-in as LLVM prints it, and what Bisheng reads.
+constexpr std::pair<StringLiteral, StringLiteral> vendorSpellings[] = {
+    {"i7001", "float8e4m3"},
+    {"i7002", "float8e5m2"},
+    {"i7003", "hifloat8"},
+    {"i7004", "float4e1m2x2"},
+    {"i7005", "float4e2m1x2"},
+    {"cc1000", "simt_entry"},
+    {"\"pto.writes-only-arguments\"", "argmemonly nounwind writeonly"}};
+
+/// Users' names are quoted or follow a sigil, so they never match a whole word.
+std::string respell(StringRef text) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    size_t length = text.front() == '"' ? text.find('"', 1) + 1 : text.find_first_of(" \n\"()<>[]{},");
+    StringRef word = text.take_front(std::max<size_t>(length, 1));
+    const auto *spelling = find_if(vendorSpellings, [&](const auto &pair) { return pair.first == word; });
+    result += spelling == std::end(vendorSpellings) ? word : StringRef(spelling->second);
+    text = text.drop_front(word.size());
+  }
+  return result;
+}
+
+} // namespace
+
+Type *pto::standInFor(VendorType type, LLVMContext &context) {
+  return IntegerType::get(context, firstStandInWidth + static_cast<unsigned>(type));
+}
+
+void pto::markWritesOnlyArguments(Function &function) { function.addFnAttr(writesOnlyArguments); }
+
+std::string pto::printHIVM(const Module &module) {
+  std::string text;
+  raw_string_ostream stream(text);
+  module.print(stream, nullptr);
+  bool hasStandIns =
+      any_of(vendorSpellings, [&](const auto &pair) { return StringRef(text).contains(pair.first); });
+  return hasStandIns ? respell(text) : text;
+}

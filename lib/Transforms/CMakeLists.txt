@@ -1,0 +1,2 @@
+pto_add_library(PTOTransforms MLIR
+  LINK PTODialect MLIRControlFlowDialect MLIRControlFlowToSCF MLIRFuncDialect MLIRPass MLIRSCFDialect)

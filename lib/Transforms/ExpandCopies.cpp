@@ -1,0 +1,117 @@
+#include "pto/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "pto/Dialect/DMAOps.h"
+#include "pto/Dialect/ScalarOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace pto {
+#define GEN_PASS_DEF_EXPANDCOPIES
+#include "pto/Transforms/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+struct CopyLoop {
+  Value count, sourceStride, destinationStride;
+};
+
+Value constantI64(ImplicitLocOpBuilder &builder, int64_t value) {
+  return builder.create<arith::ConstantIntOp>(value, 64);
+}
+
+Value advanceBytes(ImplicitLocOpBuilder &builder, Value pointer, Value bytes) {
+  Type bytePointer = PtrType::get(builder.getI8Type(), cast<PtrType>(pointer.getType()).getSpace());
+  Value offset = builder.create<arith::IndexCastOp>(builder.getIndexType(), bytes);
+  Value moved =
+      builder.create<AddPtrOp>(bytePointer, builder.create<CastPtrOp>(bytePointer, pointer), offset);
+  return builder.create<CastPtrOp>(pointer.getType(), moved);
+}
+
+/// The two innermost loops run in the DMA engine, and the rest as scalar loops around `emitCopy`.
+template <typename SetSize, typename SetStride1, typename SetStride2, typename CopyOp>
+void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, function_ref<void(Value, Value)> emitCopy) {
+  SmallVector<CopyLoop> loops;
+  for (auto [count, source, destination] :
+       llvm::zip(op.getLoopCounts(), op.getLoopSrcStrides(), op.getLoopDstStrides()))
+    loops.push_back({count, source, destination});
+  size_t inHardware = std::min<size_t>(loops.size(), 2);
+  Value one = constantI64(builder, 1);
+  if (inHardware > 0)
+    builder.create<SetStride1>(loops[0].sourceStride, loops[0].destinationStride);
+  if (inHardware > 1)
+    builder.create<SetStride2>(loops[1].sourceStride, loops[1].destinationStride);
+  if (inHardware > 0)
+    builder.create<SetSize>(loops[0].count, inHardware > 1 ? loops[1].count : one);
+
+  Value source = op.getSource(), destination = op.getDestination();
+  for (const CopyLoop &loop : llvm::reverse(ArrayRef(loops).drop_front(inHardware))) {
+    auto repeat = builder.create<scf::ForOp>(constantI64(builder, 0), loop.count, one);
+    builder.setInsertionPointToStart(repeat.getBody());
+    Value trip = repeat.getInductionVar();
+    source = advanceBytes(builder, source, builder.create<arith::MulIOp>(trip, loop.sourceStride));
+    destination =
+        advanceBytes(builder, destination, builder.create<arith::MulIOp>(trip, loop.destinationStride));
+  }
+  emitCopy(source, destination);
+
+  // A copy without loops does not set the counts, and relies on their being 1.
+  builder.setInsertionPoint(op);
+  if (inHardware > 0)
+    builder.create<SetSize>(one, one);
+  op.erase();
+}
+
+void expandLoad(MteGmUbOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  if (op.getPadValue())
+    builder.create<SetMovPadValOp>(op.getPadValue());
+  expandLoops<SetLoopSizeOutToUbOp, SetLoop1StrideOutToUbOp, SetLoop2StrideOutToUbOp>(
+      builder, op, [&](Value from, Value to) {
+        Value zero = constantI64(builder, 0);
+        Value left = op.getLeftPaddingCount(), right = op.getRightPaddingCount();
+        builder.create<CopyGmToUbufOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), left ? left : zero,
+                                       right ? right : zero,
+                                       builder.create<arith::ConstantIntOp>(bool(op.getPadValue()), 1),
+                                       op.getL2CacheCtl(), op.getNburstSrcStride(), op.getNburstDstStride());
+      });
+}
+
+void expandStore(MteUbGmOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  expandLoops<SetLoopSizeUbToOutOp, SetLoop1StrideUbToOutOp, SetLoop2StrideUbToOutOp>(
+      builder, op, [&](Value from, Value to) {
+        Value zero = constantI64(builder, 0), cache = op.getL2CacheCtl();
+        builder.create<CopyUbufToGmOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), cache ? cache : zero,
+                                       op.getNburstDstStride(), op.getNburstSrcStride());
+      });
+}
+
+void writeControlField(Operation *op, ControlField field) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value others = builder.create<arith::AndIOp>(
+      builder.create<GetCtrlOp>(builder.getI64Type()),
+      constantI64(builder, ~(llvm::maskTrailingOnes<uint64_t>(field.width) << field.shift)));
+  builder.create<SetCtrlOp>(
+      builder.create<arith::OrIOp>(others, constantI64(builder, field.value << field.shift)));
+  op->erase();
+}
+
+struct ExpandCopies : pto::impl::ExpandCopiesBase<ExpandCopies> {
+  void runOnOperation() override {
+    getOperation().walk([](Operation *op) {
+      TypeSwitch<Operation *>(op)
+          .Case<MteGmUbOp>(&expandLoad)
+          .Case<MteUbGmOp>(&expandStore)
+          .Case<SetAtomicAddOp, SetAtomicMaxOp, SetAtomicMinOp, SetAtomicNoneOp, SetAtomicF32Op,
+                SetAtomicF16Op, SetAtomicBF16Op, SetAtomicS32Op, SetAtomicS16Op, SetAtomicS8Op>(
+              [](auto mode) { writeControlField(mode, mode.field); });
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,104 @@
+#include "pto/Transforms/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "pto/Dialect/Limits.h"
+#include "pto/Dialect/StructureOps.h"
+
+namespace pto {
+#define GEN_PASS_DEF_INLINECALLS
+#include "pto/Transforms/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+bool passesVectors(FunctionType type) {
+  return llvm::any_of(type.getInputs(), isVectorUnitType) ||
+         llvm::any_of(type.getResults(), isVectorUnitType);
+}
+
+/// Inlines callees first. Calls stay only to declarations, to SIMT entries, and within a recursion.
+class ModuleInliner {
+public:
+  explicit ModuleInliner(ModuleOp module) : module(module), symbols(module) {}
+
+  LogicalResult run() {
+    for (auto function : module.getOps<func::FuncOp>())
+      if (failed(flatten(function, 0)))
+        return failure();
+    for (auto function : llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
+      bool isEntry = isKernel(function) || function->hasAttr(simtEntryAttrName);
+      bool vectors = passesVectors(function.getFunctionType());
+      if (!isEntry && !stillCalled.contains(function) && (function.isPrivate() || vectors))
+        function.erase();
+      else if (vectors)
+        return function.emitError()
+               << "'" << function.getSymName() << "' passes vectors or masks, which only a "
+               << "function that can be inlined may do: not a kernel, a declaration or a recursion";
+    }
+    return success();
+  }
+
+private:
+  LogicalResult flatten(func::FuncOp function, unsigned depth) {
+    if (!sizes.try_emplace(function, std::nullopt).second)
+      return success();
+    if (depth > limits::nesting)
+      return function.emitError() << "calls are nested more than " << limits::nesting << " deep";
+    int64_t size = 0;
+    SmallVector<func::CallOp> calls;
+    function.walk([&](Operation *op) {
+      ++size;
+      if (auto call = dyn_cast<func::CallOp>(op))
+        calls.push_back(call);
+    });
+    for (func::CallOp call : calls) {
+      auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
+      if (failed(flatten(callee, depth + 1)))
+        return failure();
+      std::optional<int64_t> calleeSize = sizes[callee];
+      if (!calleeSize || callee.isExternal() || callee->hasAttr(simtEntryAttrName)) {
+        stillCalled.insert(callee);
+        continue;
+      }
+      size += *calleeSize;
+      if (growth += *calleeSize; growth > limits::inlinedOps)
+        return call.emitError() << "inlining this call would copy more than " << limits::inlinedOps
+                                << " ops in all";
+      inlineCall(call, callee.front());
+    }
+    sizes[function] = size;
+    return success();
+  }
+
+  static void inlineCall(func::CallOp call, Block &body) {
+    OpBuilder builder(call);
+    IRMapping mapping;
+    mapping.map(body.getArguments(), call.getOperands());
+    for (Operation &op : body.without_terminator())
+      builder.clone(op, mapping);
+    for (auto [result, value] : llvm::zip(call.getResults(), body.back().getOperands()))
+      result.replaceAllUsesWith(mapping.lookup(value));
+    call.erase();
+  }
+
+  ModuleOp module;
+  SymbolTable symbols;
+  /// Empty while the function's own calls are being inlined.
+  DenseMap<func::FuncOp, std::optional<int64_t>> sizes;
+  DenseSet<func::FuncOp> stillCalled;
+  int64_t growth = 0;
+};
+
+struct InlineCalls : pto::impl::InlineCallsBase<InlineCalls> {
+  void runOnOperation() override {
+    for (ModuleOp module : getOperation().getOps<ModuleOp>())
+      if (failed(ModuleInliner(module).run()))
+        return signalPassFailure();
+  }
+};
+
+} // namespace

@@ -1,0 +1,80 @@
+#include "pto/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/Interfaces/InferIntRangeInterface.h"
+#include "pto/Dialect/StructureOps.h"
+
+namespace pto {
+#define GEN_PASS_DEF_NARROWLOOPCOUNTERS
+#include "pto/Transforms/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+/// Looks a few ops up from a value. A full data-flow analysis would cost more than the rest of a compile.
+ConstantIntRanges rangeOf(Value value, unsigned depth = 0) {
+  constexpr unsigned deepest = 6;
+  ConstantIntRanges range =
+      ConstantIntRanges::maxRange(ConstantIntRanges::getStorageBitwidth(value.getType()));
+  if (depth > deepest)
+    return range;
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+    return ConstantIntRanges::fromSigned(rangeOf(loop.getLowerBound(), depth + 1).smin(),
+                                         rangeOf(loop.getUpperBound(), depth + 1).smax());
+  auto op = value.getDefiningOp<InferIntRangeInterface>();
+  if (!op || !llvm::all_of(op->getOperandTypes(), [](Type type) { return type.isIntOrIndex(); }))
+    return range;
+  SmallVector<ConstantIntRanges> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(rangeOf(operand, depth + 1));
+  op.inferResultRanges(operands, [&](Value result, const ConstantIntRanges &inferred) {
+    if (result == value)
+      range = inferred;
+  });
+  return range;
+}
+
+/// The counter's last value is up to a step past the upper bound, and must fit too.
+bool fitsSixteenBits(scf::ForOp loop) {
+  auto fits = [](const ConstantIntRanges &range) {
+    return range.smin().isSignedIntN(16) && range.smax().isSignedIntN(16);
+  };
+  ConstantIntRanges upper = rangeOf(loop.getUpperBound()), step = rangeOf(loop.getStep());
+  return fits(rangeOf(loop.getLowerBound())) && fits(upper) && fits(step) &&
+         llvm::isInt<16>(upper.smax().getSExtValue() - 1 + step.smax().getSExtValue());
+}
+
+void narrowCounter(scf::ForOp loop) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value counter = loop.getInductionVar();
+  Type wide = counter.getType(), narrow = builder.getI16Type();
+  for (OpOperand &bound : loop->getOpOperands().take_front(loop.getNumControlOperands()))
+    bound.set(wide.isIndex() ? builder.createOrFold<arith::IndexCastOp>(narrow, bound.get())
+                             : builder.createOrFold<arith::TruncIOp>(narrow, bound.get()));
+  counter.setType(narrow);
+  if (counter.use_empty())
+    return;
+  builder.setInsertionPointToStart(loop.getBody());
+  Value widened = wide.isIndex() ? Value(builder.create<arith::IndexCastOp>(wide, counter))
+                                 : builder.create<arith::ExtSIOp>(wide, counter);
+  counter.replaceAllUsesExcept(widened, widened.getDefiningOp());
+}
+
+struct NarrowLoopCounters : pto::impl::NarrowLoopCountersBase<NarrowLoopCounters> {
+  void runOnOperation() override {
+    getOperation().walk<WalkOrder::PreOrder>([](VecScopeOp scope) {
+      scope.walk([](scf::ForOp loop) {
+        if (ConstantIntRanges::getStorageBitwidth(loop.getInductionVar().getType()) > 16 &&
+            fitsSixteenBits(loop))
+          narrowCounter(loop);
+      });
+      return WalkResult::skip();
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,189 @@
+#include "pto/Transforms/Passes.h"
+
+#include "Regions.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Matchers.h"
+#include "pto/Dialect/StructureOps.h"
+#include "llvm/ADT/ScopedHashTable.h"
+#include "llvm/Support/RecyclingAllocator.h"
+
+namespace pto {
+#define GEN_PASS_DEF_SIMPLIFY
+#include "pto/Transforms/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+struct SameComputation : llvm::DenseMapInfo<Operation *> {
+  static unsigned getHashValue(const Operation *key) {
+    auto *op = const_cast<Operation *>(key);
+    return llvm::hash_combine(op->getName(), op->hashProperties(), op->getResult(0).getType(),
+                              llvm::hash_combine_range(op->operand_begin(), op->operand_end()));
+  }
+
+  static bool isEqual(const Operation *leftKey, const Operation *rightKey) {
+    auto *left = const_cast<Operation *>(leftKey), *right = const_cast<Operation *>(rightKey);
+    if (left == right || !isOp(left) || !isOp(right))
+      return left == right;
+    return left->getName() == right->getName() && llvm::equal(left->getOperands(), right->getOperands()) &&
+           left->getResultTypes() == right->getResultTypes() &&
+           left->getRawDictionaryAttrs() == right->getRawDictionaryAttrs() &&
+           left->getName().compareOpProperties(left->getPropertiesStorage(), right->getPropertiesStorage());
+  }
+
+  static bool isOp(Operation *key) { return key != getEmptyKey() && key != getTombstoneKey(); }
+};
+
+/// Visits each op once, definitions before uses. MLIR's canonicaliser spends longer collecting its patterns
+/// than a typical kernel takes to compile. A value is reused only inside the region that defines it, so
+/// vectors never join across scopes.
+class Simplifier {
+public:
+  explicit Simplifier(Block &entry) : entry(entry) {}
+
+  void simplify(Block &block) {
+    Table::ScopeTy scope(known);
+    for (auto next = block.begin(); next != block.end();) {
+      Operation *op = &*next++;
+      if (op->getNumRegions() == 0) {
+        simplifyLeaf(op);
+        continue;
+      }
+      Operation *before = op->getPrevNode();
+      if (resolveControlFlow(op)) {
+        next = before ? std::next(before->getIterator()) : block.begin();
+        continue;
+      }
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          op->hasTrait<OpTrait::IsIsolatedFromAbove>() ? Simplifier(inner).simplify(inner) : simplify(inner);
+    }
+  }
+
+private:
+  using Table = llvm::ScopedHashTable<
+      Operation *, Operation *, SameComputation,
+      llvm::RecyclingAllocator<llvm::BumpPtrAllocator, llvm::ScopedHashTableVal<Operation *, Operation *>>>;
+
+  void simplifyLeaf(Operation *op) {
+    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      share(constant);
+      return;
+    }
+    if (op->getNumResults() == 0 || fold(op) || !isMemoryEffectFree(op))
+      return;
+    if (Operation *earlier = known.lookup(op)) {
+      op->replaceAllUsesWith(earlier);
+      op->erase();
+    } else {
+      known.insert(op, op);
+    }
+  }
+
+  /// Makes `constant` the function's one constant of its value, at the top, or replaces it with that one.
+  Value share(arith::ConstantOp constant) {
+    auto [shared, isNew] = constants.try_emplace(constant.getValue(), constant);
+    if (isNew) {
+      lastConstant ? constant->moveAfter(lastConstant) : constant->moveBefore(&entry, entry.begin());
+      lastConstant = constant;
+    } else {
+      constant.replaceAllUsesWith(shared->second);
+      constant.erase();
+    }
+    return shared->second;
+  }
+
+  bool fold(Operation *op) {
+    SmallVector<OpFoldResult, 2> folded;
+    while (folded.empty())
+      if (failed(op->fold(folded)))
+        return false;
+    SmallVector<Value, 2> values;
+    for (auto [result, type] : llvm::zip(folded, op->getResultTypes())) {
+      auto attribute = dyn_cast<Attribute>(result);
+      if (attribute && !arith::ConstantOp::isBuildableWith(attribute, type))
+        return false;
+      values.push_back(
+          attribute ? share(OpBuilder(op).create<arith::ConstantOp>(op->getLoc(), cast<TypedAttr>(attribute)))
+                    : cast<Value>(result));
+    }
+    op->replaceAllUsesWith(values);
+    op->erase();
+    return true;
+  }
+
+  static void skip(Operation *op, ValueRange results) {
+    op->replaceAllUsesWith(results);
+    op->erase();
+  }
+
+  /// Removes a branch on a constant, and a loop of no trip or one.
+  static bool resolveControlFlow(Operation *op) {
+    if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      std::optional<int64_t> condition = getConstantIntValue(branch.getCondition());
+      if (!condition)
+        return false;
+      Block *taken = *condition ? branch.thenBlock() : branch.elseBlock();
+      taken ? replaceWithBody(op, *taken) : skip(op, {});
+      return true;
+    }
+    auto loop = dyn_cast<scf::ForOp>(op);
+    if (!loop)
+      return false;
+    std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound()),
+                           upper = getConstantIntValue(loop.getUpperBound()),
+                           step = getConstantIntValue(loop.getStep());
+    if (!lower || !upper || !step || *step <= 0)
+      return false;
+    if (*lower >= *upper) {
+      skip(op, loop.getInitArgs());
+      return true;
+    }
+    if (static_cast<uint64_t>(*upper) - *lower > static_cast<uint64_t>(*step))
+      return false;
+    SmallVector<Value> arguments{loop.getLowerBound()};
+    llvm::append_range(arguments, loop.getInitArgs());
+    replaceWithBody(op, *loop.getBody(), arguments);
+    return true;
+  }
+
+  Block &entry;
+  Table known;
+  DenseMap<Attribute, Value> constants;
+  Operation *lastConstant = nullptr;
+};
+
+/// Returns whether anything but a terminator is left. An scf.while always stays: it may be waiting on memory.
+bool removeDeadCode(Block &block) {
+  bool live = false;
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    bool dead = op.use_empty() && (op.getNumRegions() ? isa<scf::ForOp, scf::IfOp, VecScopeOp>(op)
+                                                      : wouldOpBeTriviallyDead(&op));
+    for (Region &region : op.getRegions())
+      for (Block &inner : region)
+        dead &= !removeDeadCode(inner);
+    if (dead)
+      op.erase();
+    else
+      live |= !op.hasTrait<OpTrait::IsTerminator>();
+  }
+  return live;
+}
+
+struct Simplify : pto::impl::SimplifyBase<Simplify> {
+  void runOnOperation() override {
+    getOperation().walk<WalkOrder::PreOrder>([](func::FuncOp function) {
+      if (function.getBody().hasOneBlock()) {
+        Simplifier(function.front()).simplify(function.front());
+        removeDeadCode(function.front());
+      }
+      return WalkResult::skip();
+    });
+  }
+};
+
+} // namespace

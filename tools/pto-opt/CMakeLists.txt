@@ -1,0 +1,1 @@
+pto_add_tool(pto-opt LINK PTOCompiler MLIROptLib)

@@ -1,0 +1,1 @@
+pto_add_tool(ptoas LINK PTOCompiler PTOSupport)

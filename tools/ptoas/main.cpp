@@ -1,0 +1,97 @@
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "pto/Compiler/Compiler.h"
+#include "pto/Dialect/Dialect.h"
+#include "pto/Support/OutputFile.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+
+namespace {
+
+enum class Product { Object, ParsedIR, PhysicalIR, HIVM };
+enum class Level { One, Two, Three };
+
+cl::OptionCategory category("ptoas options");
+cl::opt<std::string> input(cl::Positional, cl::desc("<file.pto, or - for standard input>"), cl::init("-"),
+                           cl::cat(category));
+cl::opt<std::string> output("o", cl::desc("Output file"), cl::value_desc("file"), cl::init("-"),
+                            cl::cat(category));
+cl::opt<Product> product(
+    cl::desc("What to write, in place of a device object:"), cl::cat(category),
+    cl::values(clEnumValN(Product::ParsedIR, "emit-pto-ir", "The program as it was read"),
+               clEnumValN(Product::PhysicalIR, "emit-vpto", "Physical ops, after all passes"),
+               clEnumValN(Product::HIVM, "emit-vpto-llvm-ir", "HIVM LLVM IR, for Bisheng or pto-sim")));
+cl::opt<std::string> arch("pto-arch", cl::desc("Target; only a5"), cl::value_desc("a5"), cl::cat(category));
+cl::opt<std::string> backend("pto-backend", cl::desc("Back end; only vpto"), cl::value_desc("vpto"),
+                             cl::cat(category));
+cl::opt<Level> level("pto-level", cl::desc("Accepted for PTOAS's sake; it matters only to tile-level ops"),
+                     cl::cat(category),
+                     cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
+                                clEnumValN(Level::Three, "level3", "")));
+cl::opt<std::string> cannVersion("cann-output-version",
+                                 cl::desc("The CANN release to write for (default 9.0.0)"),
+                                 cl::value_desc("9.0.0|9.0.0-beta.1|..."), cl::cat(category));
+cl::opt<pto::VciBase> vciBase("vci-base", cl::desc("How a vci's base reaches the instruction"),
+                              pto::vciBaseValues(), cl::cat(category));
+cl::opt<bool> softPostUpdate("enable-vpto-soft-postupdate",
+                             cl::desc("Let loops advance pointers in their loads and stores"),
+                             cl::cat(category));
+cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),
+                       cl::cat(category));
+cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
+
+void parseCommandLine(int argc, char **argv) {
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
+  cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter([](raw_ostream &stream) { stream << "ptoas " << pto::version() << "\n"; });
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles the pto dialect for the Ascend A5\n\n"
+                              "  MLIR's --mlir-print-* and --mlir-timing flags work too.\n");
+}
+
+Expected<pto::CompileOptions> readOptions() {
+  if (Error error = arch.empty() ? Error::success() : pto::checkTargetArch(arch))
+    return error;
+  if (Error error = backend.empty() ? Error::success() : pto::checkBackend(backend))
+    return error;
+  std::optional<pto::CannVersion> cann =
+      cannVersion.empty() ? pto::CannVersion() : pto::CannVersion::parse(cannVersion);
+  if (!cann)
+    return createStringError("'" + cannVersion + "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
+  return pto::CompileOptions{.stage = product == Product::ParsedIR     ? pto::Stage::Parsed
+                                      : product == Product::PhysicalIR ? pto::Stage::Physical
+                                                                       : pto::Stage::HIVM,
+                             .arch = arch,
+                             .backend = backend,
+                             .cann = *cann,
+                             .vciBase = vciBase,
+                             .softPostUpdate = softPostUpdate,
+                             .lineInfo = lineInfo,
+                             .verifyEach = verifyEach,
+                             .useMLIRFlags = true,
+                             .leakMemory = true};
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  parseCommandLine(argc, argv);
+  ExitOnError orExit("ptoas: error: ");
+  pto::CompileOptions options = orExit(readOptions());
+  if (product == Product::Object)
+    orExit(createStringError("say what to write: --emit-vpto-llvm-ir, --emit-vpto or --emit-pto-ir"));
+
+  ErrorOr<std::unique_ptr<MemoryBuffer>> source = MemoryBuffer::getFileOrSTDIN(input);
+  if (!source)
+    orExit(createFileError(input, source.getError()));
+  pto::CompileResult result = pto::compile(std::move(*source), options);
+  errs() << result.diagnostics;
+  if (!result.succeeded)
+    return 1;
+  orExit(pto::writeOutputFile(output, product == Product::HIVM ? result.hivmText() : result.ir));
+  return 0;
+}

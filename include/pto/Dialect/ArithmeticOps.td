@@ -92,7 +92,7 @@ def VexpdifOp : PTO_VectorOp<"vexpdif", "exp(input - max) in f32; `part` picks t
                              [MasksMatchLanes, AllTypesMatch<["input", "max"]>, Pure]> {
   let arguments = (ins PTO_VRegOf<[F16, F32]>:$input, PTO_VReg:$max, PTO_Mask:$mask, PTO_Keyword<PTO_Parity>:$part);
   let results = (outs PTO_VRegOf<[F32]>:$result);
-  let assemblyFormat = KeywordFormat<"part">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsic = "vexpdif{widening:.interleave}.{vec}";
   let intrinsicBeta1 = "vexpdif.{vec}f32";
   let intrinsicArgs = "getInput(), getMax(), getMask(), getPart()";
@@ -117,7 +117,7 @@ def VmullOp : PTO_WordOp<"vmull", "Both halves of the 64-bit product", (ins), (o
 class PTO_CompareOp<string mnemonic, string text, Trait sameType>
     : PTO_VectorOp<mnemonic, text, [sameType, MasksMatchLanes, Pure]> {
   let results = (outs PTO_Mask:$result);
-  let assemblyFormat = KeywordFormat<"cmp_mode">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsic = mnemonic # ".{$cmp_mode}.{sign}.z.{vec}";
   let intrinsicBeta1 = mnemonic # ".{$cmp_mode}.{elem}.z";
 }

@@ -61,10 +61,11 @@ class PTO_VectorOp<string mnemonic, string text, list<Trait> traits = []> : PTO_
   let core = "Vector";
 }
 
-// `%a, %b : A, B -> R`, and the same with a keyword after the operands.
+// `%a, %b : A, B -> R`, and the same with keywords after the operands.
 defvar OperandsFormat = "operands attr-dict `:` type(operands) `->` type(results)";
-class KeywordFormat<string keyword> {
-  string text = "operands `,` $" # keyword # " attr-dict `:` type(operands) `->` type(results)";
+class KeywordFormat<dag arguments> {
+  string text = !interleave(!foreach(index, !range(!size(arguments)), "$" # !getdagname(arguments, index)), " `,` ") #
+                " attr-dict `:` type(operands) `->` type(results)";
 }
 
 // The AR and SQZN registers, which unaligned stores and `vsqz` share outside SSA.

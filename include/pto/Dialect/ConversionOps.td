@@ -23,7 +23,7 @@ def VcvtOp : PTO_VectorOp<"vcvt", "Converts the active lanes", [MasksMatchLanes,
 def VtrcOp : PTO_VectorOp<"vtrc", "Rounds each lane to a whole number", [SameVectorTypes, MasksMatchLanes, Pure]> {
   let arguments = (ins PTO_VRegOf<Floats>:$input, PTO_Mask:$mask, PTO_Keyword<PTO_Rounding>:$round_mode);
   let results = (outs PTO_VReg:$result);
-  let assemblyFormat = KeywordFormat<"round_mode">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsic = "vtrc.{elem}.x";
   let intrinsicArgs = "getInput(), getRoundMode(), getMask()";
   let hasVerifier = 1;
@@ -34,7 +34,7 @@ def VmulscvtOp : PTO_VectorOp<"vmulscvt", "input * scalar, narrowed to the even 
   let arguments = (ins PTO_VRegOf<[F32]>:$input, PTO_Scalar:$scalar, PTO_Mask:$mask, PTO_Keyword<PTO_Rounding>:$rnd,
                        PTO_Keyword<PTO_Parity>:$part);
   let results = (outs PTO_VRegOf<[F16]>:$result);
-  let assemblyFormat = "operands `,` $rnd `,` $part attr-dict `:` type(operands) `->` type(results)";
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsic = "vmulscvt.{result.vec}";
   let intrinsicArgs = "getInput(), getScalar(), getMask(), getPart()";
 }

@@ -141,7 +141,7 @@ def VsturOp : PTO_AccessOp<"vstur", "Appends the lanes that vsqz kept to a store
                            [UsesStreamRegisters]> {
   let arguments = (ins PTO_Align:$align_in, PTO_VReg:$value, Destination:$base, PTO_Keyword<PTO_PostUpdate>:$mode);
   let results = (outs PTO_Align:$align_out);
-  let assemblyFormat = KeywordFormat<"mode">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsic = "vstur";
   // The name has no overload suffix, so one module can declare it for only one type.
   let intrinsicArgs = "asLanesOf(8, getValue()), getBase(), getAlignIn(), getMode(), 0";

@@ -55,7 +55,7 @@ def PnotOp : PTO_MaskLogicOp<"pnot", "Complement, in the active lanes"> {
 class PTO_MaskHalfOp<string mnemonic, string text> : PTO_PredicateOp<mnemonic, text> {
   let arguments = (ins PTO_Mask:$input, PTO_Keyword<PTO_Half>:$part);
   let results = (outs PTO_Mask:$result);
-  let assemblyFormat = KeywordFormat<"part">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsicArgs = "getInput(), getPart()";
 }
 

@@ -21,7 +21,7 @@ def VcminOp : PTO_ReductionOp<"vcmin", "Minimum in lane 0, and its first positio
 def VcgaddOp : PTO_ReductionOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7">;
 def VcgmaxOp : PTO_ReductionOp<"vcgmax", "Maximum of each 32-byte block, in lanes 0 to 7">;
 def VcgminOp : PTO_ReductionOp<"vcgmin", "Minimum of each 32-byte block, in lanes 0 to 7">;
-def VcpaddOp : PTO_ReductionOp<"vcpadd", "Partial sums", [F16, F32]> {
+def VcpaddOp : PTO_ReductionOp<"vcpadd", "Sums of adjacent pairs, in the lower half", [F16, F32]> {
   let intrinsic = "vcpadd.x.{vec}";
 }
 

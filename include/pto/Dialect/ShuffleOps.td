@@ -61,7 +61,7 @@ def VdintlvOp : PTO_PairOp<"vdintlv", "The even and the odd lanes of lhs followe
 class PTO_HalfOfPairOp<string mnemonic, string text> : PTO_VectorOp<mnemonic, text, [SameVectorTypes, Pure]> {
   let arguments = (ins Movable:$lhs, PTO_VReg:$rhs, PTO_Keyword<PTO_Half>:$part);
   let results = (outs PTO_VReg:$result);
-  let assemblyFormat = KeywordFormat<"part">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
 }
 
 def Vintlvv2Op : PTO_HalfOfPairOp<"vintlvv2", "One result of vintlv">;
@@ -89,7 +89,7 @@ def VusqzOp : PTO_ShuffleOp<"vusqz", "Lane i gets the number of active lanes bel
 def VpackOp : PTO_ShuffleOp<"vpack", "The low half of each lane, in one half of the result; zero in the other", [Pure]> {
   let arguments = (ins PTO_VRegOf<[PTO_Int<16>, PTO_Int<32>]>:$src, PTO_Keyword<PTO_Half>:$part);
   let results = (outs PTO_VRegOf<Ints>:$result);
-  let assemblyFormat = KeywordFormat<"part">.text;
+  let assemblyFormat = KeywordFormat<arguments>.text;
   let intrinsic = "vpack.x.{vec}";
   let intrinsicBeta1 = "vpack.{elem}2u{result.bits}.x";
   let intrinsicArgs = "getSrc(), getPart()";

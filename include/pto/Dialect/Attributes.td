@@ -29,7 +29,7 @@ class PTO_EnumAttr<PTO_Enum enum, string mnemonic> : EnumAttr<PTO_Dialect, enum,
 // The values are LLVM address spaces.
 def PTO_Space : PTO_Enum<"Space", [
   Case<"local", 0, "Local">, Case<"gm", 1, "GM">, Case<"l1", 2, "L1">, Case<"l0a", 3, "L0A">, Case<"l0b", 4, "L0B">,
-  Case<"l0c", 5, "L0C">, Case<"ub", 6, "UB">, Case<"bt", 7, "Bias">, Case<"fb", 8, "Fixpipe">]>;
+  Case<"l0c", 5, "L0C">, Case<"ub", 6, "UB">, Case<"fb", 7, "Fixpipe">, Case<"bt", 8, "Bias">]>;
 
 // The values are the bits in a lane.
 def PTO_Granularity : PTO_Enum<"Granularity", [

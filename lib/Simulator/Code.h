@@ -48,6 +48,8 @@ struct Instruction {
   /// It steers the thread or deals with other threads, and so is more than a function of its operands, the
   /// special registers and memory.
   bool control = false;
+  /// Of a control instruction's whole result.
+  uint16_t resultBytes = 0;
   const Site *site = nullptr;
   /// Whatever the handler was bound with.
   alignas(8) std::array<std::byte, 16> data{};

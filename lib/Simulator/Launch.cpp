@@ -1,6 +1,8 @@
 #include "Launch.h"
 
+#include "Checks/Races.h"
 #include "Core/Signals.h"
+#include "SpinDetector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
@@ -23,6 +25,8 @@ Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
   for (const Global &global : code.globals)
     buffers.push_back({global.name, globals.emplace_back(global.bytes), global.constant});
   llvm::append_range(buffers, options.buffers);
+  if (options.check)
+    checks = std::make_unique<GlobalChecks>();
 }
 
 Launch::~Launch() = default;
@@ -56,13 +60,14 @@ RunResult Launch::run() {
 void Launch::runBlocks(unsigned residentBlocks) {
   std::vector<uint64_t> counts(code.basicBlocks);
   Clusters clusters;
+  SpinDetector spins;
   while (true) {
     while (clusters.size() < residentBlocks && nextBlock < stopFrom)
       if (unsigned block = nextBlock++; block < options.blocks)
         clusters.push_back(std::make_unique<Cluster>(*this, block, counts.data()));
     if (clusters.empty())
       break;
-    if (!runRound(clusters) && !isStopped(clusters.back()->block))
+    if ((!runRound(clusters) || spins.areAllStuck(clusters)) && !isStopped(clusters.back()->block))
       reportDeadlock(clusters);
     bool stopped = isStopped(clusters.back()->block);
     llvm::erase_if(clusters, [&](const std::unique_ptr<Cluster> &cluster) {
@@ -103,6 +108,8 @@ bool Launch::runRound(const Clusters &clusters) {
     Thread::State state = core->thread.resume();
     if (state == Thread::State::Failed)
       break;
+    if (state == Thread::State::Finished)
+      core->finish();
     progressed |= state != Thread::State::Waiting || position() != before;
   }
   return progressed;
@@ -113,20 +120,24 @@ void Launch::reportDeadlock(const Clusters &clusters) {
   std::vector<const Core *> waiting;
   for (const auto &cluster : clusters)
     for (const auto &core : cluster->cores)
-      if (core->thread.state == Thread::State::Waiting)
+      if (core->thread.state != Thread::State::Finished)
         waiting.push_back(core.get());
+  auto awaited = [](const Thread &thread) {
+    return thread.state == Thread::State::Waiting ? thread.awaited
+                                                  : "a loop to end, in which nothing changes";
+  };
   const Thread &first = waiting.front()->thread;
   std::vector<Note> notes;
   for (const Core *core : llvm::ArrayRef(waiting).drop_front().take_front(mostNotes))
     notes.push_back(
-        {core->thread.next->site->location(), core->name() + " waits for " + core->thread.awaited});
+        {core->thread.next->site->location(), core->name() + " waits for " + awaited(core->thread)});
   if (waiting.size() > mostNotes + 1)
     notes.push_back({{}, llvm::formatv("{0} more cores wait", waiting.size() - mostNotes - 1)});
   if (clusters.size() > 1 && nextBlock < options.blocks)
     notes.push_back({{},
                      llvm::formatv("only {0} of the {1} blocks fit on the chip at once", clusters.size(),
                                    options.blocks)});
-  fail(first.core, *first.next->site, "deadlock", "deadlock: this waits forever for " + first.awaited,
+  fail(first.core, *first.next->site, "deadlock", "deadlock: this waits forever for " + awaited(first),
        std::move(notes));
 }
 
@@ -182,7 +193,7 @@ Finding Launch::makeFinding(const Core &core, const Site &site, llvm::StringRef 
 void Launch::report(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
                     const Site *other, const llvm::Twine &note) {
   std::lock_guard lock(mutex);
-  auto [position, isNew] = records.try_emplace({&site, other, kind});
+  auto [position, isNew] = records.try_emplace({&site, other, kind.str()});
   Record &record = position->second;
   uint64_t count = isNew ? 1 : record.finding.count + 1;
   if (isNew || core.cluster.block < record.order.first) {

@@ -11,6 +11,7 @@
 
 namespace pto::sim {
 
+struct GlobalChecks;
 struct Rendezvous;
 
 class Launch {
@@ -46,6 +47,8 @@ public:
   std::vector<Buffer> buffers;
   /// The cross-core signals that wait for all blocks.
   std::unique_ptr<Rendezvous> rendezvous;
+  /// Null in an unchecked run.
+  std::unique_ptr<GlobalChecks> checks;
 
 private:
   using Clusters = std::vector<std::unique_ptr<Cluster>>;
@@ -74,7 +77,7 @@ private:
   std::condition_variable blockFinished;
   std::vector<bool> isFinished;
   std::atomic<unsigned> lowestUnfinished = 0;
-  std::map<std::tuple<const Site *, const Site *, llvm::StringRef>, Record> records;
+  std::map<std::tuple<const Site *, const Site *, std::string>, Record> records;
   uint64_t reports = 0;
   std::optional<Finding> failure;
   std::vector<uint64_t> blockCounts;

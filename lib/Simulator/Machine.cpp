@@ -1,5 +1,7 @@
 #include "Machine.h"
 
+#include "Checks/Checker.h"
+#include "Core/DataCache.h"
 #include "Core/Signals.h"
 #include "Launch.h"
 #include "llvm/ADT/STLExtras.h"
@@ -28,6 +30,9 @@ Thread::State Thread::resume() {
   if (state == State::Finished || state == State::Failed)
     return state;
   state = State::Running;
+  core.changes += simt != nullptr;
+  if (core.cluster.checker)
+    core.cluster.checker->run(*this);
   while (state == State::Running) {
     const Instruction &instruction = *next++;
     instruction.run({*this, instruction});
@@ -39,7 +44,7 @@ void Thread::enter(const Function &function, Slot result) {
   constexpr size_t deepestCall = 256;
   if (frames.size() == deepestCall)
     Call{*this, next[-1]}.fail("stack-overflow", llvm::formatv("calls nest more than {0} deep", deepestCall));
-  frames.push_back({&function, Storage(function.frameBytes), next, result, stack.size()});
+  frames.push_back({&function, Storage(function.frameBytes), {}, next, result, stack.size()});
   frame = frames.back().slots.data();
   const std::byte *bytes = function.constantBytes.data();
   for (Span constant : function.constants) {
@@ -47,6 +52,19 @@ void Thread::enter(const Function &function, Slot result) {
     bytes += constant.bytes;
   }
   next = function.instructions.data();
+  if (twinFrame)
+    copyFrames();
+}
+
+void Thread::copyFrames() {
+  if (!twinFrame)
+    twinStack = stack;
+  for (Frame &each : frames)
+    if (!each.twinSlots.data()) {
+      each.twinSlots = Storage(each.slots.size());
+      std::memcpy(each.twinSlots.data(), each.slots.data(), each.slots.size());
+    }
+  twinFrame = frames.back().twinSlots.data();
 }
 
 void Thread::leave(Span value) {
@@ -58,14 +76,21 @@ void Thread::leave(Span value) {
   frames.pop_back();
   frame = frames.back().slots.data();
   std::memcpy(frame + callee.result, callee.slots.data() + value.slot, value.bytes);
+  if (twinFrame) {
+    twinFrame = frames.back().twinSlots.data();
+    std::memcpy(twinFrame + callee.result, callee.twinSlots.data() + value.slot, value.bytes);
+  }
   stack.resize(callee.stackBytes);
   next = callee.returnTo;
 }
 
 Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &entry)
     : launch(cluster.launch), cluster(cluster), kind(kind), subBlock(subBlock),
-      signals(std::make_unique<Signals>()), blockCounts(cluster.blockCounts), thread(*this, entry) {
-  if (kind == CoreKind::Vector) {
+      cache(std::make_unique<DataCache>(*this)), signals(std::make_unique<Signals>()),
+      blockCounts(cluster.blockCounts), thread(*this, entry) {
+  if (cluster.checker) {
+    order = std::make_unique<PipeOrder>(*this);
+  } else if (kind == CoreKind::Vector) {
     Storage &memory = cluster.memory(Space::UB, subBlock);
     ub = memory.data();
     directBytes = memory.size();
@@ -78,10 +103,19 @@ Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &e
 
 Core::~Core() = default;
 
-std::string Core::name() const {
+std::string nameOfCore(unsigned block, CoreKind kind, unsigned subBlock) {
   if (kind == CoreKind::Cube)
-    return llvm::formatv("block {0}, cube core", cluster.block);
-  return llvm::formatv("block {0}, vector core {1}", cluster.block, subBlock);
+    return llvm::formatv("block {0}, cube core", block);
+  return llvm::formatv("block {0}, vector core {1}", block, subBlock);
+}
+
+std::string Core::name() const { return nameOfCore(cluster.block, kind, subBlock); }
+
+void Core::finish() {
+  ++changes;
+  cache->flushAll(/*atExit=*/true);
+  if (order)
+    reportSignalsLeftSet(*this);
 }
 
 bool Core::refuel(const Site &site) {
@@ -93,6 +127,8 @@ bool Core::refuel(const Site &site) {
 
 Cluster::Cluster(Launch &launch, unsigned block, uint64_t *blockCounts)
     : launch(launch), block(block), blockCounts(blockCounts) {
+  if (launch.checks)
+    checker = std::make_unique<Checker>(*this);
   const Entry &entry = launch.entry;
   if (entry.cube)
     cores.push_back(std::make_unique<Core>(*this, CoreKind::Cube, 0, *entry.cube));
@@ -124,11 +160,13 @@ bool Cluster::finished() const {
 std::string Call::describe(Address address) const { return core().launch.describe(address); }
 
 void Call::report(llvm::StringRef kind, const llvm::Twine &message) const {
-  core().launch.report(core(), site(), kind, message);
+  if (!isTwin())
+    core().launch.report(core(), site(), kind, message);
 }
 
 void Call::fail(llvm::StringRef kind, const llvm::Twine &message) const {
-  core().launch.fail(core(), site(), kind, message);
+  if (!isTwin())
+    core().launch.fail(core(), site(), kind, message);
   thread.state = Thread::State::Failed;
 }
 
@@ -138,8 +176,10 @@ void Call::wait(const llvm::Twine &awaited) const {
   thread.state = Thread::State::Waiting;
 }
 
+bool Call::isTwin() const { return core().cluster.checker && core().cluster.checker->twin.isRunning(); }
+
 bool Call::refuel() const {
-  thread.state = core().refuel(site()) ? Thread::State::Ready : Thread::State::Failed;
+  thread.state = !isTwin() && core().refuel(site()) ? Thread::State::Ready : Thread::State::Failed;
   return thread.state != Thread::State::Failed;
 }
 

@@ -13,7 +13,10 @@
 
 namespace pto::sim {
 
+class Checker;
+class DataCache;
 class Launch;
+class PipeOrder;
 struct Cluster;
 struct Core;
 
@@ -111,15 +114,22 @@ public:
   void enter(const Function &function, Slot result);
   void leave(Span value);
   void enterBlock(uint32_t basicBlock, uint32_t cost);
+  /// Starts a second copy of its frames and stack, unless there is one. See Checks/Twin.h.
+  void makeTwin() {
+    if (!twinFrame)
+      copyFrames();
+  }
+  bool isNested() const { return frames.size() > 1; }
+  llvm::ArrayRef<std::byte> currentFrame() const { return {frame, frames.back().function->frameBytes}; }
 
   Core &core;
-  std::byte *frame = nullptr;
+  std::byte *frame = nullptr, *twinFrame = nullptr;
   const Instruction *next = nullptr;
   State state = State::Ready;
   /// What a waiting thread waits for.
   std::string awaited;
   /// What `alloca` hands out.
-  std::vector<std::byte> stack;
+  std::vector<std::byte> stack, twinStack;
 
   /// Null except in a SIMT thread, where it belongs to the launch.
   void *simt = nullptr;
@@ -127,9 +137,11 @@ public:
   uint32_t simtIndex = 0, simtBarriers = 0;
 
 private:
+  void copyFrames();
+
   struct Frame {
     const Function *function;
-    Storage slots;
+    Storage slots, twinSlots;
     const Instruction *returnTo;
     Slot result;
     size_t stackBytes;
@@ -138,6 +150,9 @@ private:
 };
 
 enum class CoreKind : uint8_t { Cube, Vector };
+/// Such as "block 3, vector core 1".
+std::string nameOfCore(unsigned block, CoreKind kind, unsigned subBlock);
+
 struct Signals;
 class SimtUnit;
 
@@ -145,8 +160,9 @@ struct Core {
   Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &entry);
   ~Core();
 
-  /// Such as "block 3, vector core 1".
   std::string name() const;
+  /// What happens when its thread returns from the kernel.
+  void finish();
   /// Accounts for the time slice that has run out and grants another. False if the core must stop.
   bool refuel(const Site &site);
 
@@ -155,6 +171,11 @@ struct Core {
   const CoreKind kind;
   const unsigned subBlock;
   Registers registers;
+  /// Those above, except while the twin runs.
+  Registers *currentRegisters = &registers;
+  std::unique_ptr<DataCache> cache;
+  /// Null in an unchecked run.
+  std::unique_ptr<PipeOrder> order;
   /// Its flags and semaphores.
   std::unique_ptr<Signals> signals;
   /// Made by its first SIMT instruction.
@@ -167,6 +188,8 @@ struct Core {
   /// Steps that are left in the time slice, the length of that slice, and steps in all earlier ones.
   int64_t fuel = 0, slice = 0;
   uint64_t steps = 0;
+  /// Counts what it does to memory and signals: as long as this stands still, it frees no other core.
+  uint64_t changes = 0;
   Thread thread;
 };
 
@@ -188,6 +211,8 @@ struct Cluster {
   const unsigned block;
   uint64_t *const blockCounts;
   std::array<Storage, spaceCount + 1> memories;
+  /// Null in an unchecked run.
+  std::unique_ptr<Checker> checker;
   std::vector<std::unique_ptr<Core>> cores;
 };
 
@@ -197,7 +222,7 @@ struct Call {
   const Instruction &instruction;
 
   Core &core() const { return thread.core; }
-  Registers &registers() const { return thread.core.registers; }
+  Registers &registers() const { return *thread.core.currentRegisters; }
   const Site &site() const { return *instruction.site; }
 
   template <typename T = std::byte> T *slot(Slot slot) const {
@@ -232,6 +257,7 @@ struct Call {
       readMemory(from, static_cast<std::byte *>(into), bytes, path);
   }
   void write(Address to, const void *from, size_t bytes, Path path = Path::Direct) const {
+    ++core().changes;
     if (isDirect(to, bytes))
       std::memcpy(core().ub + to.offset, from, bytes);
     else
@@ -260,6 +286,9 @@ struct Call {
   void yield() const { thread.state = Thread::State::Ready; }
   /// A loop whose length the kernel sets must call this as it goes, and return on false.
   bool charge(int64_t steps) const { return (core().fuel -= steps) >= 0 || refuel(); }
+
+  /// Whether this is the repeat of an instruction on the twin, which must have no effect on anything else.
+  bool isTwin() const;
 
 private:
   bool isDirect(Address address, size_t bytes) const {

@@ -1,4 +1,6 @@
 // The one place through which instructions reach memory.
+#include "Checks/Checker.h"
+#include "Core/DataCache.h"
 #include "Launch.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -35,9 +37,12 @@ Window locate(const Call &call, Address address, size_t bytes, bool isWrite) {
   llvm::MutableArrayRef<std::byte> memory;
   auto start = static_cast<int64_t>(address.offset);
   if (address.space == Space::Stack) {
-    memory = call.thread.stack;
+    if (call.isTwin())
+      call.thread.twinStack.resize(call.thread.stack.size());
+    memory = call.isTwin() ? call.thread.twinStack : call.thread.stack;
   } else if (address.space != Space::GM) {
-    Storage &storage = core.cluster.memory(address.space, address.subBlock);
+    Storage &storage = call.isTwin() ? core.cluster.checker->twin.memory(address.space, address.subBlock)
+                                     : core.cluster.memory(address.space, address.subBlock);
     memory = {storage.data(), storage.size()};
   } else if (uint64_t index = nearestBuffer(address.offset); index < core.launch.buffers.size()) {
     const Buffer &buffer = core.launch.buffers[index];
@@ -72,24 +77,50 @@ size_t capacityOf(Space space) { return spaces[static_cast<int>(space)].kibibyte
 void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) const {
   if (!bytes)
     return;
-  Window window = locate(*this, from, bytes, false);
-  if (window.bytes != bytes)
+  auto [address, host, skipped, count] = locate(*this, from, bytes, false);
+  if (count != bytes)
     std::memset(into, 0, bytes);
-  if (path == Path::Atomic && window.address.space == Space::GM)
+  if (!count)
+    return;
+  into += skipped;
+  if (address.space == Space::GM && path == Path::Scalar)
+    return core().cache->load(*this, address.offset, into, count);
+  if (address.space == Space::GM && path == Path::Atomic)
     core().launch.awaitTurn(core().cluster.block);
-  if (window.bytes)
-    std::memmove(into + window.skipped, window.host, window.bytes);
+  std::memcpy(into, host, count);
+  if (Checker *checker = core().cluster.checker.get(); checker && checker->twin.isRunning())
+    checker->twin.disturb(address, into, count);
+  else if (checker)
+    checker->access(*this, address, host, nullptr, count, path);
 }
 
 void Call::writeMemory(Address to, const std::byte *from, size_t bytes, Path path) const {
   if (!bytes)
     return;
-  Window window = locate(*this, to, bytes, true);
-  if (window.bytes)
-    std::memmove(window.host, from + window.skipped, window.bytes);
+  auto [address, host, skipped, count] = locate(*this, to, bytes, true);
+  if (!count)
+    return;
+  from += skipped;
+  bool isGlobal = address.space == Space::GM, isCached = isGlobal && path == Path::Scalar;
+  if (Checker *checker = core().cluster.checker.get()) {
+    Twin &twin = checker->twin;
+    if (isGlobal && path != Path::Atomic)
+      twin.noteGlobalWrite(address.offset, from, count);
+    if (isGlobal && twin.isRunning())
+      return;
+    if (!isGlobal && address.space != Space::Stack && twin.exists() && !twin.covers)
+      std::memcpy(twin.memory(address.space, address.subBlock).data() + address.offset, from, count);
+    if (!isCached && !twin.isRunning())
+      checker->access(*this, address, host, from, count, path);
+  }
+  if (isCached)
+    core().cache->store(*this, address.offset, from, count);
+  else
+    std::memcpy(host, from, count);
 }
 
 void Call::copy(Address to, Address from, size_t bytes) const {
+  ++core().changes;
   if (from.space != Space::UB && isDirect(to, bytes))
     return readMemory(from, core().ub + to.offset, bytes, Path::Direct);
   if (to.space != Space::UB && isDirect(from, bytes))

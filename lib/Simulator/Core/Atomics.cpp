@@ -1,4 +1,5 @@
 // `atom.OPERATION.{G,S}.TYPE`: a read-modify-write of GM or UB, from scalar code or from a SIMT thread.
+#include "Checks/Checker.h"
 #include "Intrinsics.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -103,6 +104,10 @@ void Call::writeWithAtomicMode(Address to, const void *from, size_t bytes) const
   Element type = types[mode - 1];
   unsigned width = bytesOf(type);
   checkAlignment(to, width);
+  if (Checker *checker = core().cluster.checker.get())
+    checker->twin.noteGlobalWrite(to.offset, static_cast<const std::byte *>(from), bytes);
+  if (isTwin())
+    return;
   llvm::SmallVector<std::byte, 1024> merged(bytes);
   read(to, merged.data(), bytes, Path::Atomic);
   for (size_t at = 0; at + width <= bytes; at += width) {

@@ -103,8 +103,7 @@ void copyBlocks(const Call &call, Address to, Address from, uint64_t count, uint
 }
 
 void addDma(IntrinsicTable &table) {
-  // The register configures the atomic form of scalar stores, which no intrinsic here has.
-  table.add("SET.ST.ATOMIC.CFG", ":s", Pipe::S, [](Call) {});
+
   addLoopRegisters<&Registers::gmToUb>(table, "OUTTOUB");
   addLoopRegisters<&Registers::ubToGm>(table, "UBTOOUT");
   table.add("SET.MOV.PAD.VAL", ":s", Pipe::S, [](Call call) { call.registers().padValue = call.arg(0); });

@@ -1,4 +1,5 @@
 // Launch queries, the CTRL register, and GM accesses that bypass or maintain the data cache.
+#include "Core/DataCache.h"
 #include "Intrinsics.h"
 #include "Launch.h"
 
@@ -18,6 +19,27 @@ void storeDevice(Call call) {
   Address address{Space::GM, call.arg(1) + call.arg(2)};
   call.checkAlignment(address, call.data<unsigned>());
   call.write(address, call.in(0), call.data<unsigned>(), Path::Device);
+}
+
+/// The destination is all, UB, GM or the atomic lines. Only GM is cached here.
+void flushCache(Call call) {
+  constexpr uint64_t entireCache = 1, ubLines = 1;
+  if (call.data<bool>() && call.arg(2) == ubLines)
+    return;
+  if (call.arg(1) == entireCache)
+    call.core().cache->flushAll(/*atExit=*/false);
+  else
+    call.core().cache->flushLine(call.arg(0));
+}
+
+void awaitMemory(Call call) {
+  if (call.core().order)
+    call.core().order->drain(Pipe::All);
+}
+
+void configureAtomicStores(Call call) {
+  if (bitField(call.arg(0), 0, 3))
+    call.fail("not-simulated", "the simulator has no model of atomic scalar stores; use pto.atomic_add");
 }
 
 } // namespace
@@ -49,11 +71,21 @@ void addScalarUnit(IntrinsicTable &table) {
     });
     table.add("ST.DEV." + type, ":s1s", Pipe::S, [=](Binder &binder) { binder.bind(storeDevice, bytes); });
   }
-  addOutsideScopes("DSB", ":s", [](Call) {});
-  addOutsideScopes("DCCI", ":1s", [](Call) {});
-  addOutsideScopes("DCCI.DST", ":1ss", [](Call) {});
-  addOutsideScopes("DCCI.UB", ":6s", [](Call) {});
-  addOutsideScopes("DCCI.DST.UB", ":6ss", [](Call) {});
+  table.add("SET.ST.ATOMIC.CFG", ":s", Pipe::S, configureAtomicStores);
+  auto addMaintenance = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler) {
+    table.add(name, signature, Pipe::S, [=](Binder &binder) {
+      binder.outsideScopesOnly();
+      binder.isControl();
+      if (handler == flushCache)
+        binder.communicates();
+      binder.bind(handler, /*hasDestination=*/binder.argCount() == 3);
+    });
+  };
+  addMaintenance("DSB", ":s", awaitMemory);
+  addMaintenance("DCCI", ":1s", flushCache);
+  addMaintenance("DCCI.DST", ":1ss", flushCache);
+  addMaintenance("DCCI.UB", ":6s", flushCache);
+  addMaintenance("DCCI.DST.UB", ":6ss", flushCache);
 }
 
 } // namespace pto::sim

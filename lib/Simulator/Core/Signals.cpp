@@ -26,23 +26,49 @@ bool checkId(const Call &call, llvm::StringRef what, uint64_t id, unsigned count
   return id < count;
 }
 
-void post(Semaphore &semaphore) { ++semaphore.count; }
+std::optional<Clock> send(const Call &call, Pipe pipe) {
+  ++call.core().changes;
+  return call.core().order ? std::optional(call.core().order->send(pipe)) : std::nullopt;
+}
 
-bool take(Semaphore &semaphore) {
+void post(const Call &call, Semaphore &semaphore, const std::optional<Clock> &guarantee) {
+  constexpr size_t mostKept = 16;
+  ++semaphore.count;
+  semaphore.lastSender = &call.site();
+  if (guarantee && semaphore.guarantees.size() < mostKept)
+    semaphore.guarantees.push_back(*guarantee);
+  else if (guarantee)
+    semaphore.guarantees.back().join(*guarantee);
+}
+
+bool take(const Call &call, Semaphore &semaphore, Pipe pipe) {
   if (!semaphore.count)
     return false;
   --semaphore.count;
+  ++call.core().changes;
+  std::vector<Clock> &guarantees = semaphore.guarantees;
+  if (call.core().order) {
+    call.core().order->receive(pipe, guarantees.front());
+    if (guarantees.size() > 1 || !semaphore.count)
+      guarantees.erase(guarantees.begin());
+  }
   return true;
 }
 
 /// True if this completes a round.
-bool arrive(GroupSignal &signal, unsigned member, unsigned members) {
-  ++signal.sent[member];
+bool arrive(GroupSignal &signal, unsigned member, unsigned members, const std::optional<Clock> &guarantee) {
+  unsigned round = signal.sent[member]++;
+  if (guarantee)
+    signal.guarantees[round] = merge(signal.guarantees[round], guarantee->share());
   if (signal.sent.size() < members ||
       llvm::any_of(signal.sent, [&](auto sent) { return sent.second <= signal.rounds; }))
     return false;
   ++signal.rounds;
   return true;
+}
+
+std::string describeFlag(Pipe from, Pipe to, unsigned event) {
+  return llvm::formatv("the flag [{0}, {1}, EVENT_ID{2}]", nameOf(from), nameOf(to), event);
 }
 
 template <bool sets> void useFlag(Call call) {
@@ -51,36 +77,57 @@ template <bool sets> void useFlag(Call call) {
     return;
   Semaphore &flag = call.core().signals->flags[{*from, *to, call.arg(2)}];
   if (sets)
-    post(flag);
-  else if (!take(flag))
-    call.wait(llvm::formatv("the flag [{0}, {1}, EVENT_ID{2}], which no earlier set_flag provides",
-                            nameOf(*from), nameOf(*to), call.arg(2)));
+    post(call, flag, send(call, *from));
+  else if (!take(call, flag, *to))
+    call.wait(describeFlag(*from, *to, call.arg(2)) + ", which no earlier set_flag provides");
 }
 
-void useBufferLock(Call call) {
-  if (pipeOperand(call, 0))
-    checkId(call, "buffer", call.arg(1), bufferIds);
+template <bool acquires> void useBufferLock(Call call) {
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  PipeOrder *order = call.core().order.get();
+  if (!pipe || !checkId(call, "buffer", call.arg(1), bufferIds) || !order)
+    return;
+  BufferLock &lock = call.core().signals->locks[call.arg(1)];
+  if (acquires) {
+    lock.holders[*pipe] = &call.site();
+    if (bool waits = call.arg(2) == 0; waits && lock.released)
+      order->receive(*pipe, *lock.released);
+    return;
+  }
+  lock.holders.erase(*pipe);
+  Clock guarantee = order->send(*pipe);
+  if (lock.released)
+    guarantee.join(*lock.released);
+  lock.released = guarantee;
+  for (auto [waiting, site] : lock.holders)
+    order->receive(waiting, guarantee);
 }
 
-void drainPipe(Call call) { pipeOperand(call, 0); }
+void drainPipe(Call call) {
+  if (std::optional<Pipe> pipe = pipeOperand(call, 0); pipe && call.core().order)
+    call.core().order->drain(*pipe);
+}
 
 void setIntraBlock(Call call) {
   Core &core = call.core();
   uint64_t id = call.arg(1);
-  if (!pipeOperand(call, 0) || !checkId(call, "semaphore", id, 2 * semaphoreIds))
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  if (!pipe || !checkId(call, "semaphore", id, 2 * semaphoreIds))
     return;
   bool fromCube = core.kind == CoreKind::Cube;
   if (Core *peer = fromCube ? core.cluster.find(CoreKind::Vector, id / semaphoreIds)
                             : core.cluster.find(CoreKind::Cube))
-    post(peer->signals->intraBlock[id % semaphoreIds + core.subBlock * semaphoreIds]);
+    post(call, peer->signals->intraBlock[id % semaphoreIds + core.subBlock * semaphoreIds],
+         send(call, *pipe));
 }
 
 void waitIntraBlock(Call call) {
   uint64_t id = call.arg(1);
-  if (!pipeOperand(call, 0) || !checkId(call, "semaphore", id, 2 * semaphoreIds))
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  if (!pipe || !checkId(call, "semaphore", id, 2 * semaphoreIds))
     return;
   bool onCube = call.core().kind == CoreKind::Cube;
-  if (!take(call.core().signals->intraBlock[onCube ? id : id % semaphoreIds]))
+  if (!take(call, call.core().signals->intraBlock[onCube ? id : id % semaphoreIds], *pipe))
     call.wait(llvm::formatv("intra-block signal {0} from {1}", id,
                             onCube ? "vector core " + std::to_string(id / semaphoreIds) : "the cube core"));
 }
@@ -91,36 +138,64 @@ void setCrossCore(Call call) {
   Core &core = call.core();
   Cluster &cluster = core.cluster;
   unsigned mode = bitField(call.arg(1), 4, 2), id = bitField(call.arg(1), 8, 4);
-  if (!pipeOperand(call, 0) || !checkId(call, "cross-core mode", mode, 3))
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  if (!pipe || !checkId(call, "cross-core mode", mode, 3))
     return;
+  std::optional<Clock> guarantee = send(call, *pipe);
   unsigned peers = llvm::count_if(cluster.cores, [&](const auto &other) { return other->kind == core.kind; });
   if (mode == AllOfOneKind) {
     arrive(core.launch.rendezvous->signals[{core.kind, id}], cluster.block * peers + core.subBlock,
-           core.launch.options.blocks * peers);
+           core.launch.options.blocks * peers, guarantee);
     return;
   }
-  if (core.kind == CoreKind::Vector &&
-      !arrive(cluster.find(CoreKind::Vector)->signals->pairs[{mode, id}], core.subBlock, peers))
-    return;
+  if (core.kind == CoreKind::Vector) {
+    GroupSignal &pair = cluster.find(CoreKind::Vector)->signals->pairs[{mode, id}];
+    if (!arrive(pair, core.subBlock, peers, guarantee))
+      return;
+    if (guarantee)
+      guarantee->join(pair.guarantees.extract(pair.rounds - 1).mapped());
+  }
   for (const auto &other : cluster.cores)
     if ((other->kind == core.kind) == (mode == BothVectorCores))
-      post(other->signals->crossCore[id]);
+      post(call, other->signals->crossCore[id], guarantee);
 }
 
+/// It stalls the whole core, whatever pipe it names.
 void waitCrossCore(Call call) {
   Core &core = call.core();
   uint64_t id = call.arg(1);
   if (!pipeOperand(call, 0) || !checkId(call, "cross-core signal", id, semaphoreIds) ||
-      take(core.signals->crossCore[id]))
+      take(call, core.signals->crossCore[id], Pipe::All))
     return;
   unsigned &seen = core.signals->roundsSeen[id];
-  if (core.launch.rendezvous->signals[{core.kind, id}].rounds > seen)
-    ++seen;
-  else
-    call.wait(llvm::formatv("cross-core signal {0}", id));
+  GroupSignal &signal = core.launch.rendezvous->signals[{core.kind, id}];
+  if (signal.rounds <= seen)
+    return call.wait(llvm::formatv("cross-core signal {0}", id));
+  if (core.order)
+    core.order->receive(Pipe::All, signal.guarantees[seen]);
+  ++seen;
 }
 
 } // namespace
+
+void fenceVectorPipe(Call call) {
+  if (call.core().order)
+    call.core().order->fence(call.data<unsigned>());
+}
+
+void reportSignalsLeftSet(const Core &core) {
+  for (const auto &[key, flag] : core.signals->flags)
+    if (flag.count)
+      core.launch.report(core, *flag.lastSender, "flag-left-set",
+                         std::apply(describeFlag, key) +
+                             " is still set when the kernel ends, so the next kernel would "
+                             "pass its first wait; add a wait_flag");
+  for (const auto &[id, lock] : core.signals->locks)
+    for (auto [pipe, site] : lock.holders)
+      core.launch.report(
+          core, *site, "flag-left-set",
+          llvm::formatv("{0} still holds buffer {1} when the kernel ends; add a rls_buf", nameOf(pipe), id));
+}
 
 void addSignals(IntrinsicTable &table) {
   auto add = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler,
@@ -139,16 +214,35 @@ void addSignals(IntrinsicTable &table) {
     add("WAIT.FLAG.DEV.PIPE." + form, ":ss", waitCrossCore, true);
   }
   for (std::string form : {"BUF", "BUFI"}) {
-    add("GET." + form + ".mode", ":sss", useBufferLock);
-    add("RLS." + form + ".mode", ":sss", useBufferLock);
+    add("GET." + form + ".mode", ":sss", useBufferLock<true>);
+    add("RLS." + form + ".mode", ":sss", useBufferLock<false>);
   }
   add("BARRIER", ":s", drainPipe);
   add("SET.INTRA.BLOCK.mode", ":ss", setIntraBlock);
   add("WAIT.INTRA.BLOCK.mode", ":ss", waitIntraBlock);
   add("SET.CROSS.CORE", ":ss", setCrossCore, true);
-  for (const char *kind : {"vv.all", "vst.vld", "vld.vst", "vst.vst", "vs.all", "vst.ld", "vld.st", "vst.st",
-                           "sv.all", "st.vld", "ld.vst", "st.vst", "ss.all", "st.ld", "ld.st", "st.st"})
-    table.add(std::string("mem.bar.") + kind, ":", Pipe::V, [](Call) {});
+  // Only a load can pass an earlier access, so the other kinds order nothing more.
+  const std::pair<std::string, unsigned> fences[] = {{"vv.all", PipeOrder::VectorToVector},
+                                                     {"vst.vld", PipeOrder::VectorToVector},
+                                                     {"vs.all", PipeOrder::VectorToScalar},
+                                                     {"vst.ld", PipeOrder::VectorToScalar},
+                                                     {"sv.all", PipeOrder::ScalarToVector},
+                                                     {"st.vld", PipeOrder::ScalarToVector},
+                                                     {"vld.vst", 0},
+                                                     {"vst.vst", 0},
+                                                     {"vld.st", 0},
+                                                     {"vst.st", 0},
+                                                     {"ld.vst", 0},
+                                                     {"st.vst", 0},
+                                                     {"ss.all", 0},
+                                                     {"st.ld", 0},
+                                                     {"ld.st", 0},
+                                                     {"st.st", 0}};
+  for (const auto &fence : fences)
+    table.add("mem.bar." + fence.first, ":", Pipe::V, [kinds = fence.second](Binder &binder) {
+      binder.isControl();
+      binder.bind(fenceVectorPipe, kinds);
+    });
 }
 
 } // namespace pto::sim

@@ -1,12 +1,21 @@
 // The flags and semaphores through which pipes and cores wait for each other.
 #pragma once
 
-#include "Machine.h"
+#include "Checks/Clock.h"
 
 namespace pto::sim {
 
 struct Semaphore {
-  unsigned count = 0;
+  uint64_t count = 0;
+  /// In a checked run: what the pending signals guarantee, oldest first, and where the last was sent.
+  std::vector<Clock> guarantees;
+  const Site *lastSender = nullptr;
+};
+
+/// Used only in a checked run: a lock orders its users as the program does, so none ever has to wait here.
+struct BufferLock {
+  std::optional<Clock> released;
+  std::map<Pipe, const Site *> holders;
 };
 
 constexpr unsigned semaphoreIds = 16;
@@ -16,11 +25,14 @@ struct GroupSignal {
   /// How often each member has sent it, and how many rounds are complete.
   std::map<unsigned, unsigned> sent;
   unsigned rounds = 0;
+  /// In a checked run: what the senders guarantee, by round.
+  std::map<unsigned, Knowledge> guarantees;
 };
 
 struct Signals {
   /// By source pipe, destination pipe and event.
   std::map<std::tuple<Pipe, Pipe, unsigned>, Semaphore> flags;
+  std::map<unsigned, BufferLock> locks;
   /// The cube core has a second set for vector core 1.
   std::array<Semaphore, 2 * semaphoreIds> intraBlock;
   std::array<Semaphore, semaphoreIds> crossCore;
@@ -29,6 +41,12 @@ struct Signals {
   /// Vector core 0 keeps the signals that both vector cores send: by mode and id.
   std::map<std::pair<unsigned, unsigned>, GroupSignal> pairs;
 };
+
+/// A `mem_bar`, or the edge of a vector scope. The data is a set of PipeOrder::Fence, as an `unsigned`.
+void fenceVectorPipe(Call call);
+
+/// Findings for the flags and locks that would confuse the next kernel on the core.
+void reportSignalsLeftSet(const Core &core);
 
 struct Rendezvous {
   /// By kind of core and id.

@@ -1,4 +1,5 @@
 // Branches, calls and returns.
+#include "Checks/Checker.h"
 #include "Loader/Decoder.h"
 #include "Simt/SimtUnit.h"
 #include "llvm/IR/Constants.h"
@@ -16,14 +17,19 @@ struct Edge {
   uint32_t basicBlock = 0, cost = 0;
   llvm::SmallVector<Move, 2> moves;
 
-  void follow(Thread &thread) const {
-    std::byte *frame = thread.frame;
+  void copy(std::byte *frame) const {
     for (const Move &move : moves) {
       if (move.from.bytes == 8)
         std::memcpy(frame + move.to, frame + move.from.slot, 8);
       else
         std::memcpy(frame + move.to, frame + move.from.slot, move.from.bytes);
     }
+  }
+
+  void follow(Thread &thread) const {
+    copy(thread.frame);
+    if (thread.twinFrame)
+      copy(thread.twinFrame);
     thread.next = target;
     thread.enterBlock(basicBlock, cost);
   }
@@ -45,7 +51,13 @@ struct Callee {
 void countEntry(Call call) { call.thread.enterBlock(call.site().basicBlock, call.data<uint32_t>()); }
 void jump(Call call) { call.data<const Edge *>()->follow(call.thread); }
 
+void checkCondition(const Call &call) {
+  if (call.thread.twinFrame)
+    call.core().cluster.checker->twin.checkCondition(call);
+}
+
 void branch(Call call) {
+  checkCondition(call);
   const Edge *edges = call.data<const Edge *>();
   if (call.arg(0))
     edges[0].follow(call.thread);
@@ -54,16 +66,20 @@ void branch(Call call) {
 }
 
 void branchOnValue(Call call) {
+  checkCondition(call);
   const Switch &cases = *call.data<const Switch *>();
   cases.edges[llvm::find(cases.values, call.arg(0)) - cases.values.begin()].follow(call.thread);
 }
 
 void callFunction(Call call) {
   const auto &callee = call.data<Callee>();
-  const std::byte *caller = call.thread.frame;
+  const std::byte *caller = call.thread.frame, *twinCaller = call.thread.twinFrame;
   call.thread.enter(*callee.function, call.instruction.results[0]);
-  for (auto [index, argument] : llvm::enumerate(callee.arguments))
-    std::memcpy(call.thread.parameter(index), caller + argument.slot, argument.bytes);
+  for (auto [parameter, argument] : llvm::zip_equal(callee.function->parameters, callee.arguments)) {
+    std::memcpy(call.thread.frame + parameter.slot, caller + argument.slot, argument.bytes);
+    if (twinCaller)
+      std::memcpy(call.thread.twinFrame + parameter.slot, twinCaller + argument.slot, argument.bytes);
+  }
 }
 
 void returnFromFunction(Call call) { call.thread.leave(call.data<Span>()); }
@@ -187,6 +203,7 @@ void FunctionDecoder::decodeIntrinsic(const llvm::CallInst &call, llvm::StringRe
     instruction.args[index] = binder.argSpan(index).slot;
   for (unsigned index = 0; index < std::min(resultTypesOf(call).size(), instruction.results.size()); ++index)
     instruction.results[index] = binder.resultSpan(index).slot;
+  instruction.resultBytes = std::min<uint64_t>(slotBytesOf(call.getType()), UINT16_MAX);
   IntrinsicTable::get().define(name, binder);
   if (!instruction.run && site->intrinsic.empty())
     reject("the simulator does not support this use of '" + name + "'");

@@ -1,5 +1,6 @@
 #include "Loader/Decoder.h"
 
+#include "Core/Signals.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -170,6 +171,7 @@ void FunctionDecoder::findScopes() {
     const llvm::BasicBlock *header = *llvm::min_element(
         llvm::successors(&latch), [&](const auto *a, const auto *b) { return blocks[a].id < blocks[b].id; });
     blocks[header].scope = scope;
+    blocks[header].opensScope = true;
     for (llvm::SmallVector<const llvm::BasicBlock *> work{&latch}; !work.empty();)
       if (const llvm::BasicBlock *block = work.pop_back_val();
           std::exchange(blocks[block].scope, scope) != scope)
@@ -225,6 +227,8 @@ llvm::Error FunctionDecoder::decode() {
       beginSite(instruction, lines.empty() ? 0 : lines[position]);
       if (position++ == 0)
         emitEntry();
+      if (&instruction == &block.front() && blocks[&block].opensScope)
+        emit(fenceVectorPipe, 0, {}, unsigned{PipeOrder::EveryFence}).control = true;
       decodeInstruction(instruction);
       if (!failure.empty())
         return llvm::createStringError(failure);

@@ -111,6 +111,7 @@ private:
 
   struct BlockInfo {
     uint32_t id = 0, scope = 0, cost = 0, start = 0;
+    bool opensScope = false;
   };
   llvm::DenseMap<const llvm::BasicBlock *, BlockInfo> blocks;
   llvm::DenseMap<const llvm::Value *, Slot> slots;

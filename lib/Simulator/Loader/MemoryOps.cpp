@@ -144,7 +144,10 @@ bool FunctionDecoder::decodeMemoryOp(const llvm::Instruction &instruction) {
       return false;
     if (site->scope)
       warn("in-vector-scope", "Bisheng cannot outline a vector scope that holds an alloca; move it outside");
-    emit(allocateOnStack, result, operand(0), Allocation{size, alloca->getAlign().value()});
+    Instruction &allocation =
+        emit(allocateOnStack, result, operand(0), Allocation{size, alloca->getAlign().value()});
+    allocation.control = true;
+    allocation.resultBytes = sizeof(uint64_t);
   } else if (const auto *memory = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
     bool fills = llvm::isa<llvm::MemSetInst>(memory);
     std::optional<Space> to = spaceOf(memory->getRawDest()),

@@ -1,0 +1,39 @@
+// The checks of one cluster. An unchecked run has none of this.
+#pragma once
+
+#include "Checks/ThreadRaces.h"
+#include "Checks/Twin.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace pto::sim {
+
+class Checker {
+public:
+  explicit Checker(Cluster &cluster) : twin(cluster) {}
+
+  /// The interpreter's loop in a checked run.
+  void run(Thread &thread);
+  /// Checks an access that is in bounds and does not go through the data cache. `data` is null for a read.
+  void access(const Call &call, Address address, const std::byte *memory, const std::byte *data, size_t bytes,
+              Path path);
+
+  LocalHistory &historyOf(Address address);
+  /// True once for each instruction.
+  bool isFirstDmaAccess() { return std::exchange(lastDma, instructions) != instructions; }
+  /// True once for each instruction and earlier site, as one DMA may conflict in thousands of blocks.
+  bool isNewConflict(const Site &site, const Site &other) {
+    return std::exchange(conflicts[{&site, &other}], instructions) != instructions;
+  }
+
+  Twin twin;
+  std::array<LocalHistory, spaceCount + 1> histories;
+
+private:
+  uint64_t instructions = 1, lastDma = 0;
+  llvm::DenseMap<std::pair<const Site *, const Site *>, uint64_t> conflicts;
+  /// For each vector core.
+  std::array<ThreadRaces, 2> threadRaces;
+  std::array<bool, 2> hasLaunched{};
+};
+
+} // namespace pto::sim

@@ -1,0 +1,80 @@
+// The recent accesses to each part of memory. Forgetting one can hide a race, but never invents one.
+#pragma once
+
+#include "Checks/Clock.h"
+
+namespace pto::sim {
+
+struct Access {
+  enum Flag : uint8_t {
+    Writes = 1,
+    /// Meant to meet other such accesses without further order: atomics, and flags in GM.
+    Synchronises = 2,
+    InScope = 4,
+    Scalar = 8,
+    /// The write-back of a dirty line when its core ends.
+    AtExit = 16,
+  };
+
+  /// The bytes of a 32-byte block that it still stands for; 0 in an empty slot.
+  uint32_t bytes;
+  uint32_t time;
+  uint32_t site;
+  Agent agent : 24;
+  uint32_t flags : 8;
+
+  bool is(Flag flag) const { return flags & flag; }
+  bool operator==(const Access &) const = default;
+};
+
+struct Cell {
+  std::array<Access, 4> slots;
+
+  bool operator==(const Cell &other) const { return std::memcmp(this, &other, sizeof(Cell)) == 0; }
+
+  void remember(const Access &access) {
+    Access *choice = &slots[access.site % slots.size()];
+    auto rank = [&](const Access &slot) {
+      bool alike = slot.agent == access.agent && slot.time == access.time && slot.flags == access.flags;
+      return !slot.bytes ? 3 : alike ? (slot.site == access.site ? 4 : 2) : !slot.is(Access::Writes);
+    };
+    int best = rank(*choice);
+    for (Access &slot : slots)
+      if (int candidate = rank(slot); candidate > best)
+        std::tie(best, choice) = std::pair(candidate, &slot);
+    uint32_t joined = best >= 2 ? choice->bytes : 0;
+    *choice = access;
+    choice->bytes |= joined;
+  }
+};
+
+/// A cell and a word of "has been written" bits for each block of a local memory.
+class LocalHistory {
+public:
+  LocalHistory() = default;
+  explicit LocalHistory(size_t capacity)
+      : cellStorage(capacity / blockBytes * sizeof(Cell)),
+        writtenStorage(capacity / blockBytes * sizeof(uint32_t)) {}
+
+  Cell *cells() const { return reinterpret_cast<Cell *>(cellStorage.data()); }
+  uint32_t *written() const { return reinterpret_cast<uint32_t *>(writtenStorage.data()); }
+
+private:
+  Storage cellStorage, writtenStorage;
+};
+
+/// A cell for each run of GM bytes that have the same past, so that it stays far smaller than the buffers.
+class GlobalHistory {
+public:
+  /// Lets `update` change the cell of each run from `begin` up to `end`. It gets the run's first address.
+  void visit(uint64_t begin, uint64_t end, llvm::function_ref<void(Cell &, uint64_t)> update);
+
+private:
+  struct Run {
+    uint64_t end;
+    Cell cell;
+  };
+  std::map<uint64_t, Run> runs;
+};
+
+} // namespace pto::sim

@@ -1,0 +1,169 @@
+#include "Checks/Races.h"
+
+#include "Checks/Checker.h"
+#include "Launch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace pto::sim {
+namespace {
+
+/// The DMA engines may finish their copies in any order.
+bool reorders(Pipe pipe) { return pipe == Pipe::MTE2 || pipe == Pipe::MTE3; }
+
+std::string describeAccess(const Access &access) {
+  return (nameOf(PipeOrder::pipeOf(access.agent)) + (access.is(Access::Writes) ? " write" : " read")).str();
+}
+
+std::string remedyFor(const Access &earlier, const Access &later) {
+  llvm::StringRef from = nameOf(PipeOrder::pipeOf(earlier.agent)),
+                  to = nameOf(PipeOrder::pipeOf(later.agent));
+  if (earlier.agent / agentsPerBlock != later.agent / agentsPerBlock)
+    return "give each block its own data, or put a cross-core signal between them";
+  if (earlier.agent / agentsPerCore != later.agent / agentsPerCore)
+    return llvm::formatv(
+        "set an intra-block signal on {0} after the one, and wait for it on {1} before the other", from, to);
+  if (earlier.agent != later.agent)
+    return llvm::formatv("put set_flag and wait_flag [{0}, {1}] between them", from, to);
+  if (PipeOrder::pipeOf(later.agent) != Pipe::V)
+    return llvm::formatv("put a barrier on {0} between them", to);
+  return llvm::formatv("put mem_bar \"{0}_{1}\" between them", earlier.is(Access::Scalar) ? "ST" : "VST",
+                       later.is(Access::Scalar) ? "LD" : "VLD");
+}
+
+} // namespace
+
+RaceCheck::RaceCheck(Core &core, const Site &site, Pipe pipe, unsigned flags)
+    : core(core), site(site), order(*core.order), clock(order.known[PipeOrder::indexOf(pipe)]) {
+  bool isBuffered = (flags & Access::Writes) && !(flags & (Access::Synchronises | Access::AtExit));
+  unsigned index = pipe == Pipe::S && !isBuffered ? PipeOrder::immediateIndex : PipeOrder::indexOf(pipe);
+  access = {~0U, order.now[index], site.id, order.first + index, flags};
+}
+
+RaceCheck RaceCheck::of(const Call &call, Space space, Path path, bool writes) {
+  const Site &site = call.site();
+  Pipe pipe = call.thread.simt ? Pipe::V : site.pipe;
+  if (reorders(pipe) && call.core().cluster.checker->isFirstDmaAccess())
+    ++call.core().order->now[PipeOrder::indexOf(pipe)];
+  bool synchronises = path == Path::Atomic || (path != Path::Direct && space == Space::GM);
+  return {call.core(), site, pipe,
+          (writes ? Access::Writes : 0U) | (synchronises ? Access::Synchronises : 0U) |
+              (site.scope ? Access::InScope : 0U) | (path == Path::Scalar ? Access::Scalar : 0U)};
+}
+
+bool RaceCheck::follows(const Access &earlier) const {
+  if (earlier.time <= clock.timeOf(earlier.agent))
+    return true;
+  if (earlier.agent / agentsPerCore != access.agent / agentsPerCore)
+    return false;
+  Pipe pipe = PipeOrder::pipeOf(access.agent);
+  if (PipeOrder::pipeOf(earlier.agent) != pipe)
+    return earlier.agent % agentsPerCore == PipeOrder::immediateIndex;
+  if (reorders(pipe))
+    return earlier.time == access.time;
+  // Within a vector scope, a load may pass a store.
+  unsigned both = earlier.flags & access.flags;
+  if (!(both & Access::InScope) || (both & Access::Scalar) || access.is(Access::Writes))
+    return true;
+  return earlier.time <= order.fenced[earlier.is(Access::Scalar) ? 2 : access.is(Access::Scalar)];
+}
+
+template <typename F>
+void RaceCheck::checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConflict) const {
+  for (Access &earlier : cell.slots) {
+    if (!(earlier.bytes & bytes))
+      continue;
+    bool superseded = earlier.agent == access.agent;
+    if ((earlier.flags | access.flags) & Access::Writes) {
+      bool ordered = follows(earlier);
+      if (!ordered && !(earlier.flags & access.flags & Access::Synchronises))
+        onConflict(earlier, earlier.bytes & bytes);
+      superseded = ordered && access.is(Access::Writes);
+    }
+    if (superseded && remembers && !(earlier.bytes &= ~bytes))
+      earlier = {};
+  }
+  if (remembers)
+    cell.remember({bytes, access.time, access.site, access.agent, access.flags});
+}
+
+void RaceCheck::checkGlobal(uint64_t address, uint64_t bytes) const {
+  core.launch.checks->history.visit(address, address + bytes, [&](Cell &cell, uint64_t at) {
+    checkCell(cell, ~0U, true, [&](const Access &earlier, uint32_t) { report(earlier, {Space::GM, at}); });
+  });
+}
+
+void RaceCheck::checkLocal(Address address, uint64_t bytes) const {
+  Checker &checker = *core.cluster.checker;
+  LocalHistory &history = checker.historyOf(address);
+  bool writes = access.is(Access::Writes);
+  // A vector load always takes a whole register, often more than the kernel uses. So a race with an earlier
+  // write counts only if it turns out to matter, and only the first block counts against a later write.
+  bool mayOverread = !writes && access.is(Access::InScope) && !access.is(Access::Scalar);
+  uint64_t end = address.offset + bytes;
+  // Neighbouring blocks mostly have the same past, and then the same future.
+  Cell before;
+  const Cell *after = nullptr;
+  for (uint64_t start = address.offset / blockBytes * blockBytes; start < end; start += blockBytes) {
+    uint32_t covered = ~0U;
+    if (start < address.offset)
+      covered <<= address.offset - start;
+    if (end - start < blockBytes)
+      covered &= (1U << (end - start)) - 1;
+    auto firstOf = [&](uint32_t which) {
+      return Address{address.space, start + std::countr_zero(which), address.subBlock};
+    };
+
+    uint32_t &written = history.written()[start / blockBytes];
+    if (writes)
+      written |= covered;
+    else if (uint32_t unwritten = covered & ~written)
+      checker.twin.noteUnwritten(site, firstOf(unwritten), firstOf(unwritten).offset == address.offset);
+
+    Cell &cell = history.cells()[start / blockBytes];
+    if (after && covered == ~0U && cell == before) {
+      if (!mayOverread)
+        cell = *after;
+      continue;
+    }
+    before = cell;
+    after = covered == ~0U ? &cell : nullptr;
+    checkCell(cell, covered, !mayOverread || start <= address.offset,
+              [&](const Access &earlier, uint32_t shared) {
+                if (!mayOverread)
+                  return report(earlier, firstOf(shared));
+                checker.twin.noteRace(*this, earlier, firstOf(shared), shared,
+                                      firstOf(shared).offset == address.offset);
+                after = nullptr;
+              });
+  }
+}
+
+std::array<std::string, 3> RaceCheck::explain(const Access &earlier, Address address) const {
+  std::string where = core.launch.describe(address), other = describeAccess(earlier);
+  if (earlier.agent / agentsPerCore != access.agent / agentsPerCore)
+    other += " of " + PipeOrder::coreNameOf(earlier.agent);
+  std::string note = "the " + other + " is here";
+  if ((earlier.is(Access::AtExit) && !access.is(Access::Writes)) ||
+      (access.is(Access::AtExit) && !earlier.is(Access::Writes)))
+    return {
+        "missing-dcci",
+        llvm::formatv(
+            "this {0} of {1} races with the {2}, because the store leaves the data cache only when its core "
+            "ends; put a dcci after the store, and then signal the reader",
+            describeAccess(access), where, other),
+        note};
+  return {"race",
+          llvm::formatv("this {0} of {1} races with the {2}; {3}", describeAccess(access), where, other,
+                        remedyFor(earlier, access)),
+          note};
+}
+
+void RaceCheck::report(const Access &earlier, Address address) const {
+  const Site &other = core.launch.code.sites[earlier.site];
+  if (!core.cluster.checker->isNewConflict(site, other))
+    return;
+  auto [kind, message, note] = explain(earlier, address);
+  core.launch.report(core, site, kind, message, &other, note);
+}
+
+} // namespace pto::sim

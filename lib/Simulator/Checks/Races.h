@@ -1,0 +1,55 @@
+// Finds accesses that the kernel leaves unordered, between pipes and between cores.
+#pragma once
+
+#include "Checks/History.h"
+
+#include <unordered_map>
+
+namespace pto::sim {
+
+/// What the checks keep for a whole launch.
+struct GlobalChecks {
+  GlobalHistory history;
+
+  /// The last write to a line of GM that a core may be waiting for.
+  struct Publication {
+    /// What a reader learns from it.
+    Knowledge knowledge;
+    /// For a write-back: the dirty bytes, their last store, and when that was.
+    uint64_t bytes = 0;
+    Access store{};
+    uint32_t time = 0;
+  };
+  std::unordered_map<uint64_t, Publication> publications;
+  /// The cores that hold each line dirty.
+  std::multimap<uint64_t, Core *> dirtyLines;
+};
+
+/// One access, as it is checked against those before it.
+class RaceCheck {
+public:
+  RaceCheck(Core &core, const Site &site, Pipe pipe, unsigned flags);
+  /// Works out the pipe and flags from the call.
+  static RaceCheck of(const Call &call, Space space, Path path, bool writes);
+
+  /// Whether the device completes `earlier` before it starts this access.
+  bool follows(const Access &earlier) const;
+  void checkGlobal(uint64_t address, uint64_t bytes) const;
+  void checkLocal(Address address, uint64_t bytes) const;
+
+  /// The kind of finding, its message and its note, for a conflict with `earlier`.
+  std::array<std::string, 3> explain(const Access &earlier, Address address) const;
+
+  Core &core;
+  const Site &site;
+  Access access;
+
+private:
+  template <typename F> void checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConflict) const;
+  void report(const Access &earlier, Address address) const;
+
+  const PipeOrder &order;
+  const Clock &clock;
+};
+
+} // namespace pto::sim

@@ -1,0 +1,159 @@
+#include "Checks/Twin.h"
+
+#include "Checks/Checker.h"
+#include "Launch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace pto::sim {
+namespace {
+
+/// Never zero, which unwritten memory really holds, and of either sign and every magnitude in any type.
+std::byte junkAt(uint64_t offset) {
+  return static_cast<std::byte>((offset % 256 * 0x9E3779B1U + 0x7B000000U) >> 24 | 1);
+}
+
+} // namespace
+
+Storage &Twin::memory(Space space, unsigned subBlock) {
+  unsigned index = Cluster::memoryIndex(space, subBlock);
+  Storage &twin = memories[index];
+  if (twin.data())
+    return twin;
+  twin = Storage(capacityOf(space));
+  for (size_t at = 0; at < vectorBytes; ++at)
+    twin.data()[at] = junkAt(at);
+  for (size_t at = vectorBytes; at < twin.size(); at += vectorBytes)
+    std::memcpy(twin.data() + at, twin.data(), vectorBytes);
+  return twin;
+}
+
+void Twin::beBorn() {
+  if (std::exchange(born, true))
+    return;
+  for (auto [index, core] : llvm::enumerate(cluster.cores))
+    registers[index] = core->registers;
+  for (auto [index, real] : llvm::enumerate(cluster.memories)) {
+    const uint32_t *written = cluster.checker->histories[index].written();
+    if (!written)
+      continue;
+    std::byte *twin =
+        memory(index == spaceCount ? Space::UB : static_cast<Space>(index), index == spaceCount).data();
+    for (size_t start = 0; start < real.size(); start += blockBytes, ++written)
+      if (*written == ~0U)
+        std::memcpy(twin + start, real.data() + start, blockBytes);
+      else
+        for (uint32_t rest = *written; rest; rest &= rest - 1)
+          twin[start + std::countr_zero(rest)] = real.data()[start + std::countr_zero(rest)];
+  }
+}
+
+void Twin::noteUnwritten(const Site &site, Address address, bool leads) {
+  if (!covers || currentRead.site)
+    return;
+  beBorn();
+  anyRead = currentRead = {&site, address};
+  if (leads)
+    leadingRead = currentRead;
+}
+
+void Twin::noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes,
+                    bool leads) {
+  if (!covers)
+    return;
+  beBorn();
+  racingBlocks.emplace_back(address.offset / blockBytes, bytes);
+  Race &race = races[{&check.site, &cluster.launch.code.sites[earlier.site]}];
+  if (!race.core || leads > race.leads)
+    race = {&check.core, check.explain(earlier, address), leads};
+}
+
+void Twin::disturb(Address from, std::byte *data, size_t bytes) const {
+  for (auto [block, racing] : racingBlocks)
+    for (; racing; racing &= racing - 1)
+      if (uint64_t offset = block * blockBytes + std::countr_zero(racing); offset - from.offset < bytes)
+        data[offset - from.offset] =
+            memories[Cluster::memoryIndex(from.space, from.subBlock)].data()[offset] ^ junkAt(offset);
+}
+
+void Twin::noteGlobalWrite(uint64_t address, const std::byte *data, size_t bytes) {
+  if (!born || !covers)
+    return;
+  logs[running].ranges.emplace_back(address, bytes);
+  logs[running].data.insert(logs[running].data.end(), data, data + bytes);
+}
+
+void Twin::repeat(const Call &call) {
+  Thread &thread = call.thread;
+  Core &core = thread.core;
+  thread.makeTwin();
+  if (call.instruction.control) {
+    Slot result = call.instruction.results[0];
+    std::memcpy(thread.twinFrame + result, thread.frame + result, call.instruction.resultBytes);
+    return;
+  }
+  {
+    // A length that came from junk must not keep the twin busy for ever.
+    constexpr int64_t mostSteps = 1 << 26;
+    size_t index = llvm::find_if(cluster.cores, [&](const auto &other) { return other.get() == &core; }) -
+                   cluster.cores.begin();
+    llvm::SaveAndRestore frame(thread.frame, thread.twinFrame);
+    llvm::SaveAndRestore ownRegisters(core.currentRegisters, &registers[index]);
+    llvm::SaveAndRestore fuel(core.fuel, mostSteps);
+    llvm::SaveAndRestore state(thread.state);
+    llvm::SaveAndRestore isTwin(running, true);
+    call.instruction.run(call);
+  }
+  if (!logs[0].ranges.empty() || !logs[1].ranges.empty())
+    compareGlobalWrites(call);
+  racingBlocks.clear();
+  currentRead = {};
+}
+
+void Twin::compareGlobalWrites(const Call &call) {
+  auto &[real, twin] = logs;
+  // If the twin was born during this instruction, the real log lacks its start.
+  size_t count = real.ranges.size(), bytes = real.data.size();
+  if (twin.ranges.size() < count ||
+      !std::ranges::equal(real.ranges, llvm::ArrayRef(twin.ranges).take_back(count))) {
+    blame(call, "decides where this writes to GM");
+  } else if (const std::byte *other = twin.data.data() + twin.data.size() - bytes;
+             bytes && std::memcmp(real.data.data(), other, bytes) != 0) {
+    size_t position = std::mismatch(real.data.begin(), real.data.end(), other).first - real.data.begin();
+    auto range = real.ranges.begin();
+    for (; position >= range->second; ++range)
+      position -= range->second;
+    blame(call, "reaches " + call.describe({Space::GM, range->first + position}));
+  }
+  for (WriteLog &log : logs) {
+    log.ranges.clear();
+    log.data.clear();
+  }
+}
+
+void Twin::checkCondition(const Call &call) {
+  Slot slot = call.instruction.args[0];
+  if (std::memcmp(call.thread.frame + slot, call.thread.twinFrame + slot, sizeof(uint64_t)) != 0)
+    blame(call, "decides this branch");
+}
+
+/// The twin shows that some doubtful read mattered, but not which. Those that start at the doubtful byte come
+/// first.
+void Twin::blame(const Call &call, const llvm::Twine &effect) {
+  Launch &launch = cluster.launch;
+  bool someRaceLeads = llvm::any_of(races, [](const auto &race) { return race.second.leads; });
+  if (!currentRead.site && (someRaceLeads || (!races.empty() && !leadingRead.site))) {
+    for (const auto &[sites, race] : races)
+      if (race.leads == someRaceLeads)
+        launch.report(*race.core, *sites.first, race.text[0], race.text[1], sites.second, race.text[2]);
+    return;
+  }
+  const UnwrittenRead &read = currentRead.site ? currentRead : leadingRead.site ? leadingRead : anyRead;
+  std::string source = launch.describe(read.address);
+  if (currentRead.site)
+    call.report("never-written", source + " was never written, and " + effect);
+  else
+    launch.report(call.core(), call.site(), "never-written", "data from never-written memory " + effect,
+                  read.site, "this reads " + source + ", which was never written");
+}
+
+} // namespace pto::sim

@@ -1,0 +1,71 @@
+// Decides whether doubtful data matters: bytes that were never written, or that a racing vector load took.
+//
+// From the first such read on, a cluster runs each instruction twice: for real, and on a twin of its frames,
+// registers and local memories in which those bytes hold other values. Where the two write different data to
+// GM or branch differently, the doubtful data got there. Lanes that are masked off or overwritten make no
+// difference, and no instruction needs a rule of its own.
+#pragma once
+
+#include "Checks/Races.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace pto::sim {
+
+class Twin {
+public:
+  explicit Twin(Cluster &cluster) : cluster(cluster) {}
+
+  bool exists() const { return born; }
+  /// Whether the current instruction is the twin's.
+  bool isRunning() const { return running; }
+  Storage &memory(Space space, unsigned subBlock);
+
+  /// `leads` says that the access starts with the doubtful byte, so that it is no mere over-read.
+  void noteUnwritten(const Site &site, Address address, bool leads);
+  /// `bytes` are those of the block at `address` that race.
+  void noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes, bool leads);
+
+  /// Changes the racing bytes among those that the twin has just read.
+  void disturb(Address from, std::byte *data, size_t bytes) const;
+  void noteGlobalWrite(uint64_t address, const std::byte *data, size_t bytes);
+  /// Runs the twin of the instruction that has just run.
+  void repeat(const Call &call);
+  /// For a branch on the first operand.
+  void checkCondition(const Call &call);
+
+  /// Whether the current instruction has a twin. Control instructions have none.
+  bool covers = false;
+
+private:
+  void beBorn();
+  void compareGlobalWrites(const Call &call);
+  void blame(const Call &call, const llvm::Twine &effect);
+
+  Cluster &cluster;
+  bool born = false, running = false;
+  std::array<Storage, spaceCount + 1> memories;
+  std::array<Registers, 3> registers;
+
+  struct UnwrittenRead {
+    const Site *site = nullptr;
+    Address address{};
+  };
+  /// The latest of each sort, and the first of the current instruction.
+  UnwrittenRead leadingRead, anyRead, currentRead;
+  struct Race {
+    const Core *core;
+    std::array<std::string, 3> text;
+    bool leads;
+  };
+  llvm::MapVector<std::pair<const Site *, const Site *>, Race> races;
+  std::vector<std::pair<uint64_t, uint32_t>> racingBlocks;
+
+  /// What the current instruction wrote to GM, for real and in the twin.
+  struct WriteLog {
+    std::vector<std::pair<uint64_t, size_t>> ranges;
+    std::vector<std::byte> data;
+  };
+  std::array<WriteLog, 2> logs;
+};
+
+} // namespace pto::sim

@@ -81,11 +81,11 @@ static LogicalResult verifyMad(Operation *op, const Mad &mad) {
     return op->emitOpError() << "takes tf32_mode only for f32 operands, not " << left;
   if (mad.saturation && left.isInteger())
     return op->emitOpError("takes sat and nosat only for floating-point operands");
-  constexpr int64_t most = 4095, scaleRun = 64;
-  return failure(failed(verifyRange(op, "m", mad.m, 1, most)) ||
-                 failed(verifyRange(op, "n", mad.n, 1, most)) ||
-                 failed(verifyRange(op, "k", mad.k, 1, most)) ||
-                 (mad.scaled && failed(verifyMultiple(op, "k", mad.k, scaleRun, "(two groups of scales)"))));
+  constexpr int64_t most = 4095;
+  return failure(
+      failed(verifyRange(op, "m", mad.m, 1, most)) || failed(verifyRange(op, "n", mad.n, 1, most)) ||
+      failed(verifyRange(op, "k", mad.k, 1, most)) ||
+      (mad.scaled && failed(verifyMultiple(op, "k", mad.k, scaleBlockLength, "(two groups of scales)"))));
 }
 
 #define GET_OP_CLASSES

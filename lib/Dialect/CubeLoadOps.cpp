@@ -77,6 +77,9 @@ static LogicalResult verifyFractalLoad(Operation *op, FractalMode mode, Value co
 }
 
 LogicalResult MteGmL1FracOp::verify() {
+  for (Value field : {getGroupCount(), getDstLoop2Stride(), getDstLoop3Stride(), getDstLoop4Stride()})
+    if (failed(verifyRange(*this, "each value in dst_group", field, 0, UINT16_MAX)))
+      return failure();
   return verifyFractalLoad(*this, getMode(), getDValue(), getSmallc0En());
 }
 
@@ -90,7 +93,8 @@ LogicalResult RawFillL1Op::verify() {
 
 static LogicalResult verifyBiasLoad(Operation *op) {
   Type from = pointeeOf(op->getOperand(0)), to = pointeeOf(op->getOperand(1));
-  if (to.isF32() ? isa<Float32Type, Float16Type, BFloat16Type>(from) : to.isInteger(32) && from.isInteger(32))
+  if (to.isF32() ? isa<Float32Type, Float16Type, BFloat16Type>(from)
+                 : elementName(from) == "s32" && elementName(to) == "s32")
     return success();
   return op->emitOpError() << "loads f32, f16 or bf16 biases as f32, or i32 as i32; not " << from << " as "
                            << to;

@@ -18,8 +18,6 @@ mlir::ParseResult parseTypesOf(mlir::OpAsmParser &parser, mlir::OperationState &
 /// The same, without the op's own attributes, which its clauses have shown.
 void printTypesOf(mlir::OpAsmPrinter &printer, mlir::Operation *op);
 
-/// The number that `value` is known to be. `value` may be null.
-std::optional<int64_t> knownNumber(mlir::Value value);
 /// Fails if `value` is a constant outside [least, most].
 mlir::LogicalResult verifyRange(mlir::Operation *op, llvm::StringRef name, mlir::Value value, int64_t least,
                                 int64_t most);

@@ -1,7 +1,7 @@
 #include "pto/Transforms/Passes.h"
 
+#include "CopyLoops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "pto/Dialect/DMAOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -14,23 +14,34 @@ namespace pto {
 using namespace mlir;
 using namespace pto;
 
-namespace {
-
-struct CopyLoop {
-  Value count, sourceStride, destinationStride;
-};
-
-Value constantI64(ImplicitLocOpBuilder &builder, int64_t value) {
+Value pto::constantI64(ImplicitLocOpBuilder &builder, int64_t value) {
   return builder.create<arith::ConstantIntOp>(value, 64);
 }
 
-Value advanceBytes(ImplicitLocOpBuilder &builder, Value pointer, Value bytes) {
+static Value advanceBytes(ImplicitLocOpBuilder &builder, Value pointer, Value bytes) {
   Type bytePointer = PtrType::get(builder.getI8Type(), cast<PtrType>(pointer.getType()).getSpace());
   Value offset = builder.create<arith::IndexCastOp>(builder.getIndexType(), bytes);
   Value moved =
       builder.create<AddPtrOp>(bytePointer, builder.create<CastPtrOp>(bytePointer, pointer), offset);
   return builder.create<CastPtrOp>(pointer.getType(), moved);
 }
+
+void pto::emitInScalarLoops(ImplicitLocOpBuilder &builder, ArrayRef<CopyLoop> loops, Value source,
+                            Value destination, function_ref<void(Value, Value)> emitCopy) {
+  OpBuilder::InsertionGuard guard(builder);
+  for (const CopyLoop &loop : llvm::reverse(loops)) {
+    Value zero = constantI64(builder, 0), one = constantI64(builder, 1);
+    auto repeat = builder.create<scf::ForOp>(zero, loop.count, one);
+    builder.setInsertionPointToStart(repeat.getBody());
+    Value trip = repeat.getInductionVar();
+    source = advanceBytes(builder, source, builder.create<arith::MulIOp>(trip, loop.sourceStride));
+    destination =
+        advanceBytes(builder, destination, builder.create<arith::MulIOp>(trip, loop.destinationStride));
+  }
+  emitCopy(source, destination);
+}
+
+namespace {
 
 /// The two innermost loops run in the DMA engine, and the rest as scalar loops around `emitCopy`.
 template <typename SetSize, typename SetStride1, typename SetStride2, typename CopyOp>
@@ -48,19 +59,10 @@ void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, function_ref<void(Val
   if (inHardware > 0)
     builder.create<SetSize>(loops[0].count, inHardware > 1 ? loops[1].count : one);
 
-  Value source = op.getSource(), destination = op.getDestination();
-  for (const CopyLoop &loop : llvm::reverse(ArrayRef(loops).drop_front(inHardware))) {
-    auto repeat = builder.create<scf::ForOp>(constantI64(builder, 0), loop.count, one);
-    builder.setInsertionPointToStart(repeat.getBody());
-    Value trip = repeat.getInductionVar();
-    source = advanceBytes(builder, source, builder.create<arith::MulIOp>(trip, loop.sourceStride));
-    destination =
-        advanceBytes(builder, destination, builder.create<arith::MulIOp>(trip, loop.destinationStride));
-  }
-  emitCopy(source, destination);
+  emitInScalarLoops(builder, ArrayRef(loops).drop_front(inHardware), op.getSource(), op.getDestination(),
+                    emitCopy);
 
   // A copy without loops does not set the counts, and relies on their being 1.
-  builder.setInsertionPoint(op);
   if (inHardware > 0)
     builder.create<SetSize>(one, one);
   op.erase();
@@ -109,7 +111,8 @@ struct ExpandCopies : pto::impl::ExpandCopiesBase<ExpandCopies> {
           .Case<MteUbGmOp>(&expandStore)
           .Case<SetAtomicAddOp, SetAtomicMaxOp, SetAtomicMinOp, SetAtomicNoneOp, SetAtomicF32Op,
                 SetAtomicF16Op, SetAtomicBF16Op, SetAtomicS32Op, SetAtomicS16Op, SetAtomicS8Op>(
-              [](auto mode) { writeControlField(mode, mode.field); });
+              [](auto mode) { writeControlField(mode, mode.field); })
+          .Default(&expandCubeCopy);
     });
   }
 };

@@ -9,6 +9,11 @@ namespace pto {
 
 /// A fractal has this many rows of one block each.
 constexpr unsigned fractalRows = 16;
+/// How far along k the two scales that a block holds for each row reach.
+constexpr unsigned scaleBlockLength = 64;
+
+/// The number that `value` is known to be. `value` may be null.
+std::optional<int64_t> knownNumber(mlir::Value value);
 
 inline mlir::Type pointeeOf(mlir::Value pointer) {
   return llvm::cast<PtrType>(pointer.getType()).getElementType();

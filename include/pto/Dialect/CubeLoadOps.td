@@ -25,6 +25,11 @@ def MteGmL1Op : PTO_LoopedCopyOp<"mte_gm_l1", "Copies rows of bytes from GM to L
 def CopyGmToCbufOp : PTO_CubeOp<"copy_gm_to_cbuf", "mte_gm_l1, with its loops set beforehand", "MTE2"> {
   let arguments = (ins PTO_GMPtr:$source, PTO_L1Ptr:$destination, I64:$n_burst, I64:$len_burst, I64:$src_stride,
                        I64:$dst_stride);
+  // The type in the name only sets the unit of padding, and this op does not pad.
+  let intrinsic = "MOV.OUT.TO.L1.ALIGN.V2.u8.DV";
+  let intrinsicArgs = [{getDestination(), getSource(),
+      packed({{getNBurst(), 4, 21, "row count"}, {getLenBurst(), 25, 21, "row length"}}),
+      packed({{getSrcStride(), 0, 40, "GM stride"}, {getDstStride(), 40, 21, "L1 stride"}})}];
 }
 
 def SetLoopSizeOutToL1Op : PTO_CubeRegisterOp<"set_loop_size_outtol1", "Sets the two loop counts of copy_gm_to_cbuf",
@@ -61,6 +66,12 @@ class PTO_RawFractalOp<string mode>
     : PTO_CubeOp<"copy_gm_to_cbuf_multi_" # mode, "mte_gm_l1_frac, with set_mte2_nz_para done beforehand", "MTE2"> {
   let arguments = (ins PTO_GMPtr:$source, PTO_L1Ptr:$destination, I64:$sid, I64:$src_inner_stride, I64:$l2_cache_ctrl,
                        I64:$n_value, I64:$d_value, I64:$src_outer_stride, I1:$smallc0_en);
+  let intrinsic = !if(!eq(mode, "nd2nz"), "MOV.OUT.TO.L1.MULTI.ND2NZ.U{pointer.bits}.V310", "MOV.OUT.TO.L1.MULTI.DN2NZ.u{pointer.bits}");
+  let intrinsicArgs = [{getDestination(), getSource(),
+      packed({{getSid(), 0, 4, "stream id"}, {getSrcInnerStride(), 4, 40, "stride between source rows"},
+              {getL2CacheCtrl(), 44, 4, "L2 cache control"}, {getNValue(), 48, 16, "extent n"}}),
+      packed({{getDValue(), 0, 21, "extent d"}, {getSrcOuterStride(), 21, 40, "stride between source matrices"},
+              {getSmallc0En(), 61, 1, "small-C0 switch"}})}];
   let hasVerifier = 1;
   let extraClassDefinition = "LogicalResult $cppClass::verify() { return verifyFractalLoad(*this, FractalMode::" # mode #
                              ", getDValue(), getSmallc0En()); }";
@@ -85,14 +96,22 @@ def MteL1UbOp : PTO_LoopedCopyOp<"mte_l1_ub", "Copies rows of 32-byte blocks fro
 }
 
 defvar Gapped = (ins I64:$n_burst, I64:$len_burst, I64:$src_gap, I64:$dst_gap);
+class GappedArgs<string destination, string lowFields = ""> {
+  string text = destination # ", getSource(), packed({" # lowFields # [{ {getNBurst(), 4, 12, "row count"},
+      {getLenBurst(), 16, 16, "row length"}, {getSrcGap(), 32, 16, "source gap"}, {getDstGap(), 48, 16, "destination gap"}})}];
+}
 
 def CopyCbufToUbufOp : PTO_CubeOp<"copy_cbuf_to_ubuf", "mte_l1_ub, to the vector core that `sid` names", "MTE1"> {
   let arguments = !con((ins PTO_L1Ptr:$source, PTO_UBPtr:$destination, I64:$sid), Gapped);
+  let intrinsic = "MOV.L1.TO.UB.v310";
+  let intrinsicArgs = GappedArgs<"getDestination()", [{{getSid(), 0, 1, "vector core's number"},}]>.text;
 }
 
 def CopyUbufToCbufOp : PTO_CubeOp<"copy_ubuf_to_cbuf", "The older spelling of mte_ub_l1", "MTE3"> {
   let arguments = !con((ins PTO_UBPtr:$source, PTO_L1Ptr:$destination, I64:$sid), Gapped);
   let core = "Vector";
+  let intrinsic = "MOV.UB.TO.L1.v310";
+  let intrinsicArgs = GappedArgs<"getDestination()", [{{getSid(), 0, 4, "stream id"},}]>.text;
 }
 
 //===--- L1 to the bias table and the fixpipe buffer ---===//
@@ -108,10 +127,13 @@ def MteL1BtOp : PTO_CubeOp<"mte_l1_bt", "Loads biases, counting in 32-byte block
 }
 def CopyCbufToBtOp : PTO_CubeOp<"copy_cbuf_to_bt", "mte_l1_bt, where f16 widens only if `convert` is set", "MTE1"> {
   let arguments = !con((ins PTO_L1Ptr:$source, PTO_BiasPtr:$destination, I1:$convert), Gapped);
+  let intrinsic = "MOV.L1.TO.BT.{pointer.elem}";
+  let intrinsicArgs = GappedArgs<"asInteger(getDestination(), 64)", [{{getConvert(), 3, 1, "conversion switch"},}]>.text;
 }
 }
 
-let arguments = !con((ins PTO_L1Ptr:$source, PTO_FixpipePtr:$destination), Gapped) in {
+let arguments = !con((ins PTO_L1Ptr:$source, PTO_FixpipePtr:$destination), Gapped),
+    intrinsic = "MOV.L1.TO.FB.v220", intrinsicArgs = GappedArgs<"getDestination()">.text in {
 def MteL1FbOp : PTO_CubeOp<"mte_l1_fb", "Loads the fixpipe's scales or ReLU slopes, counting in 64-byte units", "FIX"> {
   let assemblyFormat = GappedFormat;
 }

@@ -123,6 +123,9 @@ static const LoweringTable &loweringTable() {
     LoweringTable all;
     addArithLowerings(all);
     addControlFlowLowerings(all);
+    addCubeComputeLowerings(all);
+    addCubeLoadLowerings(all);
+    addCubeStoreLowerings(all);
     addScalarLowerings(all);
     addVectorLowerings(all);
     return all;

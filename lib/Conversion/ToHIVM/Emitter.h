@@ -112,6 +112,9 @@ private:
 
 void addArithLowerings(LoweringTable &table);
 void addControlFlowLowerings(LoweringTable &table);
+void addCubeComputeLowerings(LoweringTable &table);
+void addCubeLoadLowerings(LoweringTable &table);
+void addCubeStoreLowerings(LoweringTable &table);
 void addScalarLowerings(LoweringTable &table);
 void addVectorLowerings(LoweringTable &table);
 

@@ -1,0 +1,140 @@
+// The fixpipe: its registers, and then one instruction.
+#include "Cube.h"
+#include "pto/Dialect/CubeStoreOps.h"
+
+using namespace mlir;
+using namespace pto;
+
+static void setFixpipeRegister(Emitter &emitter, StringRef name, llvm::Value *value) {
+  emitter.callIntrinsic(name, emitter.builder.getVoidTy(), value);
+}
+
+static llvm::Value *floatParameter(Emitter &emitter, Value value) {
+  return emitter.toInteger(emitter.builder.CreateFPExt(emitter.get(value), emitter.builder.getFloatTy()), 64);
+}
+
+namespace {
+/// Part of the fixpipe buffer.
+struct ParameterBank {
+  const char *contents;
+  uint64_t base;
+  unsigned rowBytes;
+};
+} // namespace
+
+/// The number of the row that `pointer` points to.
+static llvm::Value *parameterRow(Emitter &emitter, Operation *op, Value pointer, const ParameterBank &bank) {
+  constexpr uint64_t bankSpacing = 0x10000;
+  llvm::Value *address = emitter.toInteger(emitter.get(pointer), 64);
+  if (auto *known = dyn_cast<llvm::ConstantInt>(address);
+      known && (known->getZExtValue() - bank.base >= bankSpacing || known->getZExtValue() % bank.rowBytes))
+    emitWarning(op->getLoc()) << "the fixpipe reads its " << bank.contents << " from fb address " << bank.base
+                              << " plus a multiple of " << bank.rowBytes << ", so not from "
+                              << known->getZExtValue();
+  return emitter.builder.CreateAnd(emitter.builder.CreateLShr(address, llvm::Log2_32(bank.rowBytes)), 0xFF);
+}
+
+static void setConversionRegisters(Emitter &emitter, Operation *op, const Fixpipe &store) {
+  llvm::IRBuilder<> &builder = emitter.builder;
+  QuantMode mode = store.getConversion();
+  StringRef result = elementName(pointeeOf(store.destination));
+  llvm::Value *rows = nullptr;
+  if (scalesEachColumn(mode)) {
+    rows = builder.CreateShl(parameterRow(emitter, op, store.quant, {"scales", 0, 128}), 8);
+  } else if (store.quant) {
+    // Bit 46 makes an 8-bit result signed.
+    setFixpipeRegister(
+        emitter, "SET.QUANT.PRE.v300",
+        withBits(emitter, floatParameter(emitter, store.quant), uint64_t{result == "s8"} << 46));
+  }
+  if (store.reluMode == ReluMode::vector_relu) {
+    llvm::Value *slopes = parameterRow(emitter, op, store.relu, {"ReLU slopes", 0x10000, 64});
+    rows = rows ? builder.CreateOr(rows, slopes) : slopes;
+  } else if (store.relu) {
+    setFixpipeRegister(emitter, "SET.RELU.ALPHA", floatParameter(emitter, store.relu));
+  }
+  if (rows)
+    setFixpipeRegister(emitter, "SET.FPC", rows);
+  if (store.clip) {
+    llvm::Value *bound = emitter.get(store.clip);
+    if (store.clip.getType().isInteger())
+      bound = builder.CreateIntCast(bound, builder.getInt16Ty(),
+                                    result != "u8" && !store.clip.getType().isUnsignedInteger());
+    setFixpipeRegister(emitter, "SET.FIX.CLIP.RELU", emitter.toInteger(bound, 64));
+  }
+}
+
+static LogicalResult setLayoutRegisters(Emitter &emitter, Operation *op, const Fixpipe &store) {
+  IntrinsicArg repeats = store.loop3.empty() ? i64(1)
+                                             : packed({{store.loop3[0], 0, 16, "loop3 count"},
+                                                       {store.loop3[1], 16, 16, "loop3 source stride"},
+                                                       {store.loop3[2], 32, 32, "loop3 destination stride"}});
+  IntrinsicArg channel = store.layout == FixpipeLayout::nz2dn
+                             ? packed({{store.layoutOperand, 48, 16, "source stride of nz2dn"}})
+                             : i64(0);
+  return failure(failed(emitter.emitIntrinsic(op, "SET.LOOP3.PARA", repeats)) ||
+                 failed(emitter.emitIntrinsic(op, "SET.CHANNEL.PARA", channel)));
+}
+
+/// The instruction's second control word; null after an error.
+static llvm::Value *fixpipeModes(Emitter &emitter, Operation *op, const Fixpipe &store) {
+  FixpipeLayout layout = store.layout.value_or(FixpipeLayout::nz2nd);
+  IntrinsicArg fields = packed({{store.sourceStride, 0, 16, "source stride"}});
+  if (store.l2Cache)
+    fields.fields.push_back({store.l2Cache, 16, 4, "L2 cache control"});
+  if (store.subBlock)
+    fields.fields.push_back({store.subBlock, 18, 1, "vector core's number"});
+  if (layout == FixpipeLayout::nz2nz && store.layoutOperand)
+    fields.fields.push_back({store.layoutOperand, 42, 1, "channel split"});
+  llvm::Value *word = emitter.argument(op, fields);
+  if (!word)
+    return nullptr;
+  auto quant = static_cast<uint64_t>(store.getConversion());
+  return withBits(emitter, word,
+                  encodingOf(store.split) << 16 | quant >> 5 << 29 | uint64_t{bool(store.clip)} << 30 |
+                      encodingOf(store.unitFlag) << 32 | (quant & 0x1F) << 34 |
+                      encodingOf(store.reluMode) << 39 | uint64_t{layout == FixpipeLayout::nz2nd} << 43 |
+                      uint64_t{layout == FixpipeLayout::nz2dn} << 62);
+}
+
+/// The control words say what is converted to what, whatever the types in the name.
+static StringRef fixpipeIntrinsic(Value destination) {
+  auto type = cast<PtrType>(destination.getType());
+  if (type.getSpace() == Space::UB)
+    return type.getElementType().isF16() ? "FIX.L0C.TO.UB.f322f16.EXT" : "FIX.L0C.TO.UB.f32.EXT";
+  return type.getSpace() == Space::GM ? "FIX.L0C.TO.OUT.f32.EXT" : "FIX.L0C.TO.L1.f32.EXT";
+}
+
+static LogicalResult emitFixpipe(Emitter &emitter, Operation *op, const Fixpipe &store) {
+  IntrinsicArg fields = packed({{store.n, 4, 12, "extent n"},
+                                {store.m, 16, 16, "extent m"},
+                                {store.destinationStride, 32, 32, "destination stride"}});
+  if (store.sid)
+    fields.fields.push_back({store.sid, 0, 4, "stream id"});
+  llvm::Value *shape = emitter.argument(op, fields), *modes = fixpipeModes(emitter, op, store);
+  if (!shape || !modes || failed(setLayoutRegisters(emitter, op, store)))
+    return failure();
+  setConversionRegisters(emitter, op, store);
+
+  ControlOverride control;
+  if (store.atomicType) {
+    control.set(ControlOverride::AtomicType, encodingOf(store.atomicType), 3);
+    control.set(ControlOverride::AtomicOp, encodingOf(store.atomicOp), 2);
+  }
+  if (store.saturation) {
+    control.set(ControlOverride::NoSaturation, store.saturation == FixpipeSaturation::nosat);
+    control.set(ControlOverride::KeepsNaN, store.saturation == FixpipeSaturation::sat_preserve_nan);
+  }
+  control.call(emitter, fixpipeIntrinsic(store.destination),
+               {emitter.get(store.destination), emitter.get(store.source), shape, modes});
+  return success();
+}
+
+void pto::addCubeStoreLowerings(LoweringTable &table) {
+  table.add<MteL0cL1Op, MteL0cGmOp, MteL0cUbOp>(
+      [](Emitter &emitter, auto op) { return emitFixpipe(emitter, op, op.getParts()); });
+  table.add<CopyMatrixCcToCbufOp, CopyMatrixCcToGmOp, CopyMatrixCcToUbOp>([](Emitter &emitter, auto op) {
+    return emitter.emitIntrinsic(op, fixpipeIntrinsic(op.getDestination()),
+                                 {op.getDestination(), op.getSource(), op.getXm(), op.getXt()});
+  });
+}

@@ -1,0 +1,80 @@
+# RUN: %python %s
+"""What the simulator says about cube kernels that are wrong only at run time."""
+
+import numpy as np
+from cubekernel import CubeKernel, small_integers, wide
+
+MAD = "mad {}, {}, {}, {}, {}, {} "
+STORE = "mte_l0c_gm {}, {}, {}, {}, {}, {}, {}, {}, "
+a, b = small_integers("f16", 20, 16), small_integers("f16", 16, 32)
+
+
+def start():
+    kernel = CubeKernel(constants=False)
+    return kernel, (*kernel.operands("f16", a, "f16", b), kernel.at("l0c", "f32"))
+
+
+def with_unit_flags(steps, **options):
+    """Nothing but the unit flags orders these steps."""
+    kernel, tiles = start()
+    first = len(kernel.cube)
+    for op, flag in steps:
+        clause = f"unit_flag({flag})" if flag else ""
+        if op == "mad":
+            kernel.op(MAD + clause, *tiles, 20, 32, 16)
+        else:
+            kernel.op(
+                STORE + (clause or "nz2nd"),
+                tiles[2],
+                kernel.output("f32", wide(a) @ wide(b) + 0, flag),
+                20,
+                32,
+                32,
+                32,
+                0,
+                0,
+            )
+    kernel.cube[first:] = [step.removesuffix("pto.barrier <PIPE_ALL>") for step in kernel.cube[first:]]
+    return kernel.run(**options).stderr
+
+
+publish, take = ("mad", "check_and_set"), ("store", "check_and_clear")
+with_unit_flags([("mad", "check_only"), publish, ("store", "check_only"), take, publish, take])
+assert "is clear" in with_unit_flags([publish, take, take], findings=["unit-flag"])
+assert "is set" in with_unit_flags([publish, publish, take], findings=["unit-flag"])
+
+
+def fails(kernel, kind, message):
+    report = kernel.run(failure=kind).stderr
+    assert message in report, report
+
+
+kernel, tiles = start()
+kernel.op("mad", *tiles, 256, 16, 256)
+fails(kernel, "out-of-bounds", "a 256 x 256 matrix takes 131072 bytes, and L0A has 65536")
+
+kernel = CubeKernel(constants=False)
+kernel.op(
+    "mte_l1_l0b {}, {}, {}, {}, {}, {}, {}, {} {{transpose = true}}",
+    kernel.at("l1", "i8"),
+    kernel.at("l0b", "i8"),
+    0,
+    0,
+    1,
+    1,
+    1,
+    2,
+)
+fails(kernel, "bad-operand", "transposes 8-bit elements in squares of 32, so not 16 x 32")
+
+kernel, tiles = start()
+kernel.op("mte_l0c_ub {}, {}, {}, {}, {}, {}, dst_mode(split_m)", tiles[2], kernel.at("ub", "f32"), 19, 32, 32, 32)
+fails(kernel, "bad-operand", "a split along m needs a multiple of 2, not 19")
+
+kernel = CubeKernel(constants=False)
+kernel.op("copy_cbuf_to_fbuf", kernel.at("l1", "f32"), kernel.at("fb", "f32", 4032), 1, 2, 0, 0)
+fails(kernel, "out-of-bounds", "128 bytes at fixpipe buffer address 0xfc0 do not fit")
+
+kernel = CubeKernel(constants=False)
+kernel.op("mte_l1_l0a", kernel.stage("f16", np.ones(256, np.float16)), kernel.at("l0a", "f16", 32), 16, 16, 0, 0)
+assert "not aligned to 512 bytes" in kernel.run(findings=["misaligned"]).stderr

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Compiler/Compiler.h"
+#include "pto/Conversion/LowerVMI.h"
 #include "pto/Transforms/Passes.h"
 
 using namespace mlir;
@@ -22,6 +23,7 @@ void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInferScopes());
 
   // Only instructions that exist.
+  passes.addPass(createLowerVMI(options.vmi));
   passes.addPass(createExpandCopies());
   passes.addPass(createExpandMissingOps());
   passes.addPass(createSimplify());

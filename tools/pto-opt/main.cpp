@@ -6,6 +6,7 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   pto::registerSourceDialects(registry);
   pto::registerTransformsPasses();
+  mlir::registerPass([] { return pto::createLowerVMI(); });
   mlir::PassPipelineRegistration<>("pto-pipeline", "Every pass that ptoas runs",
                                    [](mlir::OpPassManager &passes) { pto::buildPipeline(passes, {}); });
   return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Runs single passes of ptoas\n", registry));

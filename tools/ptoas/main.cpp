@@ -38,6 +38,17 @@ cl::opt<pto::VciBase> vciBase("vci-base", cl::desc("How a vci's base reaches the
 cl::opt<bool> softPostUpdate("enable-vpto-soft-postupdate",
                              cl::desc("Let loops advance pointers in their loads and stores"),
                              cl::cat(category));
+cl::opt<bool> vmiRemarks("vmi-remarks", cl::desc("Say where a logical vector had to be shuffled, and why"),
+                         cl::cat(category));
+cl::opt<bool> vmiPrintLayouts("vmi-print-layouts", cl::desc("Give the layout of each logical vector"),
+                              cl::cat(category));
+cl::opt<pto::LayoutChoice>
+    vmiLayouts("vmi-layouts", cl::desc("For testing: how to choose layouts"), cl::Hidden, cl::cat(category),
+               cl::values(clEnumValN(pto::LayoutChoice::Best, "best", "The cheapest"),
+                          clEnumValN(pto::LayoutChoice::Plain, "plain", "Each op's first"),
+                          clEnumValN(pto::LayoutChoice::Random, "random", "Any")));
+cl::opt<bool> vmiPoisonPadding("vmi-poison-padding", cl::desc("For testing: fill unused lanes with junk"),
+                               cl::Hidden, cl::cat(category));
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),
                        cl::cat(category));
 cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
@@ -69,6 +80,7 @@ Expected<pto::CompileOptions> readOptions() {
                              .backend = backend,
                              .cann = *cann,
                              .vciBase = vciBase,
+                             .vmi = {vmiRemarks, vmiPrintLayouts, vmiLayouts, vmiPoisonPadding},
                              .softPostUpdate = softPostUpdate,
                              .lineInfo = lineInfo,
                              .verifyEach = verifyEach,

@@ -1,6 +1,7 @@
 // The one pipeline, shared by the commands and by Python.
 #pragma once
 
+#include "pto/Conversion/LowerVMI.h"
 #include "pto/Target/CannVersion.h"
 #include "pto/Transforms/VciBase.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -26,6 +27,7 @@ struct CompileOptions {
   std::string arch, backend;
   CannVersion cann;
   VciBase vciBase = VciBase::ScalarRegister;
+  LowerVMIOptions vmi;
   bool optimize = true;
   bool softPostUpdate = false;
   /// Give the HIVM IR a line table, so that the simulator can point into the source.

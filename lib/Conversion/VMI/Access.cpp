@@ -1,0 +1,219 @@
+#include "Access.h"
+
+using namespace mlir;
+using pto::layout::firstBlockSlot;
+using pto::layout::numSlots;
+
+namespace pto::vmi {
+
+unsigned numWindows(Width width) {
+  constexpr unsigned ubBytes = 256 * 1024;
+  return width == maxWidth ? 1 : ubBytes >> (width + 16);
+}
+
+template <typename Op>
+void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &facts) {
+  pointer = pointerUse.get();
+  offset = op.getOffset();
+  repeatStride = op.getRepeatStride();
+  isPaired = vectors.size() == 2;
+  length = lengthOf(vectors[0]) * vectors.size();
+  width = widthOf(vectors[0].getType());
+  prefix = mask ? activePrefix(mask) : lengthOf(vectors[0]);
+  if (prefix)
+    *prefix *= vectors.size();
+  baseBytes =
+      facts.residueOf(pointerUse) + (facts.residueOf(op.getOffsetMutable()) * Residue::of(1 << width));
+  elements.inner = op.getDistMode() == "brc" ? 0 : 1;
+
+  Value stride = op.getStride() ? Value(op.getStride()) : op.getBlockStride();
+  unsigned period = op.getStride() ? length / op.getGroup().value_or(1) : blockBytes >> width;
+  if (!stride || period >= length)
+    return;
+  if (std::optional<int64_t> known = constantOf(stride)) {
+    // No larger stride stays within UB, and this keeps products of it in range.
+    elements.outer =
+        op.getStride() ? static_cast<int32_t>(*known) : int64_t{static_cast<uint16_t>(*known)} * period;
+    if (elements.outer == period && (elements.inner == 1 || period == 1))
+      elements = {};
+    else
+      elements.period = period;
+    return;
+  }
+  elements.period = period;
+  runTimeStride = stride;
+  strideBytes = op.getStride() ? facts.residueOf(op.getStrideMutable()[0]) * Residue::of(1 << width)
+                               : Residue{firstBlockSlot, 0};
+}
+
+Access::Access(Operation *op, ScopeFacts &facts) : isStore(isa<StoreOp>(op)) {
+  if (auto store = dyn_cast<StoreOp>(op)) {
+    mask = store.getMask();
+    read(store, store.getDestinationMutable(), store.getValues(), facts);
+  } else {
+    read(cast<LoadOp>(op), op->getOpOperand(0), op->getResults(), facts);
+  }
+}
+
+Distance Access::distanceTo(unsigned index) const {
+  return {runTimeStride ? index / elements.period : 0, elements(index)};
+}
+
+Residue Access::bytesOf(Distance distance) const {
+  return (strideBytes * Residue::of(distance.rows)) + Residue::of(distance.elements * (1 << width));
+}
+
+std::optional<Layout> Access::rowBlockLayout() const {
+  unsigned period = elements.period;
+  if (period >= length || elements.inner == 0 || !std::has_single_bit(period) ||
+      period << width >= layout::registerBytes)
+    return std::nullopt;
+  Layout layout = Layout::dense(std::min(period, blockBytes >> width), width);
+  for (unsigned slot = firstBlockSlot, bit = std::countr_zero(period); slot < numSlots && 1U << bit < length;
+       ++slot, ++bit)
+    layout = layout.with(slot, static_cast<int>(bit));
+  return layout;
+}
+
+unsigned Access::anchorOf(Layout layout, unsigned reg) const {
+  unsigned first = layout.firstIndex(reg);
+  // Rows may overlap, so a later row can start below an element in the middle of this one.
+  return elements.isLinearIn(layout, reg, length) ? first : first - (first % elements.period);
+}
+
+bool Access::hasShortOffsets(Layout layout, unsigned reg) const {
+  unsigned last = std::min(layout.firstIndex(reg) | layout.laneBits(), length - 1);
+  int64_t rowLength = std::min(elements.period, length);
+  return !runTimeStride && elements(last) + rowLength - elements(anchorOf(layout, reg)) <= UINT16_MAX;
+}
+
+/// A register in which each slot adds a fixed distance.
+class Access::RegisterView {
+public:
+  RegisterView(const Access &access, Layout layout, unsigned reg)
+      : layout(layout), first(layout.firstIndex(reg)), top(first | layout.laneBits()) {
+    for (unsigned slot = 0; slot < numSlots; ++slot)
+      if (unsigned index = first | layout::bitSet(layout[slot]); index != first && index < access.length)
+        steps[slot] = access.distanceTo(index) - access.distanceTo(first);
+    isAligned = (access.baseBytes + access.bytesOf(access.distanceTo(first))).zeros() >= firstBlockSlot;
+  }
+
+  /// Whether the slots in use in `[begin, end)` add `unit`, twice that, and so on.
+  bool doubles(unsigned begin, unsigned end, Distance unit) const {
+    return llvm::all_of(llvm::seq(begin, end), [&](unsigned slot) {
+      return !steps[slot] || steps[slot] == unit * (1 << (slot - begin));
+    });
+  }
+  bool usesAll(unsigned begin, unsigned end) const {
+    return !llvm::is_contained(ArrayRef(steps).slice(begin, end - begin), std::nullopt);
+  }
+  /// Whether lanes of `width` are `stride` elements apart.
+  bool isStrided(Width width, int64_t stride) const {
+    return layout.width() >= width && doubles(width, numSlots, {0, stride});
+  }
+  /// Whether the slots from `width` up hold the index bits in order, so that the first lanes are the first
+  /// elements.
+  bool isInOrder(Width width) const { return layout == Layout::dense(layout.laneBits() + 1, width); }
+
+  Layout layout;
+  /// The lowest and highest index that the register has room for.
+  unsigned first, top;
+  std::array<std::optional<Distance>, numSlots> steps;
+  bool isAligned;
+};
+
+bool Access::startsPair(Layout layout, unsigned reg) const {
+  if (layout.laneBits() & 1 || reg % 2 != 0 || !std::has_single_bit(elements.period))
+    return false;
+  RegisterView view(*this, layout, reg);
+  // An interleaving store ignores its mask.
+  return view.isAligned && view.usesAll(width, numSlots) && view.isStrided(width, 2) &&
+         prefix > view.top + 1 && distanceTo(view.first + 1) - distanceTo(view.first) == Distance{0, 1};
+}
+
+std::optional<Transfer> Access::alignedTransfer(const RegisterView &view) const {
+  unsigned perBlock = blockBytes >> width;
+  if (!isStore && width > 0 && view.doubles(0, firstBlockSlot, {}) &&
+      view.doubles(firstBlockSlot, numSlots, {0, 1}))
+    return Transfer{Transfer::ElementPerBlock};
+  for (Width lane = width; lane <= maxWidth; ++lane) {
+    bool readsOwnBlocks =
+        view.usesAll(lane, numSlots) && view.top < llvm::alignTo(length, view.isInOrder(lane) ? perBlock : 1);
+    if (view.isStrided(lane, 1) && (isStore || readsOwnBlocks))
+      return Transfer{Transfer::Dense, lane};
+  }
+
+  // A block is moved whole if any of its lanes is active.
+  bool storesWholeBlocks =
+      prefix && *prefix % perBlock == 0 && view.layout.slotsOf(perBlock - 1) == blockBytes - (1U << width);
+  Distance stride = view.steps[firstBlockSlot].value_or(Distance{0, perBlock});
+  if ((!isStore || storesWholeBlocks) && view.doubles(width, firstBlockSlot, {0, 1}) &&
+      view.doubles(firstBlockSlot, numSlots, stride) && bytesOf(stride).zeros() >= firstBlockSlot &&
+      stride.elements / perBlock <= INT16_MAX)
+    return Transfer{Transfer::Blocks, width, stride};
+  return std::nullopt;
+}
+
+std::optional<Transfer> Access::transferFor(Layout layout, unsigned reg) const {
+  if (prefix && *prefix <= layout.firstIndex(reg))
+    return Transfer{Transfer::None};
+  if (startsPair(layout, reg & ~1U))
+    return Transfer{reg % 2 == 0 ? Transfer::Pair : Transfer::None};
+
+  bool isLinear = elements.isLinearIn(layout, reg, length);
+  if (isLinear) {
+    RegisterView view(*this, layout, reg);
+    // A one-point store ignores its mask.
+    if (view.doubles(0, numSlots, {}) && prefix)
+      return Transfer{Transfer::Element};
+    if (std::optional<Transfer> transfer = view.isAligned ? alignedTransfer(view) : std::nullopt)
+      return transfer;
+    bool fills = view.usesAll(width, numSlots) && view.top < length;
+    if (view.isInOrder(width) && view.isStrided(width, 1) && (isStore ? prefix.has_value() : fills))
+      return Transfer{Transfer::Stream};
+  }
+  if (width < maxWidth && layout.width() > 0 && isLinear && hasShortOffsets(layout, reg))
+    return Transfer{Transfer::Indexed, 1};
+  return layout.width() == maxWidth ? std::optional(Transfer{Transfer::Indexed, maxWidth}) : std::nullopt;
+}
+
+std::optional<AccessPlan> Access::plan(Layout layout) const {
+  AccessPlan plan;
+  Transfer::Kind before = Transfer::None;
+  for (unsigned reg = 0, count = layout.numRegisters(length); reg < count; ++reg) {
+    std::optional<Transfer> transfer = transferFor(layout, reg);
+    if (!transfer)
+      return std::nullopt;
+    bool sameKind = std::exchange(before, transfer->kind) == transfer->kind && reg > 0;
+    auto moved = [&] { return distanceTo(layout.firstIndex(reg)) - distanceTo(layout.firstIndex(reg - 1)); };
+    switch (transfer->kind) {
+    case Transfer::None:
+    case Transfer::Repeat:
+      break;
+    case Transfer::Element:
+    case Transfer::ElementPerBlock:
+      if (!isStore && sameKind && moved() == Distance{})
+        transfer->kind = Transfer::Repeat;
+      else
+        plan.cost.each += 1;
+      break;
+    case Transfer::Dense:
+    case Transfer::Pair:
+    case Transfer::Blocks:
+      plan.cost.each += 1;
+      break;
+    case Transfer::Stream:
+      transfer->continues = sameKind && moved() == Distance{0, layout.laneBits() + 1};
+      plan.cost.each += transfer->continues ? 1 : 2;
+      break;
+    case Transfer::Indexed:
+      plan.cost.each += indexedCost * (hasShortOffsets(layout, reg) ? 1 : numWindows(width));
+      plan.cost.setup = 3;
+      break;
+    }
+    plan.transfers.push_back(*transfer);
+  }
+  return plan;
+}
+
+} // namespace pto::vmi

@@ -1,0 +1,243 @@
+#include "Assignment.h"
+
+#include "Flow.h"
+
+#include "pto/Layout/Solver.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <random>
+
+using namespace mlir;
+using pto::layout::Solver;
+
+namespace pto::vmi {
+namespace {
+
+/// One decision: the option of an op that has a rule, or the layout shared by a group of lanewise ops and of
+/// joins of control flow. Such groups are merged wherever their elements are equally wide, which keeps the
+/// graph small and loses little, as a shuffle can still go on any edge into or out of the group.
+struct Decision {
+  Operation *op = nullptr;
+  const Rule *rule = nullptr;
+  unsigned length = 0;
+  /// Absent while a group holds only masks.
+  std::optional<Width> width;
+  /// For a group, the sum over its ops.
+  Solver::Price frequency = 0;
+  Options options;
+};
+
+struct Use {
+  Value value;
+  unsigned user;
+  unsigned operand;
+};
+
+class Assigner {
+public:
+  Assigner(Operation *scope, ScopeFacts &facts) : scope(scope), facts(facts) {}
+
+  LogicalResult collect() {
+    return failure(scope->walk<WalkOrder::PreOrder>([&](Operation *op) { return WalkResult(visit(op)); })
+                       .wasInterrupted());
+  }
+
+  Assignment choose(const LowerVMIOptions &options) {
+    listOptions();
+    std::vector<unsigned> choice(decisions.size());
+    if (options.layouts == LayoutChoice::Best) {
+      choice = solve();
+    } else if (options.layouts == LayoutChoice::Random) {
+      std::mt19937 random(decisions.size() * uses.size());
+      for (auto [picked, decision] : llvm::zip(choice, decisions))
+        picked = random() % std::max<size_t>(decision.options.size(), 1);
+    }
+
+    Assignment result;
+    auto layoutOf = [&](unsigned id) {
+      unsigned leader = groups.findLeader(id);
+      return decisions[leader].options[choice[leader]].results;
+    };
+    result.layouts.reserve(producers.size());
+    for (auto [value, producer] : producers)
+      result.layouts[value] = layoutOf(producer);
+    for (auto [use, join] : joins)
+      result.handedOn[use] = layoutOf(join);
+    for (auto [picked, decision] : llvm::zip(choice, decisions))
+      if (decision.rule)
+        result.options[decision.op] = decision.options[picked];
+    return result;
+  }
+
+private:
+  /// A guess at how often a block runs.
+  Solver::Price frequencyOf(Block *block) {
+    constexpr Solver::Price tripsPerLoop = 8, limit = 1 << 24;
+    Operation *parent = block->getParentOp();
+    if (parent == scope)
+      return 1;
+    if (Solver::Price known = frequencies.lookup(block))
+      return known;
+    Solver::Price trips = isa<LoopLikeOpInterface>(parent) ? tripsPerLoop : 1;
+    Solver::Price frequency = std::min(limit, trips * frequencyOf(parent->getBlock()));
+    return frequencies[block] = frequency;
+  }
+
+  unsigned add(Decision decision) {
+    decisions.push_back(std::move(decision));
+    groups.grow(decisions.size());
+    return decisions.size() - 1;
+  }
+
+  /// A value that no VMI op makes is a join of control flow.
+  unsigned producerOf(Value value) {
+    if (auto found = producers.find(value); found != producers.end())
+      return found->second;
+    Operation *op = value.getDefiningOp();
+    unsigned producer =
+        op && isVMI(op) ? addOp(op) : add({.length = lengthOf(value), .width = elementWidthOf(value)});
+    return producers[value] = producer;
+  }
+
+  unsigned addOp(Operation *op) {
+    Decision decision{op, ruleFor(op)};
+    decision.frequency = frequencyOf(op->getBlock());
+    if (!decision.rule) {
+      decision.length = lengthOf(op->getResult(0));
+      decision.width = elementWidthOf(op->getResult(0));
+      if (!decision.width)
+        decision.width = elementWidthOf(op->getOperand(0));
+    }
+    unsigned id = add(std::move(decision));
+    for (Value result : op->getResults())
+      producers[result] = id;
+    return id;
+  }
+
+  void merge(unsigned a, unsigned b) {
+    a = groups.findLeader(a);
+    b = groups.findLeader(b);
+    if (a == b)
+      return;
+    Decision &leader = decisions[groups.join(a, b)];
+    leader.frequency = decisions[a].frequency + decisions[b].frequency;
+    leader.width = std::max(decisions[a].width, decisions[b].width);
+  }
+
+  void addUse(OpOperand &use, unsigned user) {
+    if (!isLogical(use.get().getType()) || isGenerated(use.get()))
+      return;
+    unsigned producer = producerOf(use.get());
+    const Decision &from = decisions[groups.findLeader(producer)], &to = decisions[groups.findLeader(user)];
+    if (!from.rule && !to.rule && (!from.width || !to.width || from.width == to.width))
+      merge(producer, user);
+    else
+      uses.push_back({use.get(), user, use.getOperandNumber()});
+  }
+
+  LogicalResult visit(Operation *op) {
+    for (Value result : op->getResults())
+      if (isa<VMIVRegType>(result.getType()))
+        shapes.insert({lengthOf(result), widthOf(result.getType())});
+    if (!isVMI(op))
+      return visitControlFlow(op);
+    if (op->getNumResults() && isGenerated(op->getResult(0)))
+      return success();
+    unsigned id = op->getNumResults() ? producerOf(op->getResult(0)) : addOp(op);
+    for (OpOperand &use : op->getOpOperands())
+      addUse(use, id);
+    return success();
+  }
+
+  LogicalResult visitControlFlow(Operation *op) {
+    if (!holdsLogical(op) || (op->getNumResults() && isGenerated(op->getResult(0))))
+      return success();
+    size_t joinsBefore = joins.size();
+    forEachFlow(op, [&](OpOperand &from, Value to) {
+      if (!isLogical(to.getType()))
+        return;
+      unsigned join = producerOf(to);
+      // An operand is lowered once, so all the places that it goes to must agree.
+      merge(joins.try_emplace(&from, join).first->second, join);
+      addUse(from, join);
+    });
+    size_t handedOn = joins.size() - joinsBefore, taken = llvm::count_if(op->getOperandTypes(), isLogical);
+    if (handedOn != taken || (taken == 0 && !isa<RegionBranchOpInterface>(op)))
+      return op->emitOpError("cannot take or make a logical vector; only pto.vmi ops, loops, branches and "
+                             "arith.select can");
+    return success();
+  }
+
+  void listOptions() {
+    for (auto [length, width] : shapes)
+      facts.proposeUsualLayouts(length, width);
+    for (const Decision &decision : decisions)
+      if (decision.rule && decision.rule->propose)
+        decision.rule->propose(decision.op, facts);
+    for (auto [id, decision] : llvm::enumerate(decisions)) {
+      if (decision.rule)
+        decision.options = decision.rule->options(decision.op, facts);
+      else if (groups.findLeader(id) == id)
+        for (Layout layout : facts.candidates(decision.length, decision.width.value_or(0)))
+          decision.options.push_back({layout, layout, {layout.numRegisters(decision.length)}});
+    }
+  }
+
+  static Solver::Price priceOf(Cost cost, Solver::Price frequency) {
+    return (cost.each * frequency) + cost.setup;
+  }
+
+  std::vector<unsigned> solve() {
+    Solver solver;
+    for (const Decision &decision : decisions) {
+      SmallVector<Solver::Price> prices;
+      for (const Option &option : decision.options)
+        prices.push_back(priceOf(option.cost, decision.frequency));
+      solver.addVariable(prices);
+    }
+    DenseSet<std::tuple<Value, unsigned, unsigned>> priced;
+    for (const Use &use : uses) {
+      unsigned a = groups.findLeader(producers.at(use.value)), b = groups.findLeader(use.user);
+      const Decision &from = decisions[a], &to = decisions[b];
+      if (a == b || from.options.size() * to.options.size() == 1)
+        continue;
+      // One shuffle serves all the uses that want the same layout.
+      if (!priced.insert({use.value, b, to.rule && to.rule->operandLikeResults == use.operand}).second)
+        continue;
+      Value value = use.value;
+      Solver::Price frequency = frequencyOf(value.getParentBlock());
+      unsigned length = lengthOf(value);
+      std::optional<Width> element = elementWidthOf(value);
+      solver.addEdge(a, b, [&](unsigned i, unsigned j) -> Solver::Price {
+        Layout made = from.options[i].results;
+        Layout wanted = to.rule ? to.rule->layoutOf(use.operand, to.options[j]) : to.options[j].operands;
+        return made == wanted ? 0 : priceOf(facts.shuffle(made, wanted, length, element).cost, frequency);
+      });
+    }
+    return std::move(solver).solve();
+  }
+
+  Operation *scope;
+  ScopeFacts &facts;
+  std::vector<Decision> decisions;
+  llvm::IntEqClasses groups;
+  DenseMap<Value, unsigned> producers;
+  DenseMap<OpOperand *, unsigned> joins;
+  std::vector<Use> uses;
+  DenseMap<Block *, Solver::Price> frequencies;
+  llvm::SmallSetVector<std::pair<unsigned, Width>, 8> shapes;
+};
+
+} // namespace
+
+std::optional<Assignment> assignLayouts(Operation *scope, ScopeFacts &facts, const LowerVMIOptions &options) {
+  Assigner assigner(scope, facts);
+  if (failed(assigner.collect()))
+    return std::nullopt;
+  return assigner.choose(options);
+}
+
+} // namespace pto::vmi

@@ -1,0 +1,180 @@
+#include "Expand.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace pto::vmi {
+
+Value Expander::make(StringRef name, Type result, ArrayRef<Value> operands,
+                     ArrayRef<NamedAttribute> attributes) {
+  return OpBuilder::create(getLoc(), getStringAttr(name), operands, result, attributes)->getResult(0);
+}
+
+Value Expander::reinterpret(Value vector, Type element) {
+  return elementOf(vector) == element
+             ? vector
+             : make(InterpretCastOp::getOperationName(), vectorOf(element, vector), vector);
+}
+
+Value Expander::number(int64_t value, Type element) {
+  if (isa<FloatType>(element))
+    return create<arith::ConstantOp>(getFloatAttr(element, static_cast<double>(value)));
+  return create<arith::ConstantOp>(
+      getIntegerAttr(element.isIndex() ? element : getIntegerType(elementBits(element)), value));
+}
+
+Value Expander::splat(int64_t value, Value like) {
+  return make(BroadcastOp::getOperationName(), like.getType(), number(value, elementOf(like)));
+}
+
+/// Gives `op` results of `element`, and converts them back for its users.
+static void computeIn(Operation *op, Type element) {
+  Expander expander(op);
+  expander.setInsertionPointAfter(op);
+  Value result = op->getResult(0);
+  Type wanted = elementOf(result);
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
+  result.setType(expander.vectorOf(element, result));
+  Value converted = expander.convert(result, wanted);
+  for (OpOperand *use : uses)
+    use->set(converted);
+}
+
+static void widenToF32(OpOperand &operand) {
+  Expander expander(operand.getOwner());
+  operand.set(expander.convert(operand.get(), expander.getF32Type()));
+}
+
+/// For ops whose instruction has no mask, or reads it in the lanes of its input.
+static void applyMaskAfter(Operation *op, MutableOperandRange mask) {
+  if (mask.empty())
+    return;
+  Expander expander(op);
+  expander.setInsertionPointAfter(op);
+  for (Value result : op->getResults()) {
+    Value bits = expander.reinterpret(result, storageOf(result));
+    Value masked = expander.apply<SelectOp>({mask[0].get(), bits, expander.splat(0, bits)});
+    result.replaceAllUsesExcept(expander.reinterpret(masked, elementOf(result)),
+                                (bits == result ? masked : bits).getDefiningOp());
+  }
+  mask.clear();
+}
+
+static void replace(Operation *op, Value replacement) {
+  op->getResult(0).replaceAllUsesWith(replacement);
+  op->erase();
+}
+
+static void expandConvert(ConvertOp op) {
+  if (!Expander::convertsDirectly(elementOf(op.getSource()), elementOf(op.getType()), op.saturates()))
+    replace(op,
+            Expander(op).convert(op.getSource(), elementOf(op.getType()), op.saturates(), op.getRounding()));
+}
+
+/// Only a whole, ungrouped ramp of f16 or f32 has an instruction.
+static void expandIota(IotaOp op) {
+  Type element = elementOf(op.getType());
+  if (element.isInteger() || (!element.isBF16() && op.getGroup().value_or(1) == 1))
+    return;
+  Expander expander(op);
+  Type word = expander.getIntegerType(32, /*isSigned=*/true);
+  Value indices = expander.create<IotaOp>(expander.vectorOf(word, op), expander.number(0, word), nullptr,
+                                          op.getGroupAttr());
+  indices = expander.convert(indices, element);
+  Value base = expander.make(BroadcastOp::getOperationName(), op.getType(), op.getBase());
+  replace(op, op.isDescending() ? expander.apply<SubOp>({base, indices})
+                                : expander.apply<AddOp>({base, indices}));
+}
+
+/// Offsets count as unsigned, and must be at least as wide as the elements.
+static void widenOffsets(OpOperand &offsets, Width width) {
+  if (widthOf(offsets.get().getType()) >= width)
+    return;
+  Expander expander(offsets.getOwner());
+  Value bits = expander.reinterpret(offsets.get(), expander.getIntegerType(16, /*isSigned=*/false));
+  offsets.set(expander.convert(bits, expander.getIntegerType(32, /*isSigned=*/false)));
+}
+
+static void expandGatherBytes(GatherBytesOp op) {
+  Expander expander(op);
+  Width width = widthOf(op.getType());
+  Value offsets = op.getOffsets();
+  offsets =
+      expander.reinterpret(offsets, expander.getIntegerType(laneBits(offsets.getType()), /*isSigned=*/false));
+  if (width > 0)
+    offsets = expander.apply<ShrScalarOp>(offsets, width);
+  if (unsigned blocks = lengthOf(offsets); blocks != lengthOf(op)) {
+    Type type = expander.vectorOf(elementOf(offsets), op);
+    NamedAttribute group = expander.getNamedAttr("group", expander.getI64IntegerAttr(blocks));
+    offsets = expander.apply<AddOp>(
+        {expander.make(BroadcastOp::getOperationName(), type, offsets, group),
+         expander.make(IotaOp::getOperationName(), type, expander.number(0, elementOf(type)), group)});
+  }
+  Value gathered =
+      expander.make(GatherOp::getOperationName(), op.getType(), {op.getSource(), offsets, op.getMask()});
+  widenOffsets(gathered.getDefiningOp()->getOpOperand(1), width);
+  replace(op, gathered);
+}
+
+/// A load that only feeds a broadcast into whole registers can broadcast by itself.
+static void fuseBroadcast(BroadcastOp op) {
+  auto load = op.getValue().getDefiningOp<LoadOp>();
+  if (!load || !load->hasOneUse() || load.getBlockStride() ||
+      load.getDistMode().value_or("continuous") != "continuous")
+    return;
+  unsigned groups = lengthOf(op.getValue()), groupBytes = (lengthOf(op) / groups) << widthOf(op.getType());
+  if (load.getGroup().value_or(groups) != groups || (groups > 1 && groupBytes % layout::registerBytes != 0))
+    return;
+  if (!load.getStride()) {
+    load.getStrideMutable().assign(Expander(load).number(1, load.getOffset().getType()));
+    load.setGroup(groups);
+  }
+  load.setDistMode("brc");
+  load.getResult(0).setType(op.getType());
+  replace(op, load.getResult(0));
+}
+
+static void expandOp(Operation *op) {
+  TypeSwitch<Operation *>(op)
+      .Case(expandConvert)
+      .Case(expandIota)
+      .Case(expandGatherBytes)
+      .Case(fuseBroadcast)
+      .Case([](GatherOp gather) { widenOffsets(gather.getOffsetsMutable(), widthOf(gather.getType())); })
+      .Case([](ScatterOp scatter) {
+        widenOffsets(scatter.getOffsetsMutable(), widthOf(scatter.getValue().getType()));
+      })
+      .Case<InterleaveOp, DeinterleaveOp>([](auto pair) { applyMaskAfter(pair, pair.getMaskMutable()); })
+      .Case([](LoadOp load) {
+        if (load.getDistMode() == "unpack") {
+          load.removeDistModeAttr();
+          computeIn(load, elementOf(load.getSource()));
+        }
+      })
+      .Case([](ExpDifOp exp) {
+        if (elementOf(exp.getX()).isF16())
+          applyMaskAfter(exp, exp.getMaskMutable());
+        if (elementOf(exp.getX()).isBF16()) {
+          widenToF32(exp.getXMutable());
+          widenToF32(exp.getMaxMutable());
+        }
+      })
+      .Case<ReduceAddOp, ReduceMaxOp, ReduceMinOp>([](Operation *reduce) {
+        if (elementOf(reduce->getResult(0)).isBF16()) {
+          widenToF32(reduce->getOpOperand(0));
+          computeIn(reduce, elementOf(reduce->getOperand(0)));
+        }
+      });
+}
+
+void expandOps(Operation *scope) {
+  // The walk does not visit the ops that an expansion adds next to the current one.
+  scope->walk([](Operation *op) {
+    if (isVMI(op) && !op->hasTrait<Lanewise>())
+      expandOp(op);
+  });
+}
+
+} // namespace pto::vmi

@@ -1,0 +1,344 @@
+// Loads, stores, gathers and scatters.
+#include "Access.h"
+#include "Lowering.h"
+#include "Shuffles.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+
+namespace pto::vmi {
+
+/// Gathers lanes of `element`, or scatters `stored` if there is one. A byte takes the low half of a 16-bit
+/// lane. `mask` must be exact for lanes of 16 bits, or of the element if that is wider.
+static Value moveIndexed(Emitter &emit, Value pointer, Value offsets, bool fitIn16Bits, Value mask,
+                         Type element, Value stored) {
+  Width width = widthOf(element), laneWidth = std::max(width, 1U);
+  if (elementOf(pointer) != element)
+    pointer = emit.compute("castptr", PtrType::get(element, Space::UB), pointer)->getResult(0);
+  Type lane = width == 0
+                  ? IntegerType::get(element.getContext(), 16, cast<IntegerType>(element).getSignedness())
+                  : element;
+  offsets = emit.bitcast(offsets, emit.unsignedType(widthOf(offsets.getType())));
+
+  Value result;
+  unsigned windows = fitIn16Bits ? 1 : numWindows(width);
+  Value windowOfLane = windows > 1 ? emit.shiftRight(offsets, 16) : Value();
+  for (int64_t window = 0; window < windows; ++window) {
+    Value active = emit.castMask(
+        windowOfLane ? emit.compare(windowOfLane, "eq", emit.integer(window, 32), mask) : mask, laneWidth);
+    Value base = emit.advance(pointer, emit.index(window << 16));
+    Value within = emit.bitcast(offsets, emit.unsignedType(laneWidth));
+    if (stored) {
+      emit.access("vscatter", {}, {stored, base, within, active});
+      continue;
+    }
+    Value part = emit.access("vgather2", emit.registerType(lane), {base, within, active})->getResult(0);
+    result = result ? emit.lanewise("vor", {result, part}) : part;
+  }
+  return stored ? Value() : emit.bitcast(result, element);
+}
+
+namespace {
+
+/// Emits the transfers of one load or store.
+class Mover {
+public:
+  Mover(const Access &access, Layout layout, Type element, Emitter &emit)
+      : access(access), emit(emit), layout(layout), element(element), type(emit.registerType(element)),
+        plan(access.plan(layout).value_or(AccessPlan{})), bits("_B" + std::to_string(8U << access.width)) {}
+
+  Registers load() {
+    Registers result{layout, access.length};
+    for (auto [reg, transfer] : llvm::enumerate(plan.transfers)) {
+      if (transfer.kind == Transfer::Repeat)
+        result.values.push_back(result.values.back());
+      else if (transfer.kind == Transfer::Pair)
+        llvm::append_range(result.values, emit.access("vldsx2", {type, type}, {access.pointer, offsetOf(reg)},
+                                                      emit.keyword("dist", "DINTLV" + bits))
+                                              ->getResults());
+      else if (transfer.kind != Transfer::None)
+        result.values.push_back(loadOne(reg, transfer));
+    }
+    return result;
+  }
+
+  /// `maskOf` gives a register's exact predicate for lanes of a width.
+  void store(ArrayRef<Value> values, function_ref<Value(unsigned, Width)> maskOf) {
+    for (auto [reg, transfer] : llvm::enumerate(plan.transfers)) {
+      if (!transfer.continues)
+        flushStream();
+      Value value = values[reg];
+      auto plain = [&, at = reg](const Twine &mode, Value mask) {
+        emit.access("vsts", {}, {value, access.pointer, offsetOf(at), mask}, emit.keyword("dist", mode));
+      };
+      switch (transfer.kind) {
+      case Transfer::Element:
+        plain("1PT" + bits, emit.allTrue(access.width));
+        break;
+      case Transfer::Dense:
+        plain(transfer.laneWidth == access.width ? "NORM" + bits
+              : transfer.laneWidth == 1          ? "PK_B16"
+              : access.width == 1                ? "PK_B32"
+                                                 : "PK4_B32",
+              maskOf(reg, transfer.laneWidth));
+        break;
+      case Transfer::Pair:
+        emit.access("vstsx2", {},
+                    {value, values[reg + 1], access.pointer, offsetOf(reg), emit.allTrue(access.width)},
+                    emit.keyword("dist", "INTLV" + bits));
+        break;
+      case Transfer::Blocks:
+        emit.access("vsstb", {},
+                    {value, addressOf(reg), blocksIn(transfer.blockStride), emit.integer(0, 16),
+                     maskOf(reg, access.width)});
+        break;
+      case Transfer::Stream:
+        appendToStream(reg, value);
+        break;
+      case Transfer::Indexed:
+        indexed(reg, transfer, maskOf(reg, std::max(access.width, 1U)), value);
+        break;
+      default:
+        break;
+      }
+    }
+    flushStream();
+  }
+
+private:
+  Value loadOne(unsigned reg, const Transfer &transfer) {
+    auto plain = [&](const Twine &mode) {
+      return emit.access("vlds", type, {access.pointer, offsetOf(reg)}, emit.keyword("dist", mode))
+          ->getResult(0);
+    };
+    auto validLanes = [&](Width width) { return lanesBelow(emit, layout, reg, width, access.length); };
+    switch (transfer.kind) {
+    case Transfer::Element:
+      return plain("BRC" + bits);
+    case Transfer::ElementPerBlock:
+      return plain("E2B" + bits);
+    case Transfer::Dense:
+      return plain(transfer.laneWidth == access.width       ? "NORM"
+                   : transfer.laneWidth == access.width + 1 ? "UNPK" + bits
+                                                            : "UNPK4");
+    case Transfer::Blocks:
+      return emit
+          .access(
+              "vsldb", type,
+              {addressOf(reg), blocksIn(transfer.blockStride), emit.integer(0, 16), validLanes(access.width)})
+          ->getResult(0);
+    case Transfer::Stream: {
+      if (!transfer.continues) {
+        cursor = addressOf(reg);
+        stream = emit.access("vldas", AlignType::get(type.getContext()), cursor)->getResult(0);
+      }
+      Operation *op = emit.access("vldus", {type, stream.getType(), cursor.getType()},
+                                  {cursor, stream, emit.index(layout.laneBits() + 1)});
+      stream = op->getResult(1);
+      cursor = op->getResult(2);
+      return op->getResult(0);
+    }
+    default:
+      return indexed(reg, transfer, validLanes(std::max(access.width, 1U)), {});
+    }
+  }
+
+  void appendToStream(unsigned reg, Value value) {
+    if (!stream) {
+      cursor = addressOf(reg);
+      stream = emit.access("init_align", AlignType::get(type.getContext()), {})->getResult(0);
+    }
+    unsigned count = std::min(layout.laneBits() + 1, access.prefix.value_or(0) - layout.firstIndex(reg));
+    Operation *op = emit.access("vstus", {stream.getType(), cursor.getType()},
+                                {stream, emit.integer(count, 32), value, cursor});
+    stream = op->getResult(0);
+    cursor = op->getResult(1);
+  }
+
+  void flushStream() {
+    if (stream)
+      emit.access("vstas", {}, {std::exchange(stream, {}), cursor, emit.integer(0, 32)});
+  }
+
+  Value indexed(unsigned reg, const Transfer &transfer, Value mask, Value stored) {
+    unsigned anchor = access.anchorOf(layout, reg);
+    Distance origin = access.distanceTo(anchor);
+    auto build = [&](IndexMap map) {
+      return mapIndices(emit, map, layout, reg, access.length, transfer.laneWidth);
+    };
+    IndexMap map = access.elements;
+    map.base -= origin.elements;
+    Value offsets = build(map);
+    if (access.runTimeStride) {
+      Value rows = emit.lanewise("vmuls", {build({map.period, 1, 0, -origin.rows}),
+                                           emit.resize(inElements(access.runTimeStride), 32)});
+      offsets = emit.lanewise("vadd", {offsets, rows});
+    }
+    return moveIndexed(emit, emit.advance(access.pointer, add(access.offset, origin)), offsets,
+                       access.hasShortOffsets(layout, reg), mask, element, stored);
+  }
+
+  Value inElements(Value stride) {
+    return stride.getType().isIndex()
+               ? stride
+               : emit.scalarOp<arith::MulIOp>(emit.resize(stride, 0), emit.index(blockBytes >> access.width));
+  }
+
+  Value lengthOfRows(int64_t rows) {
+    return emit.scalarOp<arith::MulIOp>(inElements(access.runTimeStride), emit.index(rows));
+  }
+
+  Value add(Value offset, Distance distance) {
+    if (access.repeatStride)
+      offset = emit.scalarOp<arith::AddIOp>(offset, inElements(access.repeatStride));
+    if (distance.rows)
+      offset = emit.scalarOp<arith::AddIOp>(offset, lengthOfRows(distance.rows));
+    return emit.offsetBy(offset, distance.elements);
+  }
+
+  Value offsetOf(unsigned reg) { return add(access.offset, access.distanceTo(layout.firstIndex(reg))); }
+  Value addressOf(unsigned reg) { return emit.advance(access.pointer, offsetOf(reg)); }
+
+  Value blocksIn(Distance stride) {
+    unsigned shift = layout::firstBlockSlot - access.width;
+    if (stride.rows == 0)
+      return emit.integer(stride.elements >> shift, 16);
+    if (stride == Distance{1, 0} && !access.runTimeStride.getType().isIndex())
+      return access.runTimeStride;
+    Value elements = emit.offsetBy(lengthOfRows(stride.rows), stride.elements);
+    return emit.resize(emit.scalarOp<arith::ShRUIOp>(elements, emit.index(shift)), 16);
+  }
+
+  const Access &access;
+  Emitter &emit;
+  Layout layout;
+  Type element, type;
+  AccessPlan plan;
+  /// The suffix of a distribution mode, such as "_B32".
+  std::string bits;
+  /// The state of an unaligned stream, and how far it has come.
+  Value stream, cursor;
+};
+
+} // namespace
+
+// An option's layout on the side that has no vector is the one that the transfers use. It differs from the
+// other only for a pair of vectors, which are shuffled as one.
+
+static Options accessOptions(Operation *op, ScopeFacts &facts) {
+  Access access(op, facts);
+  Options options;
+  auto offer = [&](Layout vectors, Layout memory) {
+    std::optional<AccessPlan> plan = access.plan(memory);
+    if (!plan)
+      return;
+    Layout whole = access.isPaired ? vectors.withLowBits(1) : vectors;
+    if (whole != memory)
+      plan->cost += facts
+                        .shuffle(access.isStore ? whole : memory, access.isStore ? memory : whole,
+                                 access.length, access.width)
+                        .cost;
+    options.push_back(access.isStore ? Option{vectors, memory, plan->cost}
+                                     : Option{memory, vectors, plan->cost});
+  };
+  for (Layout layout : facts.candidates(access.isPaired ? access.length / 2 : access.length, access.width)) {
+    offer(layout, access.isPaired ? layout.withLowBits(1) : layout);
+    if (access.isPaired)
+      offer(layout, Layout::dense(access.length, layout.width()));
+  }
+  return options;
+}
+
+static void proposeForRows(Operation *op, ScopeFacts &facts) {
+  Access access(op, facts);
+  if (std::optional<Layout> layout = access.rowBlockLayout(); layout && access.plan(*layout))
+    facts.propose(access.length, *layout);
+  // A register for each row needs only dense transfers.
+  if (unsigned period = access.elements.period; period < access.length && std::has_single_bit(period))
+    facts.propose(access.length, Layout::dense(period, access.width));
+}
+
+static void lowerLoad(Operation *op, const Option &option, Lowering &lowering) {
+  Access access(op, lowering.facts);
+  Registers loaded = Mover(access, option.operands, storageOf(op->getResult(0)), lowering.emit).load();
+  if (!access.isPaired)
+    return lowering.set(op->getResult(0), std::move(loaded));
+  auto [even, odd] = unzip(lowering.shuffle(loaded, option.results.withLowBits(1)), 0);
+  lowering.set(op->getResult(0), std::move(even));
+  lowering.set(op->getResult(1), std::move(odd));
+}
+
+const Rule loadRule{accessOptions, lowerLoad, proposeForRows};
+
+static void lowerStore(Operation *op, const Option &option, Lowering &lowering) {
+  Emitter &emit = lowering.emit;
+  Access access(op, lowering.facts);
+  Layout layout = option.results;
+  Registers stored = lowering.get(op->getOperand(0), option.operands), pairMask;
+  if (access.isPaired) {
+    stored = lowering.shuffle(zip(stored, lowering.get(op->getOperand(1), option.operands)), layout);
+    if (!access.prefix) {
+      Registers mask = lowering.get(access.mask, option.operands);
+      pairMask = lowering.shuffle(zip(mask, mask), layout);
+    }
+  }
+
+  std::array<SmallVector<Value, 4>, maxWidth + 1> masks;
+  Mover(access, layout, storageOf(op->getOperand(0)), emit)
+      .store(stored.values, [&](unsigned reg, Width width) {
+        if (access.prefix)
+          return lanesBelow(emit, layout, reg, width, *access.prefix);
+        if (access.isPaired)
+          return emit.both(pairMask.values[reg], lanesBelow(emit, layout, reg, width, access.length), width);
+        if (masks[width].empty())
+          masks[width] = lowering.getExactMask(access.mask, layout, width);
+        return masks[width][reg];
+      });
+}
+
+const Rule storeRule{accessOptions, lowerStore, proposeForRows};
+
+namespace {
+
+struct IndexedOperands {
+  explicit IndexedOperands(Operation *op)
+      : isScatter(isa<ScatterOp>(op)), data(isScatter ? op->getOperand(0) : op->getResult(0)),
+        pointer(op->getOperand(isScatter ? 1 : 0)), offsets(op->getOperand(isScatter ? 2 : 1)),
+        mask(op->getOperands().back()) {}
+
+  bool isScatter;
+  Value data, pointer, offsets, mask;
+};
+
+} // namespace
+
+static Options gatherScatterOptions(Operation *op, ScopeFacts &facts) {
+  IndexedOperands indexed(op);
+  unsigned length = lengthOf(indexed.data);
+  Width offsetWidth = widthOf(indexed.offsets.getType());
+  unsigned windows = offsetWidth == maxWidth ? numWindows(widthOf(indexed.data.getType())) : 1;
+  Options options;
+  for (Layout layout : facts.candidates(length, offsetWidth))
+    options.push_back({layout, layout, {indexedCost * windows * layout.numRegisters(length)}});
+  return options;
+}
+
+static void lowerGatherScatter(Operation *op, const Option &option, Lowering &lowering) {
+  IndexedOperands indexed(op);
+  Type element = storageOf(indexed.data);
+  Registers result = lowering.get(indexed.offsets, option.operands);
+  Registers stored = indexed.isScatter ? lowering.get(indexed.data, option.operands) : Registers{};
+  SmallVector<Value, 4> masks =
+      lowering.getExactMask(indexed.mask, option.operands, std::max(widthOf(element), 1U));
+  bool fitIn16Bits = widthOf(indexed.offsets.getType()) < maxWidth;
+  for (auto [reg, value] : llvm::enumerate(result.values))
+    value = moveIndexed(lowering.emit, indexed.pointer, value, fitIn16Bits, masks[reg], element,
+                        indexed.isScatter ? stored.values[reg] : Value());
+  if (!indexed.isScatter)
+    lowering.set(indexed.data, std::move(result));
+}
+
+const Rule gatherScatterRule{gatherScatterOptions, lowerGatherScatter};
+
+} // namespace pto::vmi

@@ -1,0 +1,58 @@
+// The figures of the A5's vector unit, for the scheduler and for the simulator's cycle estimate.
+// docs/profiling.md says how the unit works and where the figures come from.
+#pragma once
+
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+
+namespace pto::vector_unit {
+
+constexpr unsigned vectorRegisters = 32;
+/// An eighth exists, but Bisheng does not hand it out.
+constexpr unsigned predicateRegisters = 7;
+constexpr unsigned spillStackBytes = 6144;
+/// What the vector registers are renamed to.
+constexpr unsigned physicalRegisters = 68;
+
+constexpr unsigned decodeWidth = 5;
+/// How many computations and stores may wait for their operands, and then for each port.
+constexpr unsigned issueQueueEntries = 58, portQueueEntries = 26;
+constexpr unsigned computePorts = 2, inFlightPerPort = 7;
+/// Shared by loads and stores, but only one of them can store.
+constexpr unsigned memoryPorts = 2;
+constexpr unsigned scopeStartCycles = 23, scopeDrainCycles = 12;
+
+/// Each compute port has an Alu and an Sfu, which are busy independently.
+enum class Unit : uint8_t { Alu, Sfu, Load, Store };
+
+struct Timing {
+  Unit unit = Unit::Alu;
+  /// Cycles from its start until it is done.
+  uint8_t latency = 0;
+  /// Cycles from its start until a dependent instruction of the usual kind can start. See `forwardingCycles`.
+  uint8_t forwarding = 0;
+  /// Cycles until its unit, on that port, can start the next instruction.
+  uint8_t interval = 1;
+  /// How many ports can run it, counting from port 0.
+  uint8_t ports = computePorts;
+  /// It cannot take an operand over the Alu's bypass, which saves other instructions a cycle.
+  bool readsEarly = false;
+  /// False if no latency is published, and these are the figures of a similar instruction.
+  bool isPublished = true;
+
+  bool isCompute() const { return unit == Unit::Alu || unit == Unit::Sfu; }
+};
+
+/// `mnemonic` is an op's name without "pto." or the first word of an intrinsic's name: "vlds" or "vldsx1".
+/// Only the width of the element type matters. An unknown name counts as a simple Alu instruction.
+Timing timingOf(llvm::StringRef mnemonic, unsigned elementBits);
+
+/// Cycles from the start of `producer` until `consumer` can start with its result.
+constexpr unsigned forwardingCycles(const Timing &producer, const Timing &consumer) {
+  if (consumer.unit == Unit::Store)
+    return producer.latency - 2;
+  return consumer.readsEarly ? producer.latency - 3 : producer.forwarding;
+}
+
+} // namespace pto::vector_unit

@@ -1,10 +1,10 @@
 #include "pto/Dialect/Dialect.h"
 
 #include "OpGroups.h"
-#include "Spelling.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "pto/Dialect/VMIOps.h"
+#include "pto/Support/Spelling.h"
 #include "llvm/Support/Error.h"
 
 using namespace mlir;
@@ -54,10 +54,7 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
   if (mnemonic == "set_cross_core" || mnemonic == "wait_flag_dev")
     return error << "'" << name << "' is for A2 and A3, which are not supported; "
                  << "on A5 use pto.set_intra_block and pto.wait_intra_block";
-  error << "unknown op '" << name << "'";
-  if (!nearest.empty())
-    error << "; did you mean '" << nearest << "'?";
-  return error;
+  return error << "unknown op '" << name << "'" << didYouMean(name, known);
 }
 
 std::optional<Dialect::ParseOpHook> PTODialect::getParseOperationHook(StringRef name) const {
@@ -74,7 +71,8 @@ llvm::Error pto::checkTargetArch(StringRef arch) {
 llvm::Error pto::checkBackend(StringRef backend) {
   if (backend.equals_insensitive("vpto"))
     return llvm::Error::success();
-  return llvm::createStringError("the back end '" + backend + "' is not supported; ptoas has vpto only");
+  return llvm::createStringError("the back end '" + backend + "' is not supported; ptoas has vpto only" +
+                                 didYouMean(backend, {"vpto"}));
 }
 
 LogicalResult PTODialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {

@@ -1,6 +1,6 @@
 #include "pto/Dialect/Instruction.h"
 
-#include "Spelling.h"
+#include "pto/Support/Spelling.h"
 
 using namespace mlir;
 using namespace pto;
@@ -74,8 +74,8 @@ LogicalResult pto::verifyAttributeNames(Operation *op) {
       continue;
     SmallVector<StringRef> known(op->getName().getAttributeNames().begin(),
                                  op->getName().getAttributeNames().end());
-    if (StringRef nearest = nearestSpelling(name, known); !nearest.empty())
-      return op->emitOpError() << "has no attribute '" << name << "'; did you mean '" << nearest << "'?";
+    if (std::string hint = didYouMean(name, known); !hint.empty())
+      return op->emitOpError() << "has no attribute '" << name << "'" << hint;
     emitWarning(op->getLoc()) << "'" << op->getName() << "' ignores the attribute '" << name << "'";
   }
   return success();

@@ -20,6 +20,22 @@ bool passesVectors(FunctionType type) {
          llvm::any_of(type.getResults(), isVectorUnitType);
 }
 
+struct Size {
+  int64_t ops = 0;
+  unsigned nesting = 0;
+};
+
+using NestedCall = std::pair<func::CallOp, unsigned>;
+
+void measure(Operation *op, unsigned nesting, Size &size, SmallVectorImpl<NestedCall> &calls) {
+  size = {size.ops + 1, std::max(size.nesting, nesting)};
+  if (auto call = dyn_cast<func::CallOp>(op))
+    calls.emplace_back(call, nesting);
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      measure(&inner, nesting + 1, size, calls);
+}
+
 /// Inlines callees first. Calls stay only to declarations, to SIMT entries, and within a recursion.
 class ModuleInliner {
 public:
@@ -48,24 +64,23 @@ private:
       return success();
     if (depth > limits::nesting)
       return function.emitError() << "calls are nested more than " << limits::nesting << " deep";
-    int64_t size = 0;
-    SmallVector<func::CallOp> calls;
-    function.walk([&](Operation *op) {
-      ++size;
-      if (auto call = dyn_cast<func::CallOp>(op))
-        calls.push_back(call);
-    });
-    for (func::CallOp call : calls) {
+    Size size;
+    SmallVector<NestedCall> calls;
+    measure(function, 0, size, calls);
+    for (auto [call, nesting] : calls) {
       auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
       if (failed(flatten(callee, depth + 1)))
         return failure();
-      std::optional<int64_t> calleeSize = sizes[callee];
+      std::optional<Size> calleeSize = sizes[callee];
       if (!calleeSize || callee.isExternal() || callee->hasAttr(simtEntryAttrName)) {
         stillCalled.insert(callee);
         continue;
       }
-      size += *calleeSize;
-      if (growth += *calleeSize; growth > limits::inlinedOps)
+      size = {size.ops + calleeSize->ops, std::max(size.nesting, nesting + calleeSize->nesting)};
+      if (size.nesting > limits::inlinedNesting)
+        return call.emitError() << "inlining this call would nest regions more than "
+                                << limits::inlinedNesting << " deep";
+      if (growth += calleeSize->ops; growth > limits::inlinedOps)
         return call.emitError() << "inlining this call would copy more than " << limits::inlinedOps
                                 << " ops in all";
       inlineCall(call, callee.front());
@@ -88,7 +103,7 @@ private:
   ModuleOp module;
   SymbolTable symbols;
   /// Empty while the function's own calls are being inlined.
-  DenseMap<func::FuncOp, std::optional<int64_t>> sizes;
+  DenseMap<func::FuncOp, std::optional<Size>> sizes;
   DenseSet<func::FuncOp> stillCalled;
   int64_t growth = 0;
 };

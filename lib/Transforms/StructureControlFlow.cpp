@@ -8,6 +8,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "pto/Dialect/Limits.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/StructureOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -91,6 +92,20 @@ void wrapInScope(Operation *op) {
   op->moveBefore(&body, body.end());
 }
 
+LogicalResult checkBranchCount(func::FuncOp function) {
+  size_t targets = 0;
+  function.walk([&](Operation *op) {
+    if (isa<scf::IndexSwitchOp>(op))
+      targets += op->getNumRegions();
+    else if (op->getNumSuccessors() > 1)
+      targets += op->getNumSuccessors();
+  });
+  if (targets <= limits::branchTargets)
+    return success();
+  return function.emitError() << "this function has more than " << limits::branchTargets
+                              << " branch targets and switch cases; use scf.if and scf.for, or split it";
+}
+
 struct StructureControlFlow : pto::impl::StructureControlFlowBase<StructureControlFlow> {
   void runOnOperation() override {
     SmallVector<Operation *> holders;
@@ -98,6 +113,9 @@ struct StructureControlFlow : pto::impl::StructureControlFlowBase<StructureContr
       if (isa<func::FuncOp, scf::ExecuteRegionOp>(op))
         holders.push_back(op);
     });
+    for (Operation *op : holders)
+      if (auto function = dyn_cast<func::FuncOp>(op); function && failed(checkBranchCount(function)))
+        return signalPassFailure();
     for (Operation *op : holders)
       if (failed(liftBranches(op->getRegion(0))))
         return signalPassFailure();

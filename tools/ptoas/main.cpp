@@ -3,6 +3,7 @@
 #include "mlir/Support/Timing.h"
 #include "pto/Compiler/Compiler.h"
 #include "pto/Dialect/Dialect.h"
+#include "pto/Support/ChoiceOption.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/WithColor.h"
 
@@ -26,15 +27,16 @@ cl::opt<Product> product(
 cl::opt<std::string> arch("pto-arch", cl::desc("Target; only a5"), cl::value_desc("a5"), cl::cat(category));
 cl::opt<std::string> backend("pto-backend", cl::desc("Back end; only vpto"), cl::value_desc("vpto"),
                              cl::cat(category));
-cl::opt<Level> level("pto-level", cl::desc("Accepted for PTOAS's sake; it matters only to tile-level ops"),
-                     cl::cat(category),
-                     cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
-                                clEnumValN(Level::Three, "level3", "")));
+pto::ChoiceOption<Level>
+    level("pto-level", cl::desc("Accepted for PTOAS's sake; it matters only to tile-level ops"),
+          cl::cat(category),
+          cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
+                     clEnumValN(Level::Three, "level3", "")));
 cl::opt<std::string> cannVersion("cann-output-version",
                                  cl::desc("The CANN release to write for (default 9.0.0)"),
                                  cl::value_desc("9.0.0|9.0.0-beta.1|..."), cl::cat(category));
-cl::opt<pto::VciBase> vciBase("vci-base", cl::desc("How a vci's base reaches the instruction"),
-                              pto::vciBaseValues(), cl::cat(category));
+pto::ChoiceOption<pto::VciBase> vciBase("vci-base", cl::desc("How a vci's base reaches the instruction"),
+                                        pto::vciBaseValues(), cl::cat(category));
 cl::opt<bool> softPostUpdate("enable-vpto-soft-postupdate",
                              cl::desc("Let loops advance pointers in their loads and stores"),
                              cl::cat(category));

@@ -8,6 +8,11 @@ namespace pto::limits {
 constexpr uint64_t fileBytes = uint64_t{128} << 20;
 /// Brackets of all kinds inside one another, and calls inside calls.
 constexpr unsigned nesting = 512;
+/// Targets of conditional branches and switches in one function. Each may become a region inside the one
+/// before.
+constexpr unsigned branchTargets = 2048;
+/// Regions inside one another once branches are structured and calls are inlined.
+constexpr unsigned inlinedNesting = 4096;
 constexpr int64_t inlinedOps = 2'000'000;
 
 } // namespace pto::limits

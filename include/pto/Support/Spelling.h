@@ -18,4 +18,10 @@ inline llvm::StringRef nearestSpelling(llvm::StringRef word, llvm::ArrayRef<llvm
   return nearest;
 }
 
+/// The end of an error message that suggests the nearest candidate; empty if none is close.
+inline std::string didYouMean(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> candidates) {
+  llvm::StringRef nearest = nearestSpelling(word, candidates);
+  return nearest.empty() ? "" : "; did you mean '" + nearest.str() + "'?";
+}
+
 } // namespace pto

@@ -1,0 +1,124 @@
+#include "Screen.h"
+
+#include "pto/Dialect/Limits.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/ConvertUTF.h"
+
+using namespace llvm;
+using namespace pto;
+
+namespace {
+
+/// Follows how deep brackets nest. An alias counts as its definition would, written out in its place.
+class NestingScanner {
+public:
+  explicit NestingScanner(StringRef text) : text(text) {}
+
+  std::optional<TextProblem> scan() {
+    for (; at < text.size(); ++at)
+      if (std::optional<std::string> message = step())
+        return {{at, *message}};
+    return std::nullopt;
+  }
+
+private:
+  struct Alias {
+    unsigned depth = 0;
+    uint64_t bytes = 0;
+  };
+
+  bool lookingAt(StringRef word) const { return text.substr(at).starts_with(word); }
+
+  std::optional<std::string> step() {
+    switch (text[at]) {
+    case '/':
+      if (lookingAt("//"))
+        at = std::min(text.find_first_of("\n\r", at), text.size()) - 1;
+      break;
+    case '"':
+      while (++at < text.size() && text[at] != '"' && text[at] != '\n')
+        at += text[at] == '\\';
+      break;
+    case '-':
+      at += lookingAt("->");
+      break;
+    case '<':
+      if (text.take_front(at).ends_with("affine_map") || text.take_front(at).ends_with("affine_set"))
+        return "affine maps and sets are not supported; compute addresses with arith and pto.addptr";
+      [[fallthrough]];
+    case '(':
+    case '[':
+    case '{':
+      return reach(++depth);
+    case ')':
+    case ']':
+    case '}':
+    case '>':
+      depth -= depth > 0;
+      break;
+    case '!':
+    case '#':
+      return depth == 0 || defining ? noteAlias() : std::nullopt;
+    case '\n':
+      if (depth == 0 && defining && !text.take_front(at).rtrim().ends_with("="))
+        endDefinition();
+      break;
+    case '\xC3':
+      if (lookingAt("×"))
+        return "this is the multiplication sign '×'; types are written with the letter x";
+      break;
+    default:
+      break;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> reach(unsigned level) {
+    if (defining)
+      defining->depth = std::max(defining->depth, level);
+    if (level > limits::nesting)
+      return "brackets are nested more than " + std::to_string(limits::nesting) + " deep";
+    return std::nullopt;
+  }
+
+  std::optional<std::string> noteAlias() {
+    StringRef rest =
+        text.substr(at + 1).drop_while([](char c) { return isAlnum(c) || StringRef("_$.-").contains(c); });
+    StringRef name = text.substr(at).drop_back(rest.size());
+    if (depth == 0 && rest.ltrim().starts_with("=")) {
+      endDefinition();
+      defining = &aliases[name];
+      definitionStart = at;
+      return std::nullopt;
+    }
+    Alias used = aliases.lookup(name);
+    if (defining && (defining->bytes += used.bytes) > limits::fileBytes)
+      return "this alias stands for more text than a file may hold";
+    return reach(depth + used.depth);
+  }
+
+  void endDefinition() {
+    if (defining)
+      std::exchange(defining, nullptr)->bytes += at - definitionStart;
+  }
+
+  StringRef text;
+  size_t at = 0;
+  unsigned depth = 0;
+  StringMap<Alias> aliases;
+  Alias *defining = nullptr;
+  size_t definitionStart = 0;
+};
+
+} // namespace
+
+std::optional<TextProblem> pto::screenText(StringRef text) {
+  if (text.size() > limits::fileBytes)
+    return {{0, "the file is larger than " + std::to_string(limits::fileBytes >> 20) + " MiB"}};
+  if (hasUTF16ByteOrderMark({text.data(), text.size()}) || text.take_front(2).contains('\0'))
+    return {{0, "the file is UTF-16; save it as UTF-8"}};
+  if (text.ltrim().starts_with("; ModuleID") || text.ltrim().starts_with("define "))
+    return {{0, "this is LLVM IR, which ptoas writes and pto-sim runs; ptoas reads .pto files"}};
+  return NestingScanner(text).scan();
+}

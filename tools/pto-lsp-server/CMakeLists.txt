@@ -1,0 +1,1 @@
+pto_add_tool(pto-lsp-server LINK PTOCompiler MLIRLspServerLib)

@@ -1,0 +1,9 @@
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
+#include "pto/Compiler/Compiler.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  pto::registerSourceDialects(registry);
+  return mlir::failed(mlir::MlirLspServerMain(argc, argv, registry));
+}

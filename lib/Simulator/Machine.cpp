@@ -94,9 +94,9 @@ Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &e
     Storage &memory = cluster.memory(Space::UB, subBlock);
     ub = memory.data();
     directBytes = memory.size();
-  } else {
-    registers.ctrl |= uint64_t{1} << Registers::noSaturationBit;
   }
+  if (kind == CoreKind::Cube)
+    registers.ctrl |= uint64_t{1} << Registers::noSaturationBit;
   for (auto [index, bits] : llvm::enumerate(launch.arguments))
     std::memcpy(thread.parameter(index), &bits, sizeof bits);
 }

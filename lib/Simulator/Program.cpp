@@ -1,12 +1,15 @@
 #include "Launch.h"
 #include "Loader/Loader.h"
+#include "pto/Simulator/Limits.h"
+#include "pto/Support/Spelling.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace pto::sim {
 namespace {
 
-constexpr unsigned mostBlocks = 65535;
+static_assert(limits::bufferBytes < addressOfBuffer(0) / 2, "an address must tell which buffer it is in");
 
 llvm::Expected<uint64_t> encodeArgument(const Code &code, const RunOptions &options,
                                         const Parameter &parameter, const Argument &argument) {
@@ -34,6 +37,10 @@ llvm::Expected<uint64_t> encodeArgument(const Code &code, const RunOptions &opti
         llvm::formatv("has {0} bits, which cannot hold {1}", parameter.bits,
                       signedValue ? std::to_string(*signedValue) : std::to_string(bits)));
   return bits & llvm::maxUIntN(parameter.bits);
+}
+
+llvm::StringRef describeParameter(const Parameter &parameter) {
+  return parameter.isPointer ? "buffer" : nameOf(parameter.type);
 }
 
 std::string prefixOf(const Location &location) { return location.file.empty() ? "" : location.str() + ": "; }
@@ -69,24 +76,30 @@ llvm::Expected<const Kernel &> Program::findKernel(llvm::StringRef name) const {
       return kernel;
   if (kernels().empty())
     return llvm::createStringError("the program has no kernel");
-  std::string names =
-      llvm::join(llvm::map_range(kernels(), [](const Kernel &kernel) { return kernel.name; }), ", ");
+  auto names =
+      llvm::map_to_vector(kernels(), [](const Kernel &kernel) { return llvm::StringRef(kernel.name); });
   if (name.empty())
-    return llvm::createStringError("the program has several kernels; choose one of: " + names);
-  return llvm::createStringError("there is no kernel '" + name + "'; the program has: " + names);
+    return llvm::createStringError("the program has several kernels; choose one of: " +
+                                   llvm::join(names, ", "));
+  return llvm::createStringError("there is no kernel '" + name + "' among " + llvm::join(names, ", ") +
+                                 didYouMean(name, names));
 }
 
 llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
   llvm::Expected<const Kernel &> kernel = findKernel(options.kernel);
   if (!kernel)
     return kernel.takeError();
-  if (options.blocks < 1 || options.blocks > mostBlocks)
+  if (options.blocks < 1 || options.blocks > limits::blocks)
     return llvm::createStringError(
-        llvm::formatv("a launch has 1 to {0} blocks, not {1}", mostBlocks, options.blocks));
+        llvm::formatv("a launch has 1 to {0} blocks, not {1}", limits::blocks, options.blocks));
   if (options.arguments.size() != kernel->parameters.size())
-    return llvm::createStringError(llvm::formatv("kernel '{0}' takes {1} arguments, but got {2}",
-                                                 kernel->name, kernel->parameters.size(),
-                                                 options.arguments.size()));
+    return llvm::createStringError(llvm::formatv(
+        "kernel '{0}' takes {1} arguments ({2}), but got {3}", kernel->name, kernel->parameters.size(),
+        llvm::join(llvm::map_range(kernel->parameters, describeParameter), ", "), options.arguments.size()));
+  for (const Buffer &buffer : options.buffers)
+    if (buffer.bytes.size() > limits::bufferBytes)
+      return llvm::createStringError(
+          llvm::formatv("buffer '{0}' is larger than {1} GiB", buffer.name, limits::bufferBytes >> 30));
   std::vector<uint64_t> arguments;
   for (auto [index, parameter, argument] : llvm::enumerate(kernel->parameters, options.arguments)) {
     llvm::Expected<uint64_t> bits = encodeArgument(*code, options, parameter, argument);

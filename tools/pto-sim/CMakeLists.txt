@@ -1,1 +1,1 @@
-pto_add_tool(pto-sim LINK PTOSimulator)
+pto_add_tool(pto-sim LINK PTOCompiler PTOSimulator PTOSupport)

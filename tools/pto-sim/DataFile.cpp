@@ -1,5 +1,7 @@
 #include "DataFile.h"
 
+#include "pto/Simulator/Limits.h"
+#include "pto/Support/OutputFile.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -16,6 +18,9 @@ constexpr llvm::StringLiteral npyMagic = "\x93NUMPY";
 
 llvm::Expected<Array> allocateArray(uint64_t bytes) {
   using llvm::sys::Memory;
+  if (bytes > limits::bufferBytes)
+    return llvm::createStringError(
+        llvm::formatv("a buffer holds at most {0} GiB, not {1} bytes", limits::bufferBytes >> 30, bytes));
   std::error_code error;
   Array array;
   array.memory = llvm::sys::OwningMemoryBlock(
@@ -71,6 +76,9 @@ llvm::Error takeNpyHeader(Array &array) {
   auto field = [&](llvm::StringRef key) { return header.split(key).second.ltrim(": "); };
   llvm::StringRef type = field("'descr'").drop_while([](char c) { return c == '\''; }).split('\'').first;
   uint64_t itemBytes = 0;
+  if (type.starts_with(">"))
+    return llvm::createStringError(
+        "the array is big-endian; save it with a native type such as numpy.float32");
   if (type.size() < 3 || !llvm::StringRef("<|").contains(type[0]) ||
       !llvm::StringRef("biufV").contains(type[1]) || type.drop_front(2).getAsInteger(10, itemBytes))
     return llvm::createStringError("the array must hold plain little-endian numbers");
@@ -89,11 +97,12 @@ llvm::Error takeNpyHeader(Array &array) {
   return llvm::Error::success();
 }
 
+bool isInNumPy(Element type) { return type <= Element::F64 && type != Element::BF16; }
+
 /// One-dimensional. NumPy writes the types that it does not know as void, too.
 std::string npyHeaderFor(Element type, size_t bytes) {
-  bool isStandard = type <= Element::F64 && type != Element::BF16;
   return llvm::formatv("{{'descr': '<{0}{1}', 'fortran_order': False, 'shape': ({2},)}",
-                       isStandard ? nameOf(type)[0] : 'V', bytesOf(type), bytes / bytesOf(type));
+                       isInNumPy(type) ? nameOf(type)[0] : 'V', bytesOf(type), bytes / bytesOf(type));
 }
 
 } // namespace
@@ -114,14 +123,28 @@ llvm::Expected<Array> Array::open(llvm::StringRef source) {
   return array;
 }
 
-llvm::Error Array::reinterpret(Element element) {
+llvm::Error Array::checkSize(Element element) const {
   if (bytes.size() % bytesOf(element))
     return llvm::createStringError(
         llvm::formatv("{0} bytes are not a whole number of {1} elements", bytes.size(), nameOf(element)));
+  return llvm::Error::success();
+}
+
+llvm::Error Array::reinterpret(Element element) {
+  if (llvm::Error error = checkSize(element))
+    return error;
   if (type && type != element)
     header.clear();
   type = element;
   return llvm::Error::success();
+}
+
+bool Array::canStandFor(Element element) const {
+  auto isBytes = [](Element each) { return !isFloat(each) && bitsOf(each) == 8; };
+  if (!type || type == element || type == Element::U8 || isBytes(element))
+    return true;
+  // The formats that NumPy lacks are often kept as integers of their size.
+  return !isFloat(*type) && bytesOf(*type) == bytesOf(element) && !(isFloat(element) && isInNumPy(element));
 }
 
 uint64_t Array::bitsAt(Element element, size_t index) const {
@@ -131,7 +154,7 @@ uint64_t Array::bitsAt(Element element, size_t index) const {
 }
 
 llvm::Error Array::save(llvm::StringRef path) const {
-  return llvm::writeToOutput(path, [&](llvm::raw_ostream &out) {
+  return writeOutputFile(path, [&](llvm::raw_ostream &out) {
     if (path.ends_with(".npy")) {
       constexpr size_t preamble = 12, alignment = 64;
       std::string dictionary =
@@ -142,7 +165,6 @@ llvm::Error Array::save(llvm::StringRef path) const {
       out << npyMagic << llvm::StringRef(versionAndLength, sizeof versionAndLength) << dictionary << '\n';
     }
     out << textOf(bytes);
-    return llvm::Error::success();
   });
 }
 

@@ -46,9 +46,6 @@ void printArray(llvm::raw_ostream &out, llvm::StringRef name, const Array &array
 llvm::Error compareArrays(llvm::StringRef name, const Array &got, const Array &expected,
                           Tolerance tolerance) {
   constexpr size_t mostShown = 5;
-  if (got.bytes.size() != expected.bytes.size())
-    return llvm::createStringError(llvm::formatv("buffer '{0}' has {1} bytes, but the expected data has {2}",
-                                                 name, got.bytes.size(), expected.bytes.size()));
   Element type = expected.type.value_or(got.type.value_or(Element::U8));
   size_t wrong = 0;
   std::string shown;

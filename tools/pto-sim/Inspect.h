@@ -12,7 +12,7 @@ struct Tolerance {
   double relative = 0, absolute = 0;
 };
 
-/// Describes the first mismatches. Integers must be equal, and NaN matches NaN.
+/// Describes the first mismatches of two arrays of one size. Integers must be equal, and NaN matches NaN.
 llvm::Error compareArrays(llvm::StringRef name, const Array &got, const Array &expected, Tolerance tolerance);
 
 } // namespace pto::sim

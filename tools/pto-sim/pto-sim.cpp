@@ -1,12 +1,11 @@
 // pto-sim: runs a kernel on the CPU. It exits with 0 when clean, 2 when it ran to the end with findings,
 // else 1.
-#include "Inspect.h"
-#include "pto/Simulator/Simulator.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
+#include "Buffers.h"
+#include "KernelFile.h"
+#include "pto/Compiler/Flags.h"
+#include "pto/Support/OutputFile.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <chrono>
 
@@ -52,90 +51,23 @@ cl::opt<unsigned>
     threadCount("threads", cl::desc("Host threads for the blocks of a --no-check run (default: one per CPU)"),
                 cl::cat(category));
 
+cl::OptionCategory compilerCategory("Options for a .pto input");
+pto::CodeFlags codeFlags(compilerCategory);
+
 const llvm::ExitOnError orExit("pto-sim: error: ");
 
-[[noreturn]] void exitWith(const llvm::Twine &message) {
-  llvm::errs() << "pto-sim: error: " << message << '\n';
-  std::exit(1);
+[[noreturn]] void exitForLackOfMemory() {
+  llvm::errs() << "pto-sim: error: out of memory; a --no-check run needs least\n";
+  std::_Exit(1);
 }
 
-/// NAME[:TYPE][=PATH]
-struct BufferFlag {
-  std::string name, path;
-  std::optional<Element> type;
-
-  BufferFlag(llvm::StringRef option, llvm::StringRef text, bool takesPath) {
-    auto [left, right] = text.split('=');
-    auto [bufferName, typeName] = left.split(':');
-    name = bufferName.str();
-    path = right.str();
-    if (name.empty() || llvm::isDigit(name[0]) || path.empty() == takesPath)
-      exitWith("--" + option + "=" + text + " should have the form NAME[:TYPE]" + (takesPath ? "=FILE" : ""));
-    type = parseElement(typeName);
-    if (!type && !typeName.empty())
-      exitWith("unknown type '" + typeName + "'; use one such as i8, u16, i32, f16, bf16, f32 or f8e4m3");
-  }
-};
-
-class Buffers {
-public:
-  Buffers() {
-    for (const std::string &text : bufferFlags) {
-      BufferFlag flag("buffer", text, true);
-      if (indexOf(flag.name))
-        exitWith("buffer '" + flag.name + "' is given twice");
-      views.push_back({flag.name, arrays.emplace_back(orExit(Array::open(flag.path))).bytes});
-      (*this)[flag];
-    }
-  }
-
-  std::optional<size_t> indexOf(llvm::StringRef name) const {
-    auto found = llvm::find_if(views, [&](const Buffer &view) { return view.name == name; });
-    return found == views.end() ? std::nullopt : std::optional<size_t>(found - views.begin());
-  }
-
-  /// Takes on the flag's type, if it has one.
-  Array &operator[](const BufferFlag &flag) {
-    std::optional<size_t> index = indexOf(flag.name);
-    if (!index)
-      exitWith("there is no buffer '" + flag.name + "'; make it with --buffer=" + flag.name + "=FILE");
-    if (flag.type)
-      orExit(arrays[*index].reinterpret(*flag.type));
-    return arrays[*index];
-  }
-
-  /// Reads the flags before the run, so that a mistake in one costs no time.
-  std::vector<BufferFlag> parse(const cl::list<std::string> &option, bool takesPath) {
-    std::vector<BufferFlag> flags;
-    for (const std::string &text : option)
-      (*this)[flags.emplace_back(option.ArgStr, text, takesPath)];
-    return flags;
-  }
-
-  std::vector<Buffer> views;
-
-private:
-  std::vector<Array> arrays;
-};
-
-Argument parseArgument(llvm::StringRef text, const Buffers &buffers) {
-  if (std::optional<size_t> index = buffers.indexOf(text))
-    return BufferArgument{*index};
-  unsigned radix = text.contains_insensitive('x') ? 0 : 10;
-  if (int64_t value = 0; !text.getAsInteger(radix, value))
-    return value;
-  if (uint64_t value = 0; !text.getAsInteger(radix, value))
-    return value;
-  if (double value = 0; !text.empty() && llvm::to_float(text, value))
-    return value;
-  exitWith("--arg=" + text + " is neither a buffer's name nor a number");
-}
-
-Program loadProgram() {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
-  if (!file)
-    exitWith("cannot read '" + inputPath + "': " + file.getError().message());
-  return llvm::ExitOnError()(Program::load((*file)->getBuffer(), (*file)->getBufferIdentifier()));
+void parseCommandLine(int argc, char **argv) {
+  // LLVM has an option of this name for its own counters.
+  cl::getRegisteredOptions().lookup("stats")->removeArgument();
+  statisticsPath.setArgStr("stats");
+  cl::HideUnrelatedOptions({&category, &compilerCategory});
+  cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "pto-sim " << pto::version() << '\n'; });
+  cl::ParseCommandLineOptions(argc, argv, "Runs an Ascend A5 kernel on this CPU\n");
 }
 
 RunResult runWithProgress(const Program &program, RunOptions options) {
@@ -156,7 +88,7 @@ RunResult runWithProgress(const Program &program, RunOptions options) {
 }
 
 llvm::Error writeStatistics(const Statistics &statistics) {
-  return llvm::writeToOutput(statisticsPath, [&](llvm::raw_ostream &out) {
+  return pto::writeOutputFile(statisticsPath, [&](llvm::raw_ostream &out) {
     llvm::json::OStream json(out, 2);
     json.object([&] {
       json.attribute("steps", statistics.steps);
@@ -166,40 +98,39 @@ llvm::Error writeStatistics(const Statistics &statistics) {
       });
     });
     out << '\n';
-    return llvm::Error::success();
   });
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
-  // LLVM has an option of this name for its own counters.
-  cl::getRegisteredOptions().lookup("stats")->removeArgument();
-  statisticsPath.setArgStr("stats");
-  cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv, "Runs an Ascend A5 kernel on this CPU\n");
-  Program program = loadProgram();
-  Buffers buffers;
-  auto saves = buffers.parse(saveFlags, true), prints = buffers.parse(printFlags, false),
-       expects = buffers.parse(expectFlags, true);
-  std::vector<Array> expected;
-  for (const BufferFlag &flag : expects) {
-    Array &array = expected.emplace_back(orExit(Array::open(flag.path)));
-    if (flag.type)
-      orExit(array.reinterpret(*flag.type));
-  }
+  std::set_new_handler(exitForLackOfMemory);
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { exitForLackOfMemory(); });
+  parseCommandLine(argc, argv);
+  std::optional<Program> program = loadKernelFile(inputPath, orExit(codeFlags.read()));
+  if (!program)
+    return 1;
 
+  Buffers buffers = orExit(Buffers::open(bufferFlags));
   RunOptions options{.kernel = kernelName,
                      .blocks = blockCount,
-                     .buffers = buffers.views,
+                     .buffers = buffers.views(),
+                     .arguments =
+                         orExit(buffers.pass(argumentFlags, orExit(program->findKernel(kernelName)))),
                      .modelFaults = modelFaults,
                      .check = !noCheck,
                      .seed = seed,
                      .maxSteps = maxSteps,
                      .threads = threadCount};
-  for (const std::string &text : argumentFlags)
-    options.arguments.push_back(parseArgument(text, buffers));
-  RunResult result = runWithProgress(program, std::move(options));
+  // These are read before the run, so that a mistake in one costs no time.
+  for (const std::string &text : saveFlags)
+    orExit(buffers.planSave(text));
+  for (const std::string &text : printFlags)
+    orExit(buffers.planPrint(text));
+  for (const std::string &text : expectFlags)
+    orExit(buffers.planComparison(text));
+
+  RunResult result = runWithProgress(*program, std::move(options));
   for (const Finding &finding : result.findings)
     llvm::errs() << finding.str();
   if (result.failure) {
@@ -207,19 +138,10 @@ int main(int argc, char **argv) {
     return 1;
   }
 
-  for (const BufferFlag &flag : saves)
-    orExit(buffers[flag].save(flag.path));
+  orExit(buffers.save());
   if (!statisticsPath.empty())
     orExit(writeStatistics(result.statistics));
-  for (const BufferFlag &flag : prints)
-    printArray(llvm::outs(), flag.name, buffers[flag]);
-  llvm::outs().flush();
-  bool matches = true;
-  for (auto [flag, array] : llvm::zip_equal(expects, expected))
-    if (llvm::Error error =
-            compareArrays(flag.name, buffers[flag], array, {relativeTolerance, absoluteTolerance})) {
-      llvm::logAllUnhandledErrors(std::move(error), llvm::errs(), "pto-sim: error: ");
-      matches = false;
-    }
-  return !matches ? 1 : result.findings.empty() ? 0 : 2;
+  orExit(buffers.print());
+  orExit(buffers.compare({relativeTolerance, absoluteTolerance}));
+  return result.findings.empty() ? 0 : 2;
 }

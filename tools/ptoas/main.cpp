@@ -1,9 +1,8 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
-#include "pto/Compiler/Compiler.h"
+#include "pto/Compiler/Flags.h"
 #include "pto/Dialect/Dialect.h"
-#include "pto/Support/ChoiceOption.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/WithColor.h"
 
@@ -32,25 +31,7 @@ pto::ChoiceOption<Level>
           cl::cat(category),
           cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
                      clEnumValN(Level::Three, "level3", "")));
-cl::opt<std::string> cannVersion("cann-output-version",
-                                 cl::desc("The CANN release to write for (default 9.0.0)"),
-                                 cl::value_desc("9.0.0|9.0.0-beta.1|..."), cl::cat(category));
-pto::ChoiceOption<pto::VciBase> vciBase("vci-base", cl::desc("How a vci's base reaches the instruction"),
-                                        pto::vciBaseValues(), cl::cat(category));
-cl::opt<bool> softPostUpdate("enable-vpto-soft-postupdate",
-                             cl::desc("Let loops advance pointers in their loads and stores"),
-                             cl::cat(category));
-cl::opt<bool> vmiRemarks("vmi-remarks", cl::desc("Say where a logical vector had to be shuffled, and why"),
-                         cl::cat(category));
-cl::opt<bool> vmiPrintLayouts("vmi-print-layouts", cl::desc("Give the layout of each logical vector"),
-                              cl::cat(category));
-cl::opt<pto::LayoutChoice>
-    vmiLayouts("vmi-layouts", cl::desc("For testing: how to choose layouts"), cl::Hidden, cl::cat(category),
-               cl::values(clEnumValN(pto::LayoutChoice::Best, "best", "The cheapest"),
-                          clEnumValN(pto::LayoutChoice::Plain, "plain", "Each op's first"),
-                          clEnumValN(pto::LayoutChoice::Random, "random", "Any")));
-cl::opt<bool> vmiPoisonPadding("vmi-poison-padding", cl::desc("For testing: fill unused lanes with junk"),
-                               cl::Hidden, cl::cat(category));
+pto::CodeFlags codeFlags(category);
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),
                        cl::cat(category));
 cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
@@ -71,23 +52,18 @@ Expected<pto::CompileOptions> readOptions() {
     return error;
   if (Error error = backend.empty() ? Error::success() : pto::checkBackend(backend))
     return error;
-  std::optional<pto::CannVersion> cann =
-      cannVersion.empty() ? pto::CannVersion() : pto::CannVersion::parse(cannVersion);
-  if (!cann)
-    return createStringError("'" + cannVersion + "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
-  return pto::CompileOptions{.stage = product == Product::ParsedIR     ? pto::Stage::Parsed
-                                      : product == Product::PhysicalIR ? pto::Stage::Physical
-                                                                       : pto::Stage::HIVM,
-                             .arch = arch,
-                             .backend = backend,
-                             .cann = *cann,
-                             .vciBase = vciBase,
-                             .vmi = {vmiRemarks, vmiPrintLayouts, vmiLayouts, vmiPoisonPadding},
-                             .softPostUpdate = softPostUpdate,
-                             .lineInfo = lineInfo,
-                             .verifyEach = verifyEach,
-                             .useMLIRFlags = true,
-                             .leakMemory = true};
+  Expected<pto::CompileOptions> options = codeFlags.read();
+  if (!options)
+    return options;
+  options->stage = product == Product::ParsedIR     ? pto::Stage::Parsed
+                   : product == Product::PhysicalIR ? pto::Stage::Physical
+                                                    : pto::Stage::HIVM;
+  options->arch = arch;
+  options->backend = backend;
+  options->lineInfo = lineInfo;
+  options->verifyEach = verifyEach;
+  options->useMLIRFlags = options->leakMemory = true;
+  return options;
 }
 
 } // namespace

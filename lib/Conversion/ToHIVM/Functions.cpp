@@ -25,6 +25,14 @@ static void addTargetAttributes(llvm::Function &function, KernelKind kind) {
                          cpu);
 }
 
+/// LLVM's pointers have no element type, and pto-sim wants it, to check and print the buffers.
+static void recordElementTypes(func::FuncOp source, llvm::Function &kernel) {
+  for (auto [type, parameter] : llvm::zip(source.getArgumentTypes(), kernel.args()))
+    if (auto pointer = dyn_cast<PtrType>(type); pointer && !isa<VectorType>(pointer.getElementType()))
+      parameter.addAttr(
+          llvm::Attribute::get(kernel.getContext(), "pto-element", elementName(pointer.getElementType())));
+}
+
 void Emitter::annotate(llvm::Function *function, StringRef key, unsigned value) {
   llvm::LLVMContext &context = module.getContext();
   module.getOrInsertNamedMetadata("hivm.annotations")
@@ -58,6 +66,8 @@ LogicalResult Emitter::declareFunction(func::FuncOp source) {
   if (isKernel(source)) {
     annotate(function, "kernel", 1);
     annotate(function, "kernel_with_simd", 1);
+    if (options.lineInfo)
+      recordElementTypes(source, *function);
   }
   return success();
 }

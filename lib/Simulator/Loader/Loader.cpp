@@ -6,6 +6,7 @@
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace pto::sim {
@@ -61,7 +62,10 @@ llvm::Expected<std::vector<Parameter>> describeParameters(const llvm::Function &
     if (type->isVectorTy() || type->isAggregateType())
       return llvm::createStringError("a parameter of kernel '" + function.getName() +
                                      "' is neither a pointer nor a number");
-    parameters.push_back({type->isPointerTy(), elementOf(type), laneBitsOf(type)});
+    llvm::StringRef pointee =
+        function.getAttributes().getParamAttr(argument.getArgNo(), "pto-element").getValueAsString();
+    Element element = type->isPointerTy() ? parseElement(pointee).value_or(Element::U8) : elementOf(type);
+    parameters.push_back({type->isPointerTy(), element, laneBitsOf(type)});
   }
   return parameters;
 }
@@ -139,6 +143,11 @@ llvm::Error loadModule(llvm::StringRef text, llvm::StringRef fileName, unsigned 
 } // namespace
 
 llvm::Error loadModules(llvm::StringRef text, llvm::StringRef fileName, Code &code) {
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
+    return llvm::createStringError(fileName + ":1:1: error: the file is UTF-16; save it as UTF-8");
+  text.consume_front("\xEF\xBB\xBF");
+  if (text.trim().empty())
+    return llvm::createStringError(fileName + ":1:1: error: the file is empty");
   for (unsigned line = 1; !text.empty();) {
     size_t end = text.find("\n; ModuleID");
     llvm::StringRef module = end == llvm::StringRef::npos ? text : text.take_front(end + 1);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "pto/Compiler/Compiler.h"
+#include "pto/Support/ChoiceOption.h"
+
+namespace pto {
+
+/// The flags that steer code generation, for every command that compiles.
+class CodeFlags {
+public:
+  explicit CodeFlags(llvm::cl::OptionCategory &category);
+
+  /// The default options, as changed by these flags.
+  llvm::Expected<CompileOptions> read() const;
+
+private:
+  llvm::cl::opt<std::string> cannVersion;
+  ChoiceOption<VciBase> vciBase;
+  llvm::cl::opt<bool> noOptimize, softPostUpdate, vmiRemarks, vmiPrintLayouts, vmiPoisonPadding;
+  ChoiceOption<LayoutChoice> vmiLayouts;
+};
+
+} // namespace pto

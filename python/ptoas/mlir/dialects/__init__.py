@@ -1,0 +1,1 @@
+"""The few ops that TileLang's helpers build directly."""

@@ -1,0 +1,11 @@
+"""Kernels for the Ascend A5 in Python: `from ptodsl import pto`."""
+
+import os
+
+from ptodsl import pto, scalar
+from ptodsl._ir.trace import TraceError
+
+__all__ = ["TraceError", "pto", "scalar"]
+
+# Makes ptodsl._ops and the other private modules that TileLang imports resolve to the compatibility layer.
+__path__.append(os.path.join(os.path.dirname(__file__), "_compat"))

@@ -1,0 +1,3 @@
+from ptodsl.pto import for_, if_
+
+__all__ = ["for_", "if_"]

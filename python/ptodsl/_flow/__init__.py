@@ -1,0 +1,1 @@
+"""Device control flow, from Python statements and from explicit `with` blocks."""

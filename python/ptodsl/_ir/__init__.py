@@ -1,0 +1,1 @@
+"""Types, values and the text that tracing writes."""

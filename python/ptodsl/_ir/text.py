@@ -1,0 +1,85 @@
+"""Writes traced functions as `.pto` text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ptodsl._ir.trace import Block, Location, Position, Trace
+from ptodsl._ir.types import DType
+
+
+class Function(NamedTuple):
+    name: str
+    # "cube" or "vector"; None for a kernel with sections.
+    kind: str | None
+    trace: Trace
+    position: Position
+
+
+def quoted(text: str) -> str:
+    data = text.encode(errors="surrogateescape")
+    return '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:02X}" for c in data) + '"'
+
+
+# MLIR has no words for these, only bit patterns: infinity, and a quiet NaN.
+_NOT_FINITE = {
+    "f16": (0x7C00, 0x7E00),
+    "bf16": (0x7F80, 0x7FC0),
+    "f32": (0x7F80_0000, 0x7FC0_0000),
+    "f64": (0x7FF0 << 48, 0x7FF8 << 48),
+}
+
+
+def number_text(number: float, dtype: DType) -> str:
+    if dtype.is_float and math.isfinite(number):
+        return f"{number:.17e}"
+    if dtype.is_float:
+        return hex(_NOT_FINITE[dtype.name][math.isnan(number)] | (number < 0) << dtype.bits - 1)
+    half = 1 << dtype.bits - 1
+    return str(int(number) & 1 if dtype.bits == 1 else (int(number) + half) % (2 * half) - half)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.aliases: dict[Location, str] = {}
+        self.files: dict[str, str] = {}
+
+    def location(self, location: Location) -> str:
+        return f"loc({self.aliases.setdefault(location, f'#at{len(self.aliases)}')})"
+
+    def callsite(self, location: Location) -> str:
+        file, line, column = location[0]
+        if file not in self.files:
+            self.files[file] = quoted(file)
+        text = f"{self.files[file]}:{line}:{column}"
+        return f"callsite({text} at {self.callsite(location[1:])})" if location[1:] else text
+
+    def ops(self, block: Block, indent: str, fallback: Location) -> None:
+        for head, regions, tail, location in block.ops:
+            where = self.location(location or fallback)
+            for number, region in enumerate(regions):
+                self.lines.append(f"{indent}}}, {{" if number else f"{indent}{head} ({{")
+                self.lines.append(f"{indent}^bb0({', '.join(f'{each} {where}' for each in region.arguments)}):")
+                self.ops(region, indent + "  ", fallback)
+            self.lines.append(f"{indent}{'})' if regions else head} {tail} {where}")
+
+    def module(self, function: Function) -> None:
+        where = self.location((function.position,))
+        kind = f", pto.kernel_kind = #pto.kernel_kind<{function.kind}>" if function.kind else ""
+        parameters = ", ".join(f"{each} {where}" for each in function.trace.body.arguments)
+        self.lines.append(f'module attributes {{pto.target_arch = "a5"{kind}}} {{')
+        self.lines.append(f"  func.func @{function.name}({parameters}) attributes {{pto.kernel}} {{")
+        self.ops(function.trace.constants, "    ", (function.position,))
+        self.ops(function.trace.body, "    ", (function.position,))
+        self.lines += [f"    return {where}", f"  }} {where}", f"}} {where}"]
+
+
+def module_text(functions: Iterable[Function]) -> str:
+    writer = _Writer()
+    for function in functions:
+        writer.module(function)
+    aliases = [f"{alias} = loc({writer.callsite(location)})" for location, alias in writer.aliases.items()]
+    return "\n".join([*writer.lines, *aliases, ""])

@@ -1,0 +1,173 @@
+"""Kernels: tracing a function into `.pto` text, and running that."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+
+from ptodsl._arguments import Parameters, check_arguments, read_parameters
+from ptodsl._compat.handle import TileLangHandle
+from ptodsl._flow.rewrite import rewrite, source_lines
+from ptodsl._ir.text import Function, module_text
+from ptodsl._ir.trace import Position, Trace, TraceError, is_tracing
+from ptodsl._ir.values import block_argument, describe
+
+if TYPE_CHECKING:
+    import ptoas
+
+__all__ = ["CompiledKernel", "Kernel", "Module", "func", "jit", "merge_jit_modules"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "kernel_kind": (None, "vector", "cube"),
+    "target": ("a5",),
+    "backend": ("vpto",),
+    # These two concern tile-level code, and change nothing here.
+    "mode": ("explicit", "auto"),
+    "insert_sync": (None, False, True),
+    "entry": (True, False),
+    "ast_rewrite": (True, False),
+}
+
+
+def func(function: _Function) -> _Function:
+    """Marks a helper whose `if`, `for` and `while` are device control flow, as in a kernel. Calls are inlined."""
+    rewritten = functools.cache(functools.partial(rewrite, function, source_lines(function)))
+    return cast(_Function, functools.wraps(function)(lambda *args, **kwargs: rewritten()(*args, **kwargs)))
+
+
+class Module:
+    """The `.pto` text of one or more kernels."""
+
+    def __init__(self, functions: Sequence[Function]) -> None:
+        self._text = module_text(functions)
+
+    def mlir_text(self) -> str:
+        return self._text
+
+    def __str__(self) -> str:
+        return self._text
+
+
+class CompiledKernel(Module):
+    """A kernel, traced with one set of values for its pto.const_expr parameters."""
+
+    def __init__(self, function: Function, parameters: Parameters) -> None:
+        super().__init__([function])
+        self._function = function
+        self._parameters = parameters
+
+    @functools.cached_property
+    def _compiled(self) -> ptoas.Compiled:
+        import ptoas
+
+        return ptoas.compile(self._text, file_name=f"<{self._function.name}>")
+
+    def simulate(self, *arguments: Any, blocks: int = 1, **options: Any) -> ptoas.Statistics:
+        """Runs the kernel on the CPU, changing arrays in place. The options are those of `ptoas.simulate`."""
+        import ptoas
+
+        check_arguments(self._function.name, self._parameters, arguments)
+        return ptoas.simulate(self._compiled, *arguments, blocks=blocks, **options)
+
+
+class Kernel(TileLangHandle):
+    """What `pto.jit` makes of a function."""
+
+    def __init__(self, function: Callable[..., object], name: str | None, options: dict[str, object]) -> None:
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"pto.jit decorates a function, not {describe(function)}")
+        self.name = function.__name__ if name is None else name
+        self.__doc__ = function.__doc__
+        self._function = function
+        self._options = options
+        self._body: Callable[..., Any] = func(function) if options.get("ast_rewrite", True) else function
+        self._position = Position(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
+        self._specializations: dict[object, CompiledKernel] = {}
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.name} at {self._position}>"
+
+    def __call__(self, *arguments: Any, **constants: Any) -> Any:
+        """Inlines this kernel into the one being traced."""
+        if not is_tracing():
+            raise TypeError(f"{self.name} is a kernel; run it with {self.name}.simulate(...)")
+        return self._body(*arguments, **constants)
+
+    def compile(self, **constants: object) -> CompiledKernel:
+        """Traces the function, with these values for its pto.const_expr parameters. Raises `TraceError`."""
+        values = {**(self._function.__kwdefaults__ or {}), **constants}
+        # The text tells 1 from 1.0 and True, which are equal.
+        key = tuple((name, values[name], repr(values[name])) for name in sorted(values))
+        try:
+            hash(key)
+        except TypeError:
+            return self._trace(values)
+        if key not in self._specializations:
+            self._specializations[key] = self._trace(values)
+        return self._specializations[key]
+
+    build = compile
+
+    def simulate(self, *arguments: Any, blocks: int = 1, **options: Any) -> ptoas.Statistics:
+        """Runs the kernel on the CPU, changing arrays in place. The options are those of `ptoas.simulate`."""
+        return self.compile().simulate(*arguments, blocks=blocks, **options)
+
+    def _check_options(self) -> None:
+        # Not in the decorator: TileLang takes an error there to mean that ptodsl is missing.
+        for option, value in self._options.items():
+            if option not in _CHOICES:
+                raise TraceError(
+                    f"pto.jit has no option '{option}'; it has name, {', '.join(_CHOICES)}", self._position
+                )
+            if value not in _CHOICES[option]:
+                choices = " or ".join(map(repr, _CHOICES[option]))
+                raise TraceError(f"{option} must be {choices}, not {value!r}", self._position)
+        if not (isinstance(self.name, str) and self.name.isascii() and self.name.isidentifier()):
+            raise TraceError(
+                f"the kernel's name {self.name!r} is not a C identifier; pass name= to pto.jit", self._position
+            )
+
+    def _trace(self, values: dict[str, object]) -> CompiledKernel:
+        self._check_options()
+        parameters, constants = read_parameters(self._function, self._position)
+        for name in values.keys() ^ set(constants):
+            problem = "has no pto.const_expr parameter" if name in values else "needs compile() to give a value for"
+            raise TraceError(f"{self.name} {problem} '{name}'", self._position)
+        kind = cast("str | None", self._options.get("kernel_kind"))
+        trace = Trace(kind)
+        with trace.running(sys._getframe()):
+            result = self._body(*(block_argument(trace.body, type) for type in parameters.values()), **values)
+        if result is not None:
+            raise TraceError("a kernel cannot return a value; store it through a pointer", self._position)
+        return CompiledKernel(
+            Function(self.name, None if trace.has_sections else kind, trace, self._position), parameters
+        )
+
+
+@overload
+def jit(function: Callable[..., object], /) -> Kernel: ...
+@overload
+def jit(*, name: str | None = None, **options: object) -> Callable[[Callable[..., object]], Kernel]: ...
+def jit(function: Callable[..., object] | None = None, /, *, name: str | None = None, **options: object) -> Any:
+    """Makes a function a kernel. `kernel_kind` is "vector" or "cube"; without it, the ops and sections decide."""
+    decorate = functools.partial(Kernel, name=name, options=options)
+    return decorate if function is None else decorate(function)
+
+
+def merge_jit_modules(*kernels: Kernel | CompiledKernel) -> Module:
+    """One text that holds all the kernels."""
+    functions: dict[str, Function] = {}
+    for kernel in kernels:
+        if not isinstance(kernel, Kernel | CompiledKernel):
+            raise TypeError(f"merge_jit_modules takes kernels, not {describe(kernel)}")
+        function = (kernel.compile() if isinstance(kernel, Kernel) else kernel)._function
+        if functions.setdefault(function.name, function) is not function:
+            raise TraceError(f"two of the kernels to merge are named {function.name}", function.position)
+    if not functions:
+        raise TypeError("merge_jit_modules needs at least one kernel")
+    return Module(list(functions.values()))

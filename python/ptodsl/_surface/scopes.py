@@ -1,0 +1,62 @@
+"""The `with` blocks that say where code runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from ptodsl._generated import ops
+from ptodsl._ir.operation import spelling, static_int
+from ptodsl._ir.trace import Block, current_trace
+from ptodsl._ir.values import emit
+
+__all__ = ["init_core", "section", "simt", "vecscope"]
+
+# The one bit of CTRL that init_core keeps, and the settings that TileLang's kernels expect to start with.
+_KEPT_CONTROL = 1 << 48
+_INITIAL_CONTROL = 0x8
+_INITIAL_STORE_ATOMIC = 0b00100100
+
+
+@contextmanager
+def _region(name: str, title: str, attributes: str = "") -> Iterator[None]:
+    block = Block(title)
+    emit(name, attributes=attributes, regions=(block,))
+    with current_trace().inside(block):
+        yield
+
+
+def vecscope() -> AbstractContextManager[None]:
+    """Code that the vector unit runs as one launch. Scalars and pointers may enter it, and no value leaves it."""
+    return _region("pto.vecscope", "a pto.vecscope")
+
+
+def simt(x: int = 1, y: int = 1, z: int = 1) -> AbstractContextManager[None]:
+    """Code that x * y * z threads run. Scalars and pointers may enter it, and no value leaves it."""
+    counts = {"X": x, "Y": y, "Z": z}
+    sizes = [f"dim{axis} = {static_int(count, 'a number of threads', 1)} : i32" for axis, count in counts.items()]
+    return _region("pto.section.simt", "a pto.simt block", ", ".join(sizes))
+
+
+@contextmanager
+def section(kind: str) -> Iterator[None]:
+    """The part of a mixed kernel that the "cube" core or the "vector" cores run."""
+    kind = spelling(kind, ("cube", "vector"), "a section's kind")
+    trace = current_trace()
+    outer, trace.core, trace.has_sections = trace.core, kind, True
+    try:
+        with _region(f"pto.section.{kind}", f"a {kind} section"):
+            yield
+    finally:
+        trace.core = outer
+
+
+def init_core() -> None:
+    """Resets the control registers that an earlier kernel may have left changed."""
+    ops.set_ctrl(ops.get_ctrl() & _KEPT_CONTROL | _INITIAL_CONTROL)
+    if current_trace().core == "cube":
+        ops.set_mov_pad_val(0)
+    else:
+        ops.set_loop_size_ubtoout(1, 1)
+        ops.set_loop_size_outtoub(1, 1)
+    ops.set_store_atomic_cfg(_INITIAL_STORE_ATOMIC)

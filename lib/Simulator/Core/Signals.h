@@ -33,6 +33,8 @@ struct Signals {
   /// By source pipe, destination pipe and event.
   std::map<std::tuple<Pipe, Pipe, unsigned>, Semaphore> flags;
   std::map<unsigned, BufferLock> locks;
+  /// In a checked run: what the last flip of a unit flag guarantees, by fractal of L0C.
+  std::map<unsigned, std::shared_ptr<const Clock>> unitFlags;
   /// The cube core has a second set for vector core 1.
   std::array<Semaphore, 2 * semaphoreIds> intraBlock;
   std::array<Semaphore, semaphoreIds> crossCore;

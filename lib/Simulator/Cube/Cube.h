@@ -32,7 +32,11 @@ struct ResultTile {
   uint64_t offset, rows, groups, stride;
 };
 
-/// Checks the unit flags of `tile` and, in mode 3, flips them. A `mad` needs them clear and the fixpipe set.
-void useUnitFlags(const Call &call, unsigned mode, const ResultTile &tile);
+enum class UnitFlagMode : uint8_t { Off = 0, Check = 2, CheckAndFlip = 3 };
+
+/// Before an access to `tile`: a `mad` needs its unit flags clear, and the fixpipe needs them set.
+void awaitUnitFlags(const Call &call, UnitFlagMode mode, const ResultTile &tile);
+/// After the access: hands `tile` to the other pipe.
+void flipUnitFlags(const Call &call, UnitFlagMode mode, const ResultTile &tile);
 
 } // namespace pto::sim

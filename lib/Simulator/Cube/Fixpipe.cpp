@@ -238,11 +238,13 @@ void storeResults(Call call) {
   Converter converter(call, *quantization, static_cast<Relu>(relu), bitField(control, 30, 2), n);
   std::vector<uint32_t> results(m * llvm::alignTo(n, blockBytes));
   ResultView view{results.data(), m, n, results.size() / m};
+  auto unitFlagMode = static_cast<UnitFlagMode>(bitField(control, 32, 2));
   uint64_t repeats = format.layout == OutputFormat::Layout::Fractals ? 1 : bitField(registers.loop3, 0, 16);
   for (uint64_t repeat = 0; repeat < repeats && call.charge(static_cast<int64_t>(m * tile.groups));
        ++repeat) {
-    useUnitFlags(call, bitField(control, 32, 2), tile);
+    awaitUnitFlags(call, unitFlagMode, tile);
     readResults(call, tile, rowStep, converter, view, results.data());
+    flipUnitFlags(call, unitFlagMode, tile);
     deliver(call, to, view, format);
     tile.offset += bitField(registers.loop3, 16, 16) * resultRowBytes;
     to = to + (registers.loop3 >> 32) * format.elementBytes;

@@ -209,7 +209,9 @@ void multiplyMatrices(Call call) {
       !call.charge(static_cast<int64_t>(rows * groups * k / 64)))
     return;
   call.checkAlignment(destination, resultRowBytes);
-  useUnitFlags(call, bitField(control, 55, 2), {destination.offset, rows, groups, rows});
+  ResultTile tile{destination.offset, rows, groups, rows};
+  auto unitFlagMode = static_cast<UnitFlagMode>(bitField(control, 55, 2));
+  awaitUnitFlags(call, unitFlagMode, tile);
 
   std::vector<uint32_t> results(bytes / sizeof(uint32_t));
   if (!startsAtZero && startsAtBias) {
@@ -225,6 +227,7 @@ void multiplyMatrices(Call call) {
       llvm::is_contained({Element::F16, Element::E4M3, Element::E5M2, Element::HiF8}, types.left);
   (fitsFloat ? accumulate<float> : accumulate<double>)(call, left, right, results.data());
   call.write(destination, results.data(), bytes);
+  flipUnitFlags(call, unitFlagMode, tile);
 }
 
 } // namespace

@@ -178,9 +178,11 @@ void addCubeStaging(IntrinsicTable &table) {
 
   table.add("MOV.L1.TO.UB.v310", ":62s", Pipe::MTE1, copyBetweenL1AndUb<Space::UB, Space::L1>);
   table.add("MOV.UB.TO.L1.v310", ":26s", Pipe::MTE3, copyBetweenL1AndUb<Space::L1, Space::UB>);
-  for (Element type : {Element::F16, Element::BF16, Element::F32, Element::S32})
-    table.add("MOV.L1.TO.BT." + nameOf(type).str(), ":s2s", Pipe::MTE1,
-              [=](Binder &binder) { binder.bind(loadBias, type); });
+  const std::pair<std::string, Element> biases[] = {
+      {"f16", Element::F16}, {"bf16", Element::BF16}, {"f32", Element::F32}, {"s32", Element::S32}};
+  for (const auto &bias : biases)
+    table.add("MOV.L1.TO.BT." + bias.first, ":s2s", Pipe::MTE1,
+              [type = bias.second](Binder &binder) { binder.bind(loadBias, type); });
   table.add("MOV.L1.TO.FB.v220", ":72s", Pipe::Fix, loadFixpipeParameters);
 }
 

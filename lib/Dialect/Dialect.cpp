@@ -51,9 +51,11 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
   if (isTileLevel(mnemonic) && !nearest.starts_with("pto.t"))
     return error << "'" << name << "' is a tile-level op, and those are not supported; "
                  << "write it with pto.vmi or physical vector ops";
-  if (mnemonic == "set_cross_core" || mnemonic == "wait_flag_dev")
+  if (mnemonic == "set_cross_core" || mnemonic == "wait_cross_core" || mnemonic == "wait_flag_dev")
     return error << "'" << name << "' is for A2 and A3, which are not supported; "
                  << "on A5 use pto.set_intra_block and pto.wait_intra_block";
+  if (mnemonic == "dma_store")
+    return error << "'" << name << "' is now called pto.mte_ub_gm";
   return error << "unknown op '" << name << "'" << didYouMean(name, known);
 }
 

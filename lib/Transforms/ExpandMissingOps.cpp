@@ -93,6 +93,15 @@ template <typename LowOp, typename HighOp> Value expandWideSum(VectorBuilder &bu
   return builder.bitcast(joined, VectorBuilder::laneOf(op->getResult(0)));
 }
 
+/// 64-bit lanes as words. A lane's bit in the mask is that of its low word, so the high word gets a copy.
+Value expandWideLogic(VectorBuilder &builder, Operation *op) {
+  Value mask = lastOperand(op);
+  Value lanes = builder.create<PdintlvB32Op>(mask.getType(), mask.getType(), mask, mask).getLow();
+  op->getOpOperands().back().set(
+      builder.create<PintlvB32Op>(mask.getType(), mask.getType(), lanes, lanes).getLow());
+  return runOnLanes(builder, op, builder.unsignedLane(32));
+}
+
 Value expandByteSum(VectorBuilder &builder, VcaddOp op) {
   Type lane = op.getType().getElementType();
   Value even = builder.convert(op.getInput(), lane, 0, op.getMask()),
@@ -143,6 +152,8 @@ Value expansionOf(Operation *op, Type lane) {
       .Case([&](VsubOp) {
         return when(lane.isInteger(64), [&] { return expandWideSum<VsubcOp, VsubcsOp>(builder, op); });
       })
+      .Case<VandOp, VorOp, VxorOp, VnotOp>(
+          [&](auto) { return when(lane.isInteger(64), [&] { return expandWideLogic(builder, op); }); })
       .Case<VmulaOp, VmulsOp>([&](auto) {
         return when(isSignedByte, [&] { return runOnLanes(builder, op, builder.unsignedLane(8)); });
       })

@@ -26,3 +26,7 @@ for seed in (0, 7):
     o = np.zeros((128, 64), np.float32)
     run(examples / "attention.pto", q, k, v, o, len(k), blocks=2, flags=[f"--seed={seed}"])
     check(o, weights / weights.sum(axis=1, keepdims=True) @ v, "attention", atol=2e-3)
+
+# Without the wait for vector core 1's weights, the cube core reads L1 too early.
+source = (examples / "attention.pto").read_text().replace("pto.wait_intra_block <PIPE_MTE1>, 17", "")
+assert "of block 0, vector core 1" in run(source, q, k, v, o, 64, findings=["race"]).stderr

@@ -23,17 +23,8 @@ def with_unit_flags(steps, **options):
         if op == "mad":
             kernel.op(MAD + clause, *tiles, 20, 32, 16)
         else:
-            kernel.op(
-                STORE + (clause or "nz2nd"),
-                tiles[2],
-                kernel.output("f32", wide(a) @ wide(b) + 0, flag),
-                20,
-                32,
-                32,
-                32,
-                0,
-                0,
-            )
+            to = kernel.output("f32", wide(a) @ wide(b) + 0, flag)
+            kernel.op(STORE + (clause or "nz2nd"), tiles[2], to, 20, 32, 32, 32, 0, 0)
     kernel.cube[first:] = [step.removesuffix("pto.barrier <PIPE_ALL>") for step in kernel.cube[first:]]
     return kernel.run(**options).stderr
 
@@ -42,6 +33,8 @@ publish, take = ("mad", "check_and_set"), ("store", "check_and_clear")
 with_unit_flags([("mad", "check_only"), publish, ("store", "check_only"), take, publish, take])
 assert "is clear" in with_unit_flags([publish, take, take], findings=["unit-flag"])
 assert "is set" in with_unit_flags([publish, publish, take], findings=["unit-flag"])
+assert "[PIPE_M, PIPE_FIX]" in with_unit_flags([publish, ("store", None)], findings=["race"])
+assert "[PIPE_FIX, PIPE_M]" in with_unit_flags([publish, take, ("mad", None)], findings=["race"])
 
 
 def fails(kernel, kind, message):

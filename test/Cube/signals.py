@@ -51,6 +51,12 @@ handshakes = {
         "pto.wait_intra_block <PIPE_S>, 3",
         "pto.set_intra_block <PIPE_S>, 4",
     ],
+    "the other spellings": [
+        "pto.set_intra_core <PIPE_S>, 3\npto.set_intra_core <PIPE_S>, 19",
+        "pto.wait_intra_core <PIPE_S>, 4\npto.wait_intra_core <PIPE_S>, 20",
+        "pto.wait_intra_core <PIPE_S>, 3",
+        "pto.set_intra_core <PIPE_S>, 4",
+    ],
     "cross-core": [
         "pto.sync.set <PIPE_S>, 3",
         "pto.sync.wait <PIPE_S>, 4",

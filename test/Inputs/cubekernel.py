@@ -92,8 +92,8 @@ class CubeKernel:
     def load_fractals(self, source, destination, mode, shape, strides, group, small=False):
         holes, i64s = (", ".join([word] * len(strides)) for word in ("{}", "i64"))
         self.op(
-            f"mte_gm_l1_frac {{}}, {{}}, {mode}, shape({{}}, {{}}), src_layout({holes}), dst_group({{}}, {{}}, {{}}, {{}}), "
-            "ctrl({}, {})",
+            f"mte_gm_l1_frac {{}}, {{}}, {mode}, shape({{}}, {{}}), src_layout({holes}), "
+            "dst_group({}, {}, {}, {}), ctrl({}, {})",
             *(source, destination, *shape, *strides, *group, 0, self.number(int(small), "i1")),
             types=f"{source.type}, {destination.type}, {mode}, shape i64, i64, src_layout({i64s}), "
             "dst_group i64, i64, i64, i64, ctrl i64, i1",

@@ -22,7 +22,7 @@ def VexpOp : PTO_UnaryOp<"vexp", "e to the power of each lane", Floats>;
 def VlnOp : PTO_UnaryOp<"vln", "Natural logarithm", Floats>;
 def VsqrtOp : PTO_UnaryOp<"vsqrt", "Square root", Floats>;
 def VreluOp : PTO_UnaryOp<"vrelu", "The lane if it is positive, else zero", Numbers>;
-def VnotOp : PTO_UnaryOp<"vnot", "Bitwise complement", [PTO_UpTo32Bits]>;
+def VnotOp : PTO_UnaryOp<"vnot", "Bitwise complement", [PTO_UpTo32Bits, PTO_Int<64>]>;
 
 class PTO_BinaryOp<string mnemonic, string text, list<Type> elements, bit bySign = 1>
     : PTO_LanewiseOp<mnemonic, text, bySign, "x", [SameVectorTypes]> {
@@ -36,9 +36,9 @@ def VmulOp : PTO_BinaryOp<"vmul", "Product", Numbers>;
 def VdivOp : PTO_BinaryOp<"vdiv", "Quotient; exact and rounded toward zero for integers", Numbers>;
 def VmaxOp : PTO_BinaryOp<"vmax", "Maximum", Numbers>;
 def VminOp : PTO_BinaryOp<"vmin", "Minimum", Numbers>;
-def VandOp : PTO_BinaryOp<"vand", "Bitwise and", [PTO_UpTo32Bits], 0>;
-def VorOp : PTO_BinaryOp<"vor", "Bitwise or", [PTO_UpTo32Bits], 0>;
-def VxorOp : PTO_BinaryOp<"vxor", "Bitwise exclusive or", [PTO_UpTo32Bits], 0>;
+def VandOp : PTO_BinaryOp<"vand", "Bitwise and", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
+def VorOp : PTO_BinaryOp<"vor", "Bitwise or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
+def VxorOp : PTO_BinaryOp<"vxor", "Bitwise exclusive or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
 def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is not negative, else lhs * rhs", Floats, 0>;
 
 class PTO_ShiftOp<string mnemonic, string text>

@@ -67,6 +67,7 @@ class PTO_SignalOp<string mnemonic, string text, int ids, string name, dag extra
 def SetIntraBlockOp : PTO_SignalOp<"set_intra_block",
     "Signals between a block's cube core and a vector core; the cube adds 16 to reach the second", 32, "SET.INTRA.BLOCK.mode">;
 def WaitIntraBlockOp : PTO_SignalOp<"wait_intra_block", "Holds a pipe until set_intra_block", 32, "WAIT.INTRA.BLOCK.mode">;
+def SetIntraCoreOp : PTO_SignalOp<"set_intra_core", "Another spelling of set_intra_block", 32, "SET.INTRA.BLOCK.mode">;
 def WaitIntraCoreOp : PTO_SignalOp<"wait_intra_core", "Another spelling of wait_intra_block", 32, "WAIT.INTRA.BLOCK.mode">;
 
 // Mode 0 gathers all cores of one kind, 1 a block's two vector cores, 2 a block's cube and vector cores.

@@ -2,10 +2,10 @@
 
 import os
 
-from ptodsl import pto, scalar
+from ptodsl import pto, scalar, vmi
 from ptodsl._ir.trace import TraceError
 
-__all__ = ["TraceError", "pto", "scalar"]
+__all__ = ["TraceError", "pto", "scalar", "vmi"]
 
 # Makes ptodsl._ops and the other private modules that TileLang imports resolve to the compatibility layer.
 __path__.append(os.path.join(os.path.dirname(__file__), "_compat"))

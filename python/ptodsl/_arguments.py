@@ -17,20 +17,28 @@ Parameters = dict[str, DType | PtrType]
 _VARIADIC_FLAGS = 0x04 | 0x08
 
 
+def annotation_of(function: Callable[..., object], name: str) -> object:
+    """The annotation itself, or the device type in `Annotated[pto.Value, type]`, which type checkers accept."""
+    annotation = function.__annotations__.get(name)
+    if isinstance(annotation, str):
+        closure = {key: content for key, cell in cells_of(function) if (content := read_cell(cell)) is not UNBOUND}
+        annotation = eval(annotation, function.__globals__, closure)
+    return get_args(annotation)[1] if get_origin(annotation) is Annotated else annotation
+
+
 def read_parameters(function: Callable[..., object], position: Position) -> tuple[Parameters, list[str]]:
     """The parameters that the device gets, and the names of those that are fixed while tracing."""
     code = function.__code__
     if code.co_flags & _VARIADIC_FLAGS:
         raise TraceError("a kernel cannot take *args or **kwargs", position)
-    closure = {name: content for name, cell in cells_of(function) if (content := read_cell(cell)) is not UNBOUND}
     parameters: Parameters = {}
     constants = []
     for number, name in enumerate(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]):
-        annotation = function.__annotations__.get(name)
-        if isinstance(annotation, str):
-            annotation = eval(annotation, function.__globals__, closure)
-        if get_origin(annotation) is Annotated:
-            annotation = get_args(annotation)[1]
+        try:
+            annotation = annotation_of(function, name)
+        except NameError as error:
+            advice = "without `from __future__ import annotations`, it may use any enclosing function's variables"
+            raise TraceError(f"in the annotation of '{name}', {error}; {advice}", position) from None
         is_positional = number < code.co_argcount
         if annotation is const_expr and not is_positional:
             constants.append(name)

@@ -6,11 +6,11 @@ import functools
 import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, NoReturn, cast, overload
 
 from ptodsl._arguments import Parameters, check_arguments, read_parameters
 from ptodsl._compat.handle import TileLangHandle
-from ptodsl._flow.rewrite import rewrite, source_lines
+from ptodsl._helpers import inlined
 from ptodsl._ir.text import Function, module_text
 from ptodsl._ir.trace import Position, Trace, TraceError, is_tracing
 from ptodsl._ir.values import block_argument, describe
@@ -18,9 +18,7 @@ from ptodsl._ir.values import block_argument, describe
 if TYPE_CHECKING:
     import ptoas
 
-__all__ = ["CompiledKernel", "Kernel", "Module", "func", "jit", "merge_jit_modules"]
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+__all__ = ["CompiledKernel", "Kernel", "Module", "jit", "merge_jit_modules"]
 
 _CHOICES: dict[str, tuple[object, ...]] = {
     "kernel_kind": (None, "vector", "cube"),
@@ -31,13 +29,16 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "insert_sync": (None, False, True),
     "entry": (True, False),
     "ast_rewrite": (True, False),
+    "frontend_options": (None, {}, {"ast_rewrite": True}, {"ast_rewrite": False}),
 }
 
 
-def func(function: _Function) -> _Function:
-    """Marks a helper whose `if`, `for` and `while` are device control flow, as in a kernel. Calls are inlined."""
-    rewritten = functools.cache(functools.partial(rewrite, function, source_lines(function)))
-    return cast(_Function, functools.wraps(function)(lambda *args, **kwargs: rewritten()(*args, **kwargs)))
+class _NotLaunched:
+    def __getitem__(self, grid: object) -> NoReturn:
+        raise TypeError(
+            "ptodsl does not launch kernels on a device: compile mlir_text() with the ptoas command and load the "
+            "object, or run the kernel on the CPU with simulate(..., blocks=N)"
+        )
 
 
 class Module:
@@ -53,7 +54,7 @@ class Module:
         return self._text
 
 
-class CompiledKernel(Module):
+class CompiledKernel(Module, _NotLaunched):
     """A kernel, traced with one set of values for its pto.const_expr parameters."""
 
     def __init__(self, function: Function, parameters: Parameters) -> None:
@@ -75,7 +76,7 @@ class CompiledKernel(Module):
         return ptoas.simulate(self._compiled, *arguments, blocks=blocks, **options)
 
 
-class Kernel(TileLangHandle):
+class Kernel(TileLangHandle, _NotLaunched):
     """What `pto.jit` makes of a function."""
 
     def __init__(self, function: Callable[..., object], name: str | None, options: dict[str, object]) -> None:
@@ -85,7 +86,9 @@ class Kernel(TileLangHandle):
         self.__doc__ = function.__doc__
         self._function = function
         self._options = options
-        self._body: Callable[..., Any] = func(function) if options.get("ast_rewrite", True) else function
+        self._is_entry = bool(options.get("entry", True))
+        rewrites = options.get("ast_rewrite", True) and options.get("frontend_options") != {"ast_rewrite": False}
+        self._body: Callable[..., Any] = inlined(function, ast_rewrite=bool(rewrites))
         self._position = Position(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
         self._specializations: dict[object, CompiledKernel] = {}
 
@@ -134,6 +137,8 @@ class Kernel(TileLangHandle):
 
     def _trace(self, values: dict[str, object]) -> CompiledKernel:
         self._check_options()
+        if not self._is_entry:
+            raise TraceError(f"{self.name} has entry=False, so it can only be called from a kernel", self._position)
         parameters, constants = read_parameters(self._function, self._position)
         for name in values.keys() ^ set(constants):
             problem = "has no pto.const_expr parameter" if name in values else "needs compile() to give a value for"
@@ -165,6 +170,9 @@ def merge_jit_modules(*kernels: Kernel | CompiledKernel) -> Module:
     for kernel in kernels:
         if not isinstance(kernel, Kernel | CompiledKernel):
             raise TypeError(f"merge_jit_modules takes kernels, not {describe(kernel)}")
+        if isinstance(kernel, Kernel) and not kernel._is_entry:
+            # Its callers hold its code.
+            continue
         function = (kernel.compile() if isinstance(kernel, Kernel) else kernel)._function
         if functions.setdefault(function.name, function) is not function:
             raise TraceError(f"two of the kernels to merge are named {function.name}", function.position)

@@ -37,11 +37,6 @@ void awaitMemory(Call call) {
     call.core().order->drain(Pipe::All);
 }
 
-void configureAtomicStores(Call call) {
-  if (bitField(call.arg(0), 0, 3))
-    call.fail("not-simulated", "the simulator has no model of atomic scalar stores; use pto.atomic_add");
-}
-
 } // namespace
 
 void addScalarUnit(IntrinsicTable &table) {
@@ -71,7 +66,8 @@ void addScalarUnit(IntrinsicTable &table) {
     });
     table.add("ST.DEV." + type, ":s1s", Pipe::S, [=](Binder &binder) { binder.bind(storeDevice, bytes); });
   }
-  table.add("SET.ST.ATOMIC.CFG", ":s", Pipe::S, configureAtomicStores);
+  // Only the scalar unit's atomic store reads this register, and no op lowers to that.
+  table.add("SET.ST.ATOMIC.CFG", ":s", Pipe::S, [](Call) {});
   auto addMaintenance = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler) {
     table.add(name, signature, Pipe::S, [=](Binder &binder) {
       binder.outsideScopesOnly();

@@ -6,6 +6,7 @@ from typing import Any
 
 
 class TileLangHandle:
+    _is_entry: bool
     _options: dict[str, object]
     _specializations: dict[object, Any]
 
@@ -18,4 +19,4 @@ class TileLangHandle:
         from ptodsl._compat._tracing import ModuleSpec
 
         explicit = self._options.get("kernel_kind") is not None
-        return SimpleNamespace(_module_spec=ModuleSpec(bool(self._options.get("entry", True)), explicit))
+        return SimpleNamespace(_module_spec=ModuleSpec(self._is_entry, explicit))

@@ -54,11 +54,11 @@ class DType(Type):
         self.bits = bits
         self.numpy_name = numpy_name
 
-    def __call__(self, value: Operand) -> Value:
-        """A constant of this type, or a device value converted to it."""
-        from ptodsl._ir.values import convert
+    def __call__(self, value: Operand | str) -> Value:
+        """A constant of this type, or a device value converted to it. "-inf" is a number, and "0xFC00" its bits."""
+        from ptodsl._ir.values import convert, literal
 
-        return convert(value, self)
+        return literal(value, self) if isinstance(value, str) else convert(value, self)
 
 
 class FloatType(DType):

@@ -253,6 +253,21 @@ def constant(number: float, dtype: DType) -> Value:
     return Value(trace.constant_names[attribute], dtype, trace.constants, number)
 
 
+def literal(text: str, dtype: DType) -> Value:
+    is_bits = text.lower().startswith("0x")
+    try:
+        number = int(text, 0) if is_bits or dtype.is_integer else float(text)
+    except ValueError:
+        raise TraceError(f"{text!r} is not a value of type {dtype}") from None
+    if not is_bits or dtype.is_integer:
+        return convert(number, dtype)
+    if dtype.bits > 64:
+        raise TraceError(f"a bit pattern has at most 64 bits, and {dtype} has {dtype.bits}")
+    return emit_one(
+        "arith.bitcast" if dtype.is_float else "pto.bitcast", [constant(number, integer(dtype.bits))], dtype
+    )
+
+
 def retype(value: Value, type: Type) -> Value:
     """The same value in the IR, with another sign."""
     return make_value(value.name, type, value.block)

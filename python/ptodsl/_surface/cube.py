@@ -9,7 +9,7 @@ from ptodsl._generated import ops
 from ptodsl._ir.operation import group
 from ptodsl._ir.trace import TraceError
 from ptodsl._ir.types import PtrType
-from ptodsl._ir.values import Operand, Value, adapt, expect
+from ptodsl._ir.values import Operand, Value, adapt, expect, python_number
 
 __all__ = [
     "mad", "mad_acc", "mad_bias", "mad_mx", "mad_mx_acc", "mad_mx_bias", "mte_gm_l1_frac", "mte_l0c_gm", "mte_l0c_l1",
@@ -36,8 +36,11 @@ def mte_gm_l1_frac(
     ops.mte_gm_l1_frac(source, destination, mode, *rest)
 
 
-def _controls(shape: dict[str, Operand | None], fields: Sequence[str], given: dict[str, Operand]) -> list[Operand]:
+def _controls(
+    shape: dict[str, Operand | None], fields: Sequence[str], controls: dict[str, Operand | None]
+) -> list[Operand]:
     """A shape and a start, or else the hardware's six fields."""
+    given = {name: each for name, each in controls.items() if each is not None}
     sizes = [size for size in shape.values() if size is not None]
     if len(sizes) == 2 and given.keys() <= {"start_row", "start_col"}:
         return [*sizes, given.get("start_row", 0), given.get("start_col", 0)]
@@ -53,7 +56,7 @@ def mte_l1_l0a(
     k: Operand | None = None,
     *,
     transpose: bool = False,
-    **controls: Operand,
+    **controls: Operand | None,
 ) -> None:
     """Loads the left operand's fractals."""
     ops.mte_l1_l0a(source, destination, _controls({"m": m, "k": k}, _FIELDS, controls), transpose)
@@ -66,21 +69,21 @@ def mte_l1_l0b(
     n: Operand | None = None,
     *,
     transpose: bool = False,
-    **controls: Operand,
+    **controls: Operand | None,
 ) -> None:
     """Loads the right operand's fractals."""
     ops.mte_l1_l0b(source, destination, _controls({"k": k, "n": n}, _FIELDS, controls), transpose)
 
 
 def mte_l1_l0a_mx(
-    source: Value, destination: Value, m: Operand | None = None, k: Operand | None = None, **controls: Operand
+    source: Value, destination: Value, m: Operand | None = None, k: Operand | None = None, **controls: Operand | None
 ) -> None:
     """Loads the scales of the left operand at `destination`."""
     ops.mte_l1_l0a_mx(source, destination, _controls({"m": m, "k": k}, _SCALE_FIELDS, controls))
 
 
 def mte_l1_l0b_mx(
-    source: Value, destination: Value, k: Operand | None = None, n: Operand | None = None, **controls: Operand
+    source: Value, destination: Value, k: Operand | None = None, n: Operand | None = None, **controls: Operand | None
 ) -> None:
     """Loads the scales of the right operand at `destination`."""
     ops.mte_l1_l0b_mx(source, destination, _controls({"k": k, "n": n}, _SCALE_FIELDS, controls))
@@ -170,11 +173,11 @@ def mte_l0c_ub(
     n: Operand,
     src_stride: Operand,
     dst_stride: Operand,
-    sub_blockid: Operand | None = None,
+    sub_blockid: Operand = 0,
     *,
     split: str | None = None,
     **clauses: Any,
 ) -> None:
     """Writes a result to one vector core's UB, or half to each, with the clauses of mte_l0c_l1."""
-    core = 0 if sub_blockid is None and split is None else sub_blockid
+    core = None if split is not None and python_number(sub_blockid) == 0 else sub_blockid
     ops.mte_l0c_ub(source, destination, m, n, src_stride, dst_stride, core, split, **_fixpipe(destination, **clauses))

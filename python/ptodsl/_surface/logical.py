@@ -8,14 +8,26 @@ from typing import Any
 from ptodsl._generated import ops
 from ptodsl._ir.operation import is_scalar, operand, static_int
 from ptodsl._ir.trace import TraceError
-from ptodsl._ir.types import DType, PtrType, VMIMaskType, VMIVRegType, bf16_pair, f4e1m2x2, f4e2m1x2, f32, si32
+from ptodsl._ir.types import (
+    DType,
+    IntType,
+    PtrType,
+    VMIMaskType,
+    VMIVRegType,
+    bf16_pair,
+    f4e1m2x2,
+    f4e2m1x2,
+    f32,
+    integer,
+    si32,
+)
 from ptodsl._ir.values import Operand, Value, expect
 from ptodsl._surface.dtypes import element_type
 from ptodsl._surface.vectors import lane_scalar
 
 __all__ = [
-    "bf16x2", "create_mask", "mask", "vbrc", "vcadd", "vci", "vcmax", "vcmin", "vcvt", "vexpdif", "vgather",
-    "vgatherb", "vinterpret_cast", "vload", "vreg", "vsstb", "vstore",
+    "bf16x2", "create_mask", "mask", "vbrc", "vcadd", "vci", "vcmax", "vcmin", "vcvt", "vexpdif", "vgather", "vgatherb",
+    "vinterpret_cast", "vload", "vreg", "vshr", "vshrs", "vsstb", "vstore",
 ]  # fmt: skip
 
 # Two bf16 in one lane, which is what converts to and from a pair of fp4.
@@ -177,3 +189,17 @@ def vinterpret_cast(source: Value, to_dtype: DType) -> Value:
 def vexpdif(x: Value, maximum: Value, mask: Value | None = None, *, pmode: str | None = None) -> Value:
     """exp(x - maximum), in f32."""
     return ops.vmi_vexpdif(x, maximum, mask, pmode, results=[vreg(_vector(x, "vexpdif")[1].lanes, f32)])[0]
+
+
+def vshr(lhs: Operand, rhs: Operand, mask: Value | None = None, *, pmode: str | None = None) -> Value:
+    """Shifts right by one count, or by one for each lane. The shift is logical only for unsigned lanes."""
+    element = lhs.type.element if isinstance(lhs, Value) and isinstance(lhs.type, VMIVRegType) else None
+    if not isinstance(element, IntType) or element.signedness != "signless":
+        return ops.vmi_vshr(lhs, rhs, mask, pmode)
+    # The op itself takes signless lanes to be unsigned.
+    assert isinstance(lhs, Value)
+    signed = vinterpret_cast(lhs, integer(element.bits, "signed"))
+    return vinterpret_cast(ops.vmi_vshr(signed, rhs, mask, pmode), element)
+
+
+vshrs = vshr

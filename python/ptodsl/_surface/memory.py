@@ -35,9 +35,8 @@ def castptr(address: Operand, type: PtrType) -> Value:
 def alloc_buffer(shape: int | Sequence[int], dtype: DType) -> Value:
     """A pointer to one thread's own elements. Made outside `pto.simt` blocks, they last from one block to the next."""
     extents = [static_int(each, "a buffer's extent", 1) for each in (shape if isinstance(shape, Sequence) else [shape])]
-    return ops.alloc_buffer(math.prod(extents), results=[PtrType(element_type(dtype, "a buffer's element"), "local")])[
-        0
-    ]
+    pointer = PtrType(element_type(dtype, "a buffer's element"), "local")
+    return ops.alloc_buffer(math.prod(extents), results=[pointer])[0]
 
 
 def _address(pointer: Value, offset: Operand, contiguous: int | None) -> tuple[list[Value], DType]:

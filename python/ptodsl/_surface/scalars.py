@@ -23,7 +23,7 @@ _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": 
 _ROUNDINGS = {"to_nearest_even": "r", "to_nearest_away": "a", "downward": "f", "upward": "c", "toward_zero": "z"}
 
 
-def const(value: Operand, dtype: DType | None = None) -> Value:
+def const(value: Operand | str, dtype: DType | None = None) -> Value:
     """A constant. Without `dtype`, an int is an index, a float an f32 and a bool an i1."""
     return as_value(value, "a constant") if dtype is None else type_argument(dtype, DType, "dtype")(value)
 

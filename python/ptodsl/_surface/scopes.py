@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from ptodsl._generated import ops
 from ptodsl._ir.operation import spelling, static_int
-from ptodsl._ir.trace import Block, current_trace
-from ptodsl._ir.values import emit
+from ptodsl._ir.trace import Block, TraceError, current_trace
+from ptodsl._ir.values import Operand, emit
 
-__all__ = ["init_core", "section", "simt", "vecscope"]
+__all__ = ["init_core", "section", "vecscope"]
 
 # The one bit of CTRL that init_core keeps, and the settings that TileLang's kernels expect to start with.
 _KEPT_CONTROL = 1 << 48
@@ -31,11 +32,19 @@ def vecscope() -> AbstractContextManager[None]:
     return _region("pto.vecscope", "a pto.vecscope")
 
 
-def simt(x: int = 1, y: int = 1, z: int = 1) -> AbstractContextManager[None]:
-    """Code that x * y * z threads run. Scalars and pointers may enter it, and no value leaves it."""
-    counts = {"X": x, "Y": y, "Z": z}
-    sizes = [f"dim{axis} = {static_int(count, 'a number of threads', 1)} : i32" for axis, count in counts.items()]
-    return _region("pto.section.simt", "a pto.simt block", ", ".join(sizes))
+@contextmanager
+def thread_section(dims: Sequence[Operand], max_threads: int | None = None) -> Iterator[None]:
+    counts = [static_int(count, "a number of threads", 1) for count in dims]
+    if max_threads is not None and math.prod(counts) > max_threads:
+        raise TraceError(f"{math.prod(counts)} threads are launched, but max_threads is {max_threads}")
+    sizes = ", ".join(f"dim{axis} = {count} : i32" for axis, count in zip("XYZ", counts, strict=True))
+    trace = current_trace()
+    outer, trace.in_simt = trace.in_simt, True
+    try:
+        with _region("pto.section.simt", "a pto.simt block", sizes):
+            yield
+    finally:
+        trace.in_simt = outer
 
 
 @contextmanager

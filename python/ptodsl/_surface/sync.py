@@ -26,10 +26,9 @@ def split_id(id: Operand) -> tuple[int | None, Value | None]:
 
 
 def _flag(static: Callable[..., None], dynamic: Callable[..., None], source: str, target: str, id: Operand) -> None:
-    number, _ = (None, None) if isinstance(id, Value) and id.number is None else split_id(id)
-    if number is None:
+    if isinstance(id, Value) and id.number is None:
         dynamic(source, target, id)
-    elif number < _EVENTS:
+    elif (number := static_int(id, "event_id")) < _EVENTS:
         static(source, target, f"EVENT_ID{number}")
     else:
         raise TraceError(f"event_id must be from 0 to {_EVENTS - 1}, not {number}")

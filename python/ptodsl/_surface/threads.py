@@ -12,9 +12,24 @@ from ptodsl._ir.types import DType, PtrType
 from ptodsl._ir.values import Value, binary, expect
 from ptodsl._surface.memory import load, store
 
-__all__ = ["resume", "simt_allreduce_max", "simt_allreduce_min", "simt_allreduce_sum"]
+__all__ = [
+    "get_block_dim", "get_grid_dim", "get_tid", "resume", "simt_allreduce_max", "simt_allreduce_min",
+    "simt_allreduce_sum",
+]  # fmt: skip
 
 _WARP = 32
+
+
+def get_tid() -> tuple[Value, Value, Value]:
+    return ops.get_tid_x(), ops.get_tid_y(), ops.get_tid_z()
+
+
+def get_block_dim() -> tuple[Value, Value, Value]:
+    return ops.get_block_dim_x(), ops.get_block_dim_y(), ops.get_block_dim_z()
+
+
+def get_grid_dim() -> tuple[Value, Value, Value]:
+    return ops.get_grid_dim_x(), ops.get_grid_dim_y(), ops.get_grid_dim_z()
 
 
 def resume(dtype: DType, *, slot: int) -> Value:

@@ -13,8 +13,8 @@ from ptodsl._ir.values import Operand, Value, adapt, expect, python_number
 from ptodsl._surface.dtypes import element_type
 
 __all__ = [
-    "make_mask", "pbitcast", "plds", "ppack", "punpack", "vaxpy", "vbitcast", "vbr", "vcadd", "vci", "vcvt", "vdup",
-    "vgather2", "vgatherb", "vlds", "vpack", "vsunpack", "vunpack", "vzunpack",
+    "make_mask", "pbitcast", "plds", "ppack", "psts", "punpack", "vaxpy", "vbitcast", "vbr", "vcadd", "vci", "vcvt",
+    "vdup", "vexpdif", "vgather2", "vgatherb", "vlds", "vpack", "vstur", "vsunpack", "vunpack", "vzunpack",
 ]  # fmt: skip
 
 
@@ -104,6 +104,16 @@ def vdup(value: Operand, mask: Value, position: str | None = None) -> Value:
 def vaxpy(alpha: Operand, x: Value, y: Value, mask: Value) -> Value:
     """alpha * x + y."""
     return ops.vaxpy(x, y, alpha, mask)
+
+
+def vexpdif(vector: Value, maximum: Value, mask: Value, part: str = "ODD") -> Value:
+    """exp(vector - maximum) in f32. `part` picks the "EVEN" or the "ODD" lanes of f16."""
+    return ops.vexpdif(vector, maximum, mask, part)
+
+
+def vstur(align: Value, vector: Value, destination: Value, mode: str = "NO_POST_UPDATE") -> Value:
+    """Appends the lanes that vsqz kept to a store stream."""
+    return ops.vstur(align, vector, destination, mode)
 
 
 def vcadd(vector: Value, mask: Value) -> Value:
@@ -211,3 +221,10 @@ def punpack(mask: Value, part: str) -> Value:
 def plds(source: Value, offset: Operand = 0, *, dist: str = "NORM") -> Value:
     """Loads a mask from an offset in bytes. It has the granularity of the pointer's elements."""
     return ops.plds(source, offset, dist, results=[MaskType(_pointee(source, "plds").bits)])[0]
+
+
+def psts(
+    mask: Value, destination: Value, offset: Operand = 0, *, dist: str = "NORM", post_update: str | bool | None = None
+) -> Any:
+    """Stores a mask at an offset in bytes."""
+    return ops.psts(mask, destination, offset, dist, post_update=post_update)

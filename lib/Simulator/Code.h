@@ -31,6 +31,8 @@ struct Site {
   unsigned line = 0, column = 0;
   /// The full name, if it calls an `llvm.hivm` intrinsic.
   llvm::StringRef intrinsic;
+  /// Of that call, as in Intrinsics.h.
+  llvm::StringRef signature;
   /// Numbers the basic blocks of the whole program.
   uint32_t basicBlock = 0;
   /// Numbers the vector scopes of the whole program from 1; 0 outside them.

@@ -3,6 +3,7 @@
 #include "Checks/Races.h"
 #include "Core/Signals.h"
 #include "SpinDetector.h"
+#include "Timing/Estimate.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
@@ -27,6 +28,8 @@ Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
   llvm::append_range(buffers, options.buffers);
   if (options.check)
     checks = std::make_unique<GlobalChecks>();
+  if (options.estimateCycles || options.profile || options.trace)
+    estimate = std::make_unique<Estimate>(code, options);
 }
 
 Launch::~Launch() = default;
@@ -36,7 +39,8 @@ RunResult Launch::run() {
       (entry.cube && entry.cube->communicates) || (entry.vector && entry.vector->communicates);
   if (communicates || options.seed)
     runBlocks(entry.cube ? clustersOnChip : 2 * clustersOnChip);
-  else if (options.check || options.blocks == 1 || options.threads == 1)
+  else if (options.check || options.blocks == 1 || options.threads == 1 ||
+           (estimate && estimate->isDetailed()))
     runBlocks(1);
   else
     runBlocksOnThreads(
@@ -54,6 +58,8 @@ RunResult Launch::run() {
   for (const Site &site : code.sites)
     if (!site.intrinsic.empty() && blockCounts[site.basicBlock])
       result.statistics.intrinsics[site.intrinsic.str()] += blockCounts[site.basicBlock];
+  if (estimate)
+    estimate->addTo(result, blockCounts);
   return result;
 }
 

@@ -11,6 +11,7 @@
 
 namespace pto::sim {
 
+class Estimate;
 struct GlobalChecks;
 struct Rendezvous;
 
@@ -49,6 +50,8 @@ public:
   std::unique_ptr<Rendezvous> rendezvous;
   /// Null in an unchecked run.
   std::unique_ptr<GlobalChecks> checks;
+  /// Null unless cycles are estimated.
+  std::unique_ptr<Estimate> estimate;
 
 private:
   using Clusters = std::vector<std::unique_ptr<Cluster>>;

@@ -4,6 +4,7 @@
 #include "Core/DataCache.h"
 #include "Core/Signals.h"
 #include "Launch.h"
+#include "Timing/CoreTimer.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Alignment.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -33,6 +34,8 @@ Thread::State Thread::resume() {
   core.changes += simt != nullptr;
   if (core.cluster.checker)
     core.cluster.checker->run(*this);
+  else if (core.timer)
+    core.timer->run(*this);
   while (state == State::Running) {
     const Instruction &instruction = *next++;
     instruction.run({*this, instruction});
@@ -97,6 +100,8 @@ Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &e
   }
   if (kind == CoreKind::Cube)
     registers.ctrl |= uint64_t{1} << Registers::noSaturationBit;
+  if (launch.estimate)
+    timer = std::make_unique<CoreTimer>(*this, *launch.estimate);
   for (auto [index, bits] : llvm::enumerate(launch.arguments))
     std::memcpy(thread.parameter(index), &bits, sizeof bits);
 }

@@ -14,6 +14,7 @@
 namespace pto::sim {
 
 class Checker;
+class CoreTimer;
 class DataCache;
 class Launch;
 class PipeOrder;
@@ -176,6 +177,8 @@ struct Core {
   std::unique_ptr<DataCache> cache;
   /// Null in an unchecked run.
   std::unique_ptr<PipeOrder> order;
+  /// Null unless cycles are estimated.
+  std::unique_ptr<CoreTimer> timer;
   /// Its flags and semaphores.
   std::unique_ptr<Signals> signals;
   /// Made by its first SIMT instruction.

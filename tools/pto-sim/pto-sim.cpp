@@ -3,6 +3,7 @@
 #include "Buffers.h"
 #include "KernelFile.h"
 #include "pto/Compiler/Flags.h"
+#include "pto/Simulator/Profile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -38,6 +39,10 @@ cl::opt<double> absoluteTolerance("atol", cl::desc("Absolute tolerance of --expe
                                   cl::cat(category));
 cl::opt<std::string> statisticsPath("statistics", cl::desc("Write statistics as JSON"),
                                     cl::value_desc("FILE"), cl::cat(category));
+cl::opt<bool> showProfile("profile", cl::desc("Show the costliest scopes and source lines afterwards"),
+                          cl::cat(category));
+cl::opt<std::string> tracePath("trace", cl::desc("Write a timeline of cores and pipes, for Perfetto"),
+                               cl::value_desc("FILE"), cl::cat(category));
 cl::opt<bool> modelFaults("model-faults", cl::desc("Make known toolchain and device faults really happen"),
                           cl::cat(category));
 cl::opt<bool>
@@ -92,6 +97,7 @@ llvm::Error writeStatistics(const Statistics &statistics) {
     llvm::json::OStream json(out, 2);
     json.object([&] {
       json.attribute("steps", statistics.steps);
+      json.attribute("vector_cycles", statistics.vectorCycles);
       json.attributeObject("intrinsics", [&] {
         for (const auto &[name, count] : statistics.intrinsics)
           json.attribute(name, count);
@@ -99,6 +105,13 @@ llvm::Error writeStatistics(const Statistics &statistics) {
     });
     out << '\n';
   });
+}
+
+llvm::Error writeTrace(const Trace &trace) {
+  if (trace.droppedEvents)
+    llvm::errs() << llvm::formatv("pto-sim: warning: the trace holds only the first {0:N} events\n",
+                                  trace.events.size());
+  return pto::writeOutputFile(tracePath, [&](llvm::raw_ostream &out) { trace.write(out); });
 }
 
 } // namespace
@@ -121,7 +134,10 @@ int main(int argc, char **argv) {
                      .check = !noCheck,
                      .seed = seed,
                      .maxSteps = maxSteps,
-                     .threads = threadCount};
+                     .threads = threadCount,
+                     .estimateCycles = !statisticsPath.empty(),
+                     .profile = showProfile,
+                     .trace = !tracePath.empty()};
   // These are read before the run, so that a mistake in one costs no time.
   for (const std::string &text : saveFlags)
     orExit(buffers.planSave(text));
@@ -141,6 +157,10 @@ int main(int argc, char **argv) {
   orExit(buffers.save());
   if (!statisticsPath.empty())
     orExit(writeStatistics(result.statistics));
+  if (result.trace)
+    orExit(writeTrace(*result.trace));
+  if (result.profile)
+    result.profile->print(llvm::outs());
   orExit(buffers.print());
   orExit(buffers.compare({relativeTolerance, absoluteTolerance}));
   return result.findings.empty() ? 0 : 2;

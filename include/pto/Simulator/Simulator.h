@@ -15,6 +15,8 @@
 namespace pto::sim {
 
 struct Code;
+struct Profile;
+struct Trace;
 
 /// The source position from the IR's debug information, or else the line of the IR itself.
 struct Location {
@@ -75,6 +77,10 @@ struct RunOptions {
   uint64_t maxSteps = 0;
   /// Host threads for the blocks of an unchecked run; 0 for one per CPU.
   unsigned threads = 0;
+  /// Fills in `Statistics::vectorCycles`, as the next two also do.
+  bool estimateCycles = false;
+  /// Fill in the result's members of these names. All blocks then run on one host thread.
+  bool profile = false, trace = false;
   /// Called on the caller's thread many times a second. Returning false cancels the run.
   std::function<bool(const Progress &)> poll;
 };
@@ -104,6 +110,8 @@ struct Statistics {
   /// How often each intrinsic ran, over all cores, by full name.
   std::map<std::string, uint64_t> intrinsics;
   uint64_t steps = 0;
+  /// An estimate for all vector scopes, summed over all cores.
+  std::optional<uint64_t> vectorCycles;
 };
 
 struct RunResult {
@@ -111,6 +119,9 @@ struct RunResult {
   /// Why the kernel did not reach its end: "deadlock", "trap", "step-limit", "cancelled" and the like.
   std::optional<Finding> failure;
   Statistics statistics;
+  /// See Profile.h. Null unless the options ask for them.
+  std::shared_ptr<const Profile> profile;
+  std::shared_ptr<const Trace> trace;
 };
 
 /// Decoded IR. It is immutable, so several threads may run it at once.

@@ -1,6 +1,7 @@
 #include "Checks/Checker.h"
 
 #include "Checks/Coherence.h"
+#include "Timing/CoreTimer.h"
 
 namespace pto::sim {
 
@@ -17,6 +18,8 @@ void Checker::run(Thread &thread) {
     instruction.run(call);
     if (twin.exists())
       twin.repeat(call);
+    if (thread.core.timer)
+      thread.core.timer->observe(call);
     if (launched && mayLaunch && thread.next != &instruction) {
       threadRaces[thread.core.subBlock].finish(thread.core);
       launched = false;

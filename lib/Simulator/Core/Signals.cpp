@@ -3,6 +3,7 @@
 
 #include "Intrinsics.h"
 #include "Launch.h"
+#include "Timing/CoreTimer.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace pto::sim {
@@ -26,19 +27,30 @@ bool checkId(const Call &call, llvm::StringRef what, uint64_t id, unsigned count
   return id < count;
 }
 
-std::optional<Clock> send(const Call &call, Pipe pipe) {
-  ++call.core().changes;
-  return call.core().order ? std::optional(call.core().order->send(pipe)) : std::nullopt;
+/// What a signal carries in a checked run, and in a timed one.
+struct Sent {
+  std::optional<Clock> guarantee;
+  std::optional<uint64_t> time;
+};
+
+Sent send(const Call &call, Pipe pipe) {
+  Core &core = call.core();
+  ++core.changes;
+  return {core.order ? std::optional(core.order->send(pipe)) : std::nullopt,
+          core.timer ? std::optional(core.timer->timeOf(pipe)) : std::nullopt};
 }
 
-void post(const Call &call, Semaphore &semaphore, const std::optional<Clock> &guarantee) {
+void post(const Call &call, Semaphore &semaphore, const Sent &sent) {
   constexpr size_t mostKept = 16;
+  const auto &[guarantee, time] = sent;
   ++semaphore.count;
   semaphore.lastSender = &call.site();
   if (guarantee && semaphore.guarantees.size() < mostKept)
     semaphore.guarantees.push_back(*guarantee);
   else if (guarantee)
     semaphore.guarantees.back().join(*guarantee);
+  if (time && semaphore.times.size() < mostKept)
+    semaphore.times.push_back(*time);
 }
 
 bool take(const Call &call, Semaphore &semaphore, Pipe pipe) {
@@ -52,14 +64,20 @@ bool take(const Call &call, Semaphore &semaphore, Pipe pipe) {
     if (guarantees.size() > 1 || !semaphore.count)
       guarantees.erase(guarantees.begin());
   }
+  if (!semaphore.times.empty()) {
+    call.core().timer->waitUntil(call.site(), pipe, semaphore.times.front());
+    semaphore.times.erase(semaphore.times.begin());
+  }
   return true;
 }
 
 /// True if this completes a round.
-bool arrive(GroupSignal &signal, unsigned member, unsigned members, const std::optional<Clock> &guarantee) {
+bool arrive(GroupSignal &signal, unsigned member, unsigned members, const Sent &arrival) {
   unsigned round = signal.sent[member]++;
-  if (guarantee)
-    signal.guarantees[round] = merge(signal.guarantees[round], guarantee->share());
+  if (arrival.guarantee)
+    signal.guarantees[round] = merge(signal.guarantees[round], arrival.guarantee->share());
+  if (arrival.time)
+    signal.times[round] = std::max(signal.times[round], *arrival.time);
   if (signal.sent.size() < members ||
       llvm::any_of(signal.sent, [&](auto sent) { return sent.second <= signal.rounds; }))
     return false;
@@ -85,7 +103,11 @@ template <bool sets> void useFlag(Call call) {
 template <bool acquires> void useBufferLock(Call call) {
   std::optional<Pipe> pipe = pipeOperand(call, 0);
   PipeOrder *order = call.core().order.get();
-  if (!pipe || !checkId(call, "buffer", call.arg(1), bufferIds) || !order)
+  if (!pipe || !checkId(call, "buffer", call.arg(1), bufferIds))
+    return;
+  if (CoreTimer *timer = call.core().timer.get(); timer && (!acquires || call.arg(2) == 0))
+    timer->useLock(call.site(), *pipe, call.arg(1), acquires);
+  if (!order)
     return;
   BufferLock &lock = call.core().signals->locks[call.arg(1)];
   if (acquires) {
@@ -104,8 +126,11 @@ template <bool acquires> void useBufferLock(Call call) {
 }
 
 void drainPipe(Call call) {
-  if (std::optional<Pipe> pipe = pipeOperand(call, 0); pipe && call.core().order)
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  if (pipe && call.core().order)
     call.core().order->drain(*pipe);
+  if (CoreTimer *timer = call.core().timer.get(); pipe && timer)
+    timer->waitUntil(call.site(), *pipe, timer->timeOf(*pipe));
 }
 
 void setIntraBlock(Call call) {
@@ -141,23 +166,25 @@ void setCrossCore(Call call) {
   std::optional<Pipe> pipe = pipeOperand(call, 0);
   if (!pipe || !checkId(call, "cross-core mode", mode, 3))
     return;
-  std::optional<Clock> guarantee = send(call, *pipe);
+  Sent sent = send(call, *pipe);
   unsigned peers = llvm::count_if(cluster.cores, [&](const auto &other) { return other->kind == core.kind; });
   if (mode == AllOfOneKind) {
     arrive(core.launch.rendezvous->signals[{core.kind, id}], cluster.block * peers + core.subBlock,
-           core.launch.options.blocks * peers, guarantee);
+           core.launch.options.blocks * peers, sent);
     return;
   }
   if (core.kind == CoreKind::Vector) {
     GroupSignal &pair = cluster.find(CoreKind::Vector)->signals->pairs[{mode, id}];
-    if (!arrive(pair, core.subBlock, peers, guarantee))
+    if (!arrive(pair, core.subBlock, peers, sent))
       return;
-    if (guarantee)
-      guarantee->join(pair.guarantees.extract(pair.rounds - 1).mapped());
+    if (sent.guarantee)
+      sent.guarantee->join(pair.guarantees.extract(pair.rounds - 1).mapped());
+    if (sent.time)
+      sent.time = pair.times.extract(pair.rounds - 1).mapped();
   }
   for (const auto &other : cluster.cores)
     if ((other->kind == core.kind) == (mode == BothVectorCores))
-      post(call, other->signals->crossCore[id], guarantee);
+      post(call, other->signals->crossCore[id], sent);
 }
 
 /// It stalls the whole core, whatever pipe it names.
@@ -173,6 +200,8 @@ void waitCrossCore(Call call) {
     return call.wait(llvm::formatv("cross-core signal {0}", id));
   if (core.order)
     core.order->receive(Pipe::All, signal.guarantees[seen]);
+  if (core.timer)
+    core.timer->waitUntil(call.site(), Pipe::All, signal.times[seen]);
   ++seen;
 }
 

@@ -10,6 +10,8 @@ struct Semaphore {
   /// In a checked run: what the pending signals guarantee, oldest first, and where the last was sent.
   std::vector<Clock> guarantees;
   const Site *lastSender = nullptr;
+  /// In a timed run: the cycles at which the pending signals are sent, oldest first.
+  std::vector<uint64_t> times;
 };
 
 /// Used only in a checked run: a lock orders its users as the program does, so none ever has to wait here.
@@ -27,6 +29,8 @@ struct GroupSignal {
   unsigned rounds = 0;
   /// In a checked run: what the senders guarantee, by round.
   std::map<unsigned, Knowledge> guarantees;
+  /// In a timed run: the cycle at which the last member sends it, by round.
+  std::map<unsigned, uint64_t> times;
 };
 
 struct Signals {

@@ -2,6 +2,7 @@
 #include "Checks/Checker.h"
 #include "Loader/Decoder.h"
 #include "Simt/SimtUnit.h"
+#include "Timing/CoreTimer.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -30,6 +31,9 @@ struct Edge {
     copy(thread.frame);
     if (thread.twinFrame)
       copy(thread.twinFrame);
+    if (CoreTimer *timer = thread.core.timer.get())
+      for (const Move &move : moves)
+        timer->rename(move.to, move.from);
     thread.next = target;
     thread.enterBlock(basicBlock, cost);
   }
@@ -219,6 +223,7 @@ bool Binder::expect(llvm::StringRef signature) {
   actual += ':';
   for (const llvm::Value *argument : call.args())
     actual += letterOf(argument->getType());
+  site.signature = decoder.parent.intern(actual);
   auto fits = [](char wanted, char got) {
     return wanted == got || (wanted == 's' && got >= '0' && got <= '9');
   };

@@ -1,0 +1,65 @@
+"""Writes vector scopes as HIVM IR, so that a test decides the exact order of their instructions."""
+
+from runtest import run
+
+MASK, UB = "<256 x i1>", "ptr addrspace(6)"
+CARRIER = '!0 = distinct !{!0, !1}\n!1 = !{!"llvm.loop.aivector_scope"}\n'
+
+
+class Body:
+    """The body of a loop. Each method appends an instruction and returns its result."""
+
+    def __init__(self, element="f32"):
+        self.scalar, lanes = ("float", 64) if element == "f32" else ("half", 128)
+        self.type, self.suffix, self.lines = f"<{lanes} x {self.scalar}>", f"v{lanes}{element}", []
+
+    def define(self, call):
+        self.lines.append(f"%v{len(self.lines)} = call {self.type} @llvm.hivm.{call}")
+        return f"%v{len(self.lines) - 1}"
+
+    def load(self):
+        return self.define(f"vldsx1.{self.suffix}({UB} null, i32 0, i32 0, i32 0)")
+
+    def op(self, name, *operands):
+        scalar = [f"{self.scalar} 1.0"] if name.endswith("s") else []
+        arguments = [*(f"{self.type} {each}" for each in operands), *scalar, f"{MASK} %all"]
+        return self.define(f"{name}.{self.suffix}.x({', '.join(arguments)})")
+
+    def chain(self, name, value, length):
+        for _ in range(length):
+            value = self.op(name, value)
+        return value
+
+    def store(self, value):
+        arguments = f"{self.type} {value}, {UB} null, i32 256, i32 2, i32 0, {MASK} %all"
+        self.lines.append(f"call void @llvm.hivm.vstsx1.{self.suffix}({arguments})")
+
+    def barrier(self):
+        self.lines.append("call void @llvm.hivm.mem.bar.vst.vld()")
+
+    def kernel(self, iterations, carried="%carried", before="", after=""):
+        """`%carried` is the value that `carried` had in the previous iteration."""
+        body = "\n".join(self.lines)
+        return f"""define void @timed_mix_aiv(ptr addrspace(1) %gm) {{
+  {before}
+  br label %scope
+scope:
+  %all = call {MASK} @llvm.hivm.pset.b8(i32 0)
+  br label %loop
+loop:
+  %count = phi i32 [0, %scope], [%next, %loop]
+  %carried = phi {self.type} [zeroinitializer, %scope], [{carried}, %loop]
+  {body}
+  %next = add i32 %count, 1
+  %more = icmp ult i32 %next, {iterations}
+  br i1 %more, label %loop, label %latch
+latch:
+  br i1 false, label %scope, label %exit, !llvm.loop !0
+exit:
+  {after}
+  ret void
+}}
+{CARRIER}"""
+
+    def cycles(self, iterations, carried="%carried", **options):
+        return run(self.kernel(iterations, carried), 0, **options).stats["vector_cycles"]

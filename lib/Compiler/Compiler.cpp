@@ -1,5 +1,6 @@
 #include "pto/Compiler/Compiler.h"
 
+#include "Seal.h"
 #include "Source.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Pass/PassManager.h"
@@ -34,12 +35,15 @@ public:
     TimingScope total = timer.getRootScope();
     if (failed(parse(total.nest("Parse"))))
       return failure();
-    if (options.stage != Stage::Parsed && failed(lower(total)))
+    StringRef source = sources.getMemoryBuffer(sources.getMainFileID())->getBuffer();
+    if (options.stage != Stage::Parsed && !isSealed(source, options) && failed(lower(total)))
       return failure();
     if (options.stage != Stage::HIVM || options.keepPhysicalIR) {
       llvm::raw_string_ostream stream(result.ir);
       module->print(stream);
       stream << "\n";
+      if (options.stage != Stage::Parsed)
+        stream << sealFor(result.ir, options);
     }
     return options.stage == Stage::HIVM ? translate(total) : success();
   }

@@ -47,7 +47,7 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
     known.push_back(op.getStringRef());
   StringRef nearest = nearestSpelling(name, known);
 
-  InFlightDiagnostic error = parser.emitError(parser.getNameLoc());
+  InFlightDiagnostic error = emitError(state.location);
   if (isTileLevel(mnemonic) && !nearest.starts_with("pto.t"))
     return error << "'" << name << "' is a tile-level op, and those are not supported; "
                  << "write it with pto.vmi or physical vector ops";

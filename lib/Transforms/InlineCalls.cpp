@@ -36,6 +36,13 @@ void measure(Operation *op, unsigned nesting, Size &size, SmallVectorImpl<Nested
       measure(&inner, nesting + 1, size, calls);
 }
 
+LogicalResult checkNesting(Operation *op, Size size) {
+  if (size.nesting <= limits::inlinedNesting)
+    return success();
+  return op->emitError() << "loops, branches, switch cases and inlined calls nest more than "
+                         << limits::inlinedNesting << " deep here";
+}
+
 /// Inlines callees first. Calls stay only to declarations, to SIMT entries, and within a recursion.
 class ModuleInliner {
 public:
@@ -67,6 +74,8 @@ private:
     Size size;
     SmallVector<NestedCall> calls;
     measure(function, 0, size, calls);
+    if (failed(checkNesting(function, size)))
+      return failure();
     for (auto [call, nesting] : calls) {
       auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
       if (failed(flatten(callee, depth + 1)))
@@ -77,9 +86,8 @@ private:
         continue;
       }
       size = {size.ops + calleeSize->ops, std::max(size.nesting, nesting + calleeSize->nesting)};
-      if (size.nesting > limits::inlinedNesting)
-        return call.emitError() << "inlining this call would nest regions more than "
-                                << limits::inlinedNesting << " deep";
+      if (failed(checkNesting(call, size)))
+        return failure();
       if (growth += calleeSize->ops; growth > limits::inlinedOps)
         return call.emitError() << "inlining this call would copy more than " << limits::inlinedOps
                                 << " ops in all";

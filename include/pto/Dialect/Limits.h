@@ -10,9 +10,9 @@ constexpr uint64_t fileBytes = uint64_t{128} << 20;
 constexpr unsigned nesting = 512;
 /// Targets of conditional branches and switches in one function. Each may become a region inside the one
 /// before.
-constexpr unsigned branchTargets = 2048;
+constexpr unsigned branchTargets = 8192;
 /// Regions inside one another once branches are structured and calls are inlined.
-constexpr unsigned inlinedNesting = 4096;
+constexpr unsigned inlinedNesting = 2048;
 constexpr int64_t inlinedOps = 2'000'000;
 
 } // namespace pto::limits

@@ -1,0 +1,47 @@
+# RUN: %python %s %examples
+"""However a kernel was saved, it compiles to the same bytes; what is no kernel is named for what it is."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from command import compiled, ptoas, refused
+
+examples = sorted(Path(sys.argv[1]).glob("*.pto"))
+assert examples
+for example in examples:
+    clean = example.read_bytes()
+    want = compiled(clean)
+    forms = {
+        "again": clean,
+        "generic": compiled(clean, "--emit-pto-ir", "--mlir-print-op-generic"),
+        "locations": compiled(clean, "--emit-pto-ir", "--mlir-print-debuginfo"),
+        "bytecode": subprocess.check_output(["pto-opt", "--emit-bytecode", example]),
+        "our own output": compiled(clean, "--emit-vpto"),
+    }
+    for name, form in forms.items():
+        assert compiled(form) == want, f"{example.name}: {name}"
+    compiled(forms["our own output"] + b"// edited\n")
+
+# An edit to our own output goes through all the passes.
+lowered = compiled('func.func @k() { pto.dsb "UB" return }', "--emit-vpto")
+assert b"aivector_scope" in compiled(lowered.replace(b'pto.dsb "UB"', b'pto.sprclr "AR"'))
+
+assert compiled(clean.replace(b"\n", b"\r\n")) == want
+assert compiled(b"\xef\xbb\xbf" + clean) == want
+assert compiled(clean.rstrip()) == want
+assert compiled("// 64×f32 的 kernel\n".encode() + clean) == want  # noqa: RUF001
+
+with tempfile.TemporaryDirectory(suffix=" 算子 dir") as folder:
+    source, output = Path(folder, "my kernel é.pto"), Path(folder, "out %d é.ll")
+    source.write_bytes(clean)
+    assert ptoas(source, "--emit-vpto-llvm-ir", "-o", output).returncode == 0
+    assert output.read_bytes() == want
+
+for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
+    refused(clean.decode().encode(encoding), "the file is UTF-16; save it as UTF-8")
+refused("", "the file is empty")
+refused("// only a comment\n", "the file is empty")
+refused(want, "this is LLVM IR")
+refused("\nfunc.func private @f(!pto.vreg<64×f32>)", "types are written with the letter x", line=2)  # noqa: RUF001

@@ -1,0 +1,51 @@
+# RUN: %python %s
+"""Past each limit there is a refusal with a location, within 2 GB; at the limit a program compiles."""
+
+from command import compiled, refused
+
+
+def kernel(body):
+    return f"func.func @k(%c: i1, %n: index) attributes {{pto.kernel}} {{\n{body}\nreturn\n}}\n"
+
+
+def nest(depth, inner):
+    return "scf.if %c {\n" * depth + inner + "}\n" * depth
+
+
+def calls(count, body):
+    """A chain of `count` functions, each of which puts `body` around its call to the next."""
+    call = "func.call @f{}(%c) : (i1) -> ()\n".format
+    chain = "".join(f"func.func private @f{i}(%c: i1) {{\n{body(call(i + 1))}return }}\n" for i in range(count))
+    return kernel(call(0)) + chain + f"func.func private @f{count}(%c: i1) {{ pto.trap return }}"
+
+
+def branches(count):
+    blocks = "".join(f"cf.cond_br %c, ^b{i}, ^end\n^b{i}:\npto.barrier <PIPE_ALL>\n" for i in range(count))
+    return kernel(blocks + "cf.br ^end\n^end:")
+
+
+def switch(count):
+    cases = "".join(f"case {i} {{ pto.trap scf.yield }}\n" for i in range(count))
+    return kernel(f"scf.index_switch %n\n{cases}default {{ scf.yield }}")
+
+
+TOO_DEEP = "brackets are nested more than 512 deep"
+compiled(kernel(nest(510, "pto.trap")))
+refused(kernel(nest(100_000, "pto.trap")), TOO_DEEP)
+refused("!t = " + "tuple<" * 100_000, TOO_DEEP)
+refused("#a = " + "[" * 100_000, TOO_DEEP)
+refused("!t0 = i32\n" + "".join(f"!t{i + 1} = tuple<!t{i}>\n" for i in range(100_000)), TOO_DEEP)
+refused("#a0 = 1\n" + "".join(f"#a{i + 1} = [#a{i}, #a{i}]\n" for i in range(60)), "stands for more text")
+refused("#a = affine_map<(i) -> (" + "-" * 100_000 + "i)>", "affine maps and sets are not supported")
+refused(b" " * (128 << 20) + b"\n", "larger than 128 MiB")
+
+refused(calls(600, lambda call: call), "calls are nested more than 512 deep")
+refused(calls(40, lambda call: call * 2), "would copy more than 2000000 ops")
+compiled(calls(4, lambda call: nest(500, call)))
+refused(calls(20, lambda call: nest(500, call)), "nest more than 2048 deep")
+
+compiled(branches(1000))
+compiled(switch(2000))
+refused(switch(8191), "nest more than 2048 deep")
+for shape in (branches, switch):
+    refused(shape(10_000), "more than 8192 branch targets")

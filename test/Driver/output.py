@@ -1,0 +1,56 @@
+# RUN: %python %s %examples/gemm.pto
+"""A run that fails leaves the old output as it was, and nothing beside it."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from command import ptoas
+
+kernel = sys.argv[1]
+
+
+def fill_the_disk():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+
+def heed_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    output = Path(folder, "kernel.ll")
+    output.write_text("old")
+    write = ["--emit-vpto-llvm-ir", "-o", output]
+
+    def untouched():
+        return os.listdir(folder) == [output.name] and output.read_text() == "old"
+
+    assert ptoas(*write, source="func.func @k() { pto.vad }").returncode == 1
+    assert untouched()
+
+    assert ptoas(kernel, *write, preexec_fn=fill_the_disk).returncode != 0
+    assert untouched()
+
+    with subprocess.Popen(["ptoas", *write], stdin=subprocess.PIPE, preexec_fn=heed_interrupts) as waiting:
+        waiting.stdin.write(b" " * (1 << 20))
+        waiting.send_signal(signal.SIGINT)
+    assert waiting.returncode == -signal.SIGINT
+    assert untouched()
+
+    missing = ptoas(kernel, "--emit-vpto-llvm-ir", "-o", Path(folder, "absent", "kernel.ll"))
+    assert missing.returncode == 1
+    assert b"absent/kernel.ll': No such file or directory" in missing.stderr
+
+full = ptoas(kernel, "--emit-vpto-llvm-ir", "-o", "/dev/full")
+assert full.returncode == 1
+assert b"No space left on device" in full.stderr
+
+reader, writer = os.pipe()
+os.close(reader)
+assert ptoas(kernel, "--emit-vpto-llvm-ir", stdout=writer).returncode in (1, -signal.SIGPIPE)

@@ -54,6 +54,8 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
   if (mnemonic == "set_cross_core" || mnemonic == "wait_cross_core" || mnemonic == "wait_flag_dev")
     return error << "'" << name << "' is for A2 and A3, which are not supported; "
                  << "on A5 use pto.set_intra_block and pto.wait_intra_block";
+  if (mnemonic.starts_with("ub."))
+    return error << "'" << name << "' is for A2 and A3, which are not supported; use vector ops";
   if (mnemonic == "dma_store")
     return error << "'" << name << "' is now called pto.mte_ub_gm";
   return error << "unknown op '" << name << "'" << didYouMean(name, known);

@@ -81,8 +81,12 @@ LogicalResult emitCacheMaintenance(Emitter &emitter, DcciOp op) {
 
 constexpr auto emitCrossCoreSignal = [](Emitter &emitter, auto op) {
   llvm::IRBuilder<> &builder = emitter.builder;
-  llvm::Value *id =
-      builder.CreateAnd(emitter.argument(op, idArgument(op.getEventId(), op.getDynamicId())), 0xF);
+  llvm::Value *given = emitter.argument(op, idArgument(op.getEventId(), op.getDynamicId()));
+  llvm::Value *id = builder.CreateAnd(given, 0xF);
+  // The specification lets sync.set add 16 for vector core 1, but the message has no room for that.
+  if (auto *known = dyn_cast<llvm::ConstantInt>(id); known && id != given)
+    emitWarning(op.getLoc()) << "a cross-core id has 4 bits, so this sends signal " << known->getZExtValue()
+                             << "; to reach one vector core, use pto.set_intra_block";
   llvm::Value *message = builder.CreateOr(builder.CreateShl(id, 8), 1 | op.getFftsMode() << 4);
   emitter.callIntrinsic("SET.CROSS.CORE", builder.getVoidTy(),
                         {emitter.argument(op, i64(op.getPipe())), message});

@@ -177,11 +177,18 @@ void MaskType::print(AsmPrinter &printer) const {
   printer << "<" << stringifyGranularity(getGranularity()) << ">";
 }
 
+static ParseResult parseLogicalTypeEnd(AsmParser &parser) {
+  if (succeeded(parser.parseOptionalComma()))
+    return parser.emitError(parser.getCurrentLocation(), "the compiler chooses layouts; leave this one out");
+  return parser.parseGreater();
+}
+
 Type VMIVRegType::parse(AsmParser &parser) {
   SMLoc start = parser.getCurrentLocation();
   int64_t length = 0;
   Type element;
-  if (parser.parseLess() || parseLength(parser, length) || parser.parseType(element) || parser.parseGreater())
+  if (parser.parseLess() || parseLength(parser, length) || parser.parseType(element) ||
+      parseLogicalTypeEnd(parser))
     return {};
   return parser.getChecked<VMIVRegType>(start, parser.getContext(), length, element);
 }
@@ -199,12 +206,14 @@ LogicalResult VMIVRegType::verify(function_ref<InFlightDiagnostic()> emitError, 
 Type VMIMaskType::parse(AsmParser &parser) {
   SMLoc start = parser.getCurrentLocation();
   int64_t length = 0;
-  StringRef kind;
-  if (parser.parseLess() || parseLength(parser, length) || parser.parseKeyword(&kind) ||
-      parser.parseGreater())
+  StringRef kind = "xpred";
+  if (parser.parseLess() || parser.parseInteger(length))
+    return {};
+  (void)parser.parseOptionalKeyword(&kind);
+  if (parseLogicalTypeEnd(parser))
     return {};
   // Older files name a granularity, which layout assignment now chooses for each use.
-  if (kind == "pred" || symbolizeGranularity(kind))
+  if (kind.consume_front("x") && (kind == "pred" || symbolizeGranularity(kind)))
     return parser.getChecked<VMIMaskType>(start, parser.getContext(), length);
   parser.emitError(start) << "expected a logical mask such as !pto.vmi.mask<64xpred>";
   return {};

@@ -247,9 +247,15 @@ LogicalResult LoadOp::verify() {
   return success();
 }
 
+bool StoreOp::truncates() {
+  Type lane = laneTypeOf(getValues().front()), stored = getDestination().getType().getElementType();
+  return getGroup() && lane.isInteger() && stored.isInteger() && elementBits(stored) < elementBits(lane);
+}
+
 LogicalResult StoreOp::verify() {
-  return failure(failed(verifyAccess(*this, getValues())) ||
-                 failed(verifyPointee(*this, getDestination().getType(), getValues().front())));
+  if (failed(verifyAccess(*this, getValues())))
+    return failure();
+  return truncates() ? success() : verifyPointee(*this, getDestination().getType(), getValues().front());
 }
 
 LogicalResult GatherOp::verify() { return verifyPointee(*this, getSource().getType(), getResult()); }

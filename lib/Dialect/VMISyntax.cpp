@@ -1,6 +1,8 @@
 // The text form of VMI loads and stores, and the other names that VMI ops go by.
 #include "pto/Dialect/VMIOps.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 using namespace mlir;
 
 namespace pto::vmi {
@@ -22,7 +24,7 @@ struct AccessSyntax {
   /// Adds the operands, and gives the sizes of the three strides' segments.
   ParseResult resolve(OpAsmParser &parser, OperationState &state, MutableArrayRef<int32_t> segments) {
     Builder &builder = parser.getBuilder();
-    bool grouped = state.attributes.get("group") != nullptr;
+    bool grouped = state.attributes.get("group") || state.attributes.get("num_groups");
     if (extras.size() > (grouped ? 1 : 2))
       return parser.emitError(
           location, "expected one stride with a group, or else at most a block and a repeat stride");
@@ -46,9 +48,9 @@ struct AccessSyntax {
 };
 
 struct Alias {
-  StringLiteral name, canonical;
+  StringLiteral canonical;
   /// What the older op implies, and the newer one reads from its types or attributes.
-  enum : uint8_t { Plain, SignedSource, UnsignedSource, Wraps } meaning = Plain;
+  enum Meaning : uint8_t { Plain, Signed, Unsigned, Wraps, Interleaved, Broadcast } meaning = Plain;
 };
 
 } // namespace
@@ -99,77 +101,110 @@ void StoreOp::print(OpAsmPrinter &printer) {
     printer << ", " << getMask().getType();
 }
 
-static const Alias *findAlias(StringRef name) {
-  static constexpr Alias aliases[] = {
-      {"load", "vload"},
-      {"store", "vstore"},
-      {"masked_store", "vstore"},
-      {"vsstb", "vstore"},
-      {"iota", "vci"},
-      {"broadcast", "vbrc"},
-      {"group_broadcast", "vbrc"},
-      {"group_reduce_addi", "vcadd"},
-      {"group_reduce_addf", "vcadd"},
-      {"group_reduce_maxi", "vcmax"},
-      {"group_reduce_maxf", "vcmax"},
-      {"group_reduce_mini", "vcmin"},
-      {"group_reduce_minf", "vcmin"},
-      {"bitcast", "vinterpret_cast"},
-      {"extf", "vcvt"},
-      {"truncf", "vcvt"},
-      {"extsi", "vcvt", Alias::SignedSource},
-      {"extui", "vcvt", Alias::UnsignedSource},
-      {"trunci", "vcvt", Alias::Wraps},
-      {"pset", "constant_mask"},
-      {"pge", "constant_mask"},
-  };
+static std::optional<Alias> findAlias(StringRef name) {
   if (!name.consume_front(opPrefix))
-    return nullptr;
-  const Alias *found = llvm::find_if(aliases, [&](const Alias &alias) { return alias.name == name; });
-  return found == std::end(aliases) ? nullptr : found;
+    return std::nullopt;
+  return llvm::StringSwitch<std::optional<Alias>>(name)
+      .Cases("load", "group_load", "group_slot_load", Alias{"vload"})
+      .Case("deinterleave_load", Alias{"vload", Alias::Interleaved})
+      .Case("group_broadcast_load", Alias{"vload", Alias::Broadcast})
+      .Cases("store", "masked_store", "group_store", "stride_store", "vsstb", Alias{"vstore"})
+      .Case("interleave_store", Alias{"vstore", Alias::Interleaved})
+      .Cases("iota", "group_iota", Alias{"vci"})
+      .Cases("broadcast", "group_broadcast", Alias{"vbrc"})
+      .Cases("pset", "pge", Alias{"constant_mask"})
+      .Cases("addi", "addf", Alias{"vadd"})
+      .Cases("subi", "subf", Alias{"vsub"})
+      .Cases("muli", "mulf", Alias{"vmul"})
+      .Cases("maxi", "maxf", Alias{"vmax"})
+      .Cases("mini", "minf", Alias{"vmin"})
+      .Cases("negi", "negf", Alias{"vneg"})
+      .Cases("absi", "absf", Alias{"vabs"})
+      .Case("divf", Alias{"vdiv"})
+      .Cases("andi", "mask_and", Alias{"vand"})
+      .Cases("ori", "mask_or", Alias{"vor"})
+      .Cases("xori", "mask_xor", Alias{"vxor"})
+      .Cases("not", "mask_not", Alias{"vnot"})
+      .Case("shli", Alias{"vshl"})
+      .Case("shrsi", Alias{"vshr", Alias::Signed})
+      .Case("shrui", Alias{"vshr", Alias::Unsigned})
+      .Case("select", Alias{"vsel"})
+      .Cases("reduce_addi", "reduce_addf", "group_reduce_addi", "group_reduce_addf", Alias{"vcadd"})
+      .Cases("reduce_maxi", "reduce_maxf", "group_reduce_maxi", "group_reduce_maxf", Alias{"vcmax"})
+      .Cases("reduce_mini", "reduce_minf", "group_reduce_mini", "group_reduce_minf", Alias{"vcmin"})
+      .Case("bitcast", Alias{"vinterpret_cast"})
+      .Cases("extf", "truncf", Alias{"vcvt"})
+      .Cases("extsi", "sitofp", "fptosi", Alias{"vcvt", Alias::Signed})
+      .Cases("extui", "fptoui", Alias{"vcvt", Alias::Unsigned})
+      .Case("trunci", Alias{"vcvt", Alias::Wraps})
+      .Default(std::nullopt);
 }
 
-bool isAlias(StringRef name) { return findAlias(name) != nullptr; }
+bool isAlias(StringRef name) { return findAlias(name).has_value(); }
 
-/// `"PAT_ALL" : type` or `"PAT_VL<count>" : type`.
+/// `"PAT_ALL"` or `"PAT_VL<count>"`, which holds in each group if there is a `{group = C}`, and then the
+/// type.
 static ParseResult parseMaskPattern(OpAsmParser &parser, OperationState &state) {
   SMLoc location = parser.getCurrentLocation();
   std::string text;
   VMIMaskType type;
-  if (parser.parseString(&text) || parser.parseColonType(type))
+  if (parser.parseString(&text) || parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonType(type))
     return failure();
-  int64_t count = type.getLength();
+  int64_t length = type.getLength(), count = length, groups = 1;
   if (StringRef pattern = text;
       pattern != "PAT_ALL" && (!pattern.consume_front("PAT_VL") || pattern.getAsInteger(10, count)))
     return parser.emitError(location, "expected \"PAT_ALL\", or \"PAT_VL\" and a count of lanes");
+  if (Attribute group = state.attributes.erase("group")) {
+    auto number = dyn_cast<IntegerAttr>(group);
+    groups = number ? number.getValue().trySExtValue().value_or(0) : 0;
+  }
+  if (groups < 1 || length % groups != 0)
+    return parser.emitError(location) << "expected a group count that divides " << length;
   SmallVector<bool> lanes;
-  for (int64_t lane = 0; lane < type.getLength(); ++lane)
-    lanes.push_back(lane < count);
-  auto shape = VectorType::get({type.getLength()}, parser.getBuilder().getI1Type());
+  for (int64_t lane = 0; lane < length; ++lane)
+    lanes.push_back(lane % (length / groups) < count);
+  auto shape = VectorType::get({length}, parser.getBuilder().getI1Type());
   state.addAttribute("value", DenseElementsAttr::get(shape, lanes));
   state.addTypes(type);
   return success();
 }
 
+/// The first integer vector must have the sign that the op's name promises.
+static ParseResult checkSign(OpAsmParser &parser, const OperationState &state, StringRef name,
+                             bool isSigned) {
+  SmallVector<Type> types(ValueRange(state.operands).getTypes());
+  llvm::append_range(types, state.types);
+  for (Type type : types) {
+    auto vector = dyn_cast<VMIVRegType>(type);
+    if (!vector || !vector.getElementType().isInteger())
+      continue;
+    if (vector.getElementType().isSignedInteger() == isSigned)
+      break;
+    return parser.emitError(parser.getNameLoc())
+           << "'" << name << "' needs " << (isSigned ? "signed" : "unsigned") << " lanes, not "
+           << vector.getElementType() << "; change their type with pto.vmi.vinterpret_cast";
+  }
+  return success();
+}
+
 ParseResult parseAlias(OpAsmParser &parser, OperationState &state) {
-  const Alias &alias = *findAlias(state.name.getStringRef());
-  state.name = OperationName((opPrefix + alias.canonical).str(), parser.getContext());
-  if (alias.canonical == "constant_mask")
+  StringRef name = state.name.getStringRef();
+  auto [canonical, meaning] = findAlias(name).value_or(Alias{""});
+  state.name = OperationName((opPrefix + canonical).str(), parser.getContext());
+  if (canonical == "constant_mask")
     return parseMaskPattern(parser, state);
   if (state.name.getParseAssemblyFn()(parser, state))
     return failure();
   if (Attribute groups = state.attributes.erase("num_groups"))
     state.attributes.set("group", groups);
-  if (alias.meaning == Alias::Wraps && !state.attributes.get("saturate"))
-    state.addAttribute("saturate", parser.getBuilder().getStringAttr("NOSAT"));
-  if (alias.meaning != Alias::SignedSource && alias.meaning != Alias::UnsignedSource)
-    return success();
-  auto source = state.operands.empty() ? nullptr : dyn_cast<VMIVRegType>(state.operands.front().getType());
-  bool needsSign = alias.meaning == Alias::SignedSource;
-  if (source && source.getElementType().isSignedInteger() != needsSign)
-    return parser.emitError(parser.getNameLoc())
-           << "'" << opPrefix << alias.name << "' extends " << (needsSign ? "signed" : "unsigned")
-           << " lanes, not " << source.getElementType() << "; change their type with pto.vmi.vinterpret_cast";
+  Builder &builder = parser.getBuilder();
+  if (meaning == Alias::Wraps && !state.attributes.get("saturate"))
+    state.addAttribute("saturate", builder.getStringAttr("NOSAT"));
+  if (meaning == Alias::Interleaved || meaning == Alias::Broadcast)
+    state.attributes.set("dist_mode", builder.getStringAttr(meaning == Alias::Broadcast ? "brc" : "dintlv"));
+  if (meaning == Alias::Signed || meaning == Alias::Unsigned)
+    return checkSign(parser, state, name, meaning == Alias::Signed);
   return success();
 }
 

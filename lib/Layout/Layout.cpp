@@ -55,6 +55,11 @@ unsigned Layout::slotsOf(unsigned bits) const {
   return result;
 }
 
+bool Layout::risesEvenly() const {
+  int count = std::popcount(laneBits()), first = (*this)[width()];
+  return count == 0 || (first != pad && *this == dense(1U << (first + count), width(), first));
+}
+
 std::optional<unsigned> Layout::indexAt(unsigned byte) const {
   unsigned index = 0;
   for (; byte; byte &= byte - 1) {

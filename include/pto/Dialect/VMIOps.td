@@ -181,6 +181,11 @@ def VMI_ConstantMaskOp : VMI_Op<"constant_mask", "A mask given lane by lane", [P
 }
 }
 
+def VMI_TakeLanesOp : VMI_Op<"plt", "The first `remaining` lanes, and how many remain after this vector", [Pure]> {
+  let arguments = (ins I32:$remaining);
+  let results = (outs PTO_VMIMask:$mask, I32:$rest);
+}
+
 //===--- Across lanes ---===//
 
 class VMI_ReductionOp<string mnemonic, string text, dag extra = (ins)>
@@ -247,6 +252,10 @@ def VMI_StoreOp : VMI_AccessOp<"vstore", "Stores the active lanes at `offset` el
   let arguments = !con((ins Variadic<VMI_Vector>:$values, Destination:$destination), Strides,
       (ins Optional<PTO_VMIMask>:$mask, OptionalAttr<VMI_Keyword<["continuous", "dintlv"]>>:$dist_mode,
            OptionalAttr<VMI_Count>:$group), Mode);
+  let members = [{
+    /// Whether this grouped store keeps only the low bits of integers that are wider than the pointer's.
+    bool truncates();
+  }];
 }
 
 def VMI_Offsets : VMI_VectorOf<[PTO_Int<16>, PTO_Int<32>]>;

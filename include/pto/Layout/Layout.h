@@ -65,6 +65,9 @@ public:
   /// The set of slots that hold one of `bits`.
   unsigned slotsOf(unsigned bits) const;
 
+  /// Whether lanes rise by a fixed step, so that the first n elements are the first lanes of each register.
+  bool risesEvenly() const;
+
   /// Registers that would hold only indices past `length` are left out. They are always the last ones.
   unsigned numRegisters(unsigned length) const { return squeezedLength(length, laneBits()); }
   unsigned registerOf(unsigned index) const { return squeeze(index, laneBits()); }

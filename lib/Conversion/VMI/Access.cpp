@@ -87,6 +87,12 @@ bool Access::hasShortOffsets(Layout layout, unsigned reg) const {
   return !runTimeStride && elements(last) + rowLength - elements(anchorOf(layout, reg)) <= UINT16_MAX;
 }
 
+bool Access::isFull(Layout layout, unsigned reg) const {
+  unsigned bits = layout.laneBits();
+  return std::popcount(bits) + layout.width() == numSlots &&
+         (layout.firstIndex(reg) | bits) < prefix.value_or(length);
+}
+
 /// A register in which each slot adds a fixed distance.
 class Access::RegisterView {
 public:
@@ -197,10 +203,14 @@ std::optional<AccessPlan> Access::plan(Layout layout) const {
       else
         plan.cost.each += 1;
       break;
-    case Transfer::Dense:
     case Transfer::Pair:
+      plan.cost.each += 1;
+      break;
+    case Transfer::Dense:
     case Transfer::Blocks:
       plan.cost.each += 1;
+      if ((isStore || transfer->kind == Transfer::Blocks) && !isFull(layout, reg))
+        plan.cost.setup = std::max(plan.cost.setup, prefixCost(layout));
       break;
     case Transfer::Stream:
       transfer->continues = sameKind && moved() == Distance{0, layout.laneBits() + 1};
@@ -208,7 +218,7 @@ std::optional<AccessPlan> Access::plan(Layout layout) const {
       break;
     case Transfer::Indexed:
       plan.cost.each += indexedCost * (hasShortOffsets(layout, reg) ? 1 : numWindows(width));
-      plan.cost.setup = 3;
+      plan.cost.setup = 2 + (isFull(layout, reg) ? 1 : prefixCost(layout));
       break;
     }
     plan.transfers.push_back(*transfer);

@@ -83,6 +83,8 @@ private:
   void read(Op op, mlir::OpOperand &pointerUse, mlir::ValueRange vectors, ScopeFacts &facts);
   std::optional<Transfer> transferFor(Layout layout, unsigned reg) const;
   std::optional<Transfer> alignedTransfer(const RegisterView &view) const;
+  /// Whether the register needs no constant predicate to leave out padding or a tail.
+  bool isFull(Layout layout, unsigned reg) const;
   bool startsPair(Layout layout, unsigned reg) const;
   Residue bytesOf(Distance distance) const;
 

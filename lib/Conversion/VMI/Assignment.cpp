@@ -128,8 +128,14 @@ private:
   }
 
   void addUse(OpOperand &use, unsigned user) {
-    if (!isLogical(use.get().getType()) || isGenerated(use.get()))
+    if (!isLogical(use.get().getType()))
       return;
+    if (isGenerated(use.get())) {
+      // A store prices a mask that is a known prefix together with its transfers.
+      if (!isa<StoreOp>(use.getOwner()) || !activePrefix(use.get()))
+        generatedUses.push_back({use.get(), user, use.getOperandNumber()});
+      return;
+    }
     unsigned producer = producerOf(use.get());
     const Decision &from = decisions[groups.findLeader(producer)], &to = decisions[groups.findLeader(user)];
     if (!from.rule && !to.rule && (!from.width || !to.width || from.width == to.width))
@@ -187,38 +193,68 @@ private:
   }
 
   static Solver::Price priceOf(Cost cost, Solver::Price frequency) {
-    return (cost.each * frequency) + cost.setup;
+    return instructionPrice * ((cost.each * frequency) + cost.setup);
+  }
+
+  /// The uses of `all` that are the first to want their value in the layout of some decision, as one shuffle
+  /// or generator serves them all. Their users are the leaders of groups.
+  std::vector<Use> distinctUses(ArrayRef<Use> all) const {
+    std::vector<Use> result;
+    DenseSet<std::tuple<Value, unsigned, unsigned>> seen;
+    for (Use use : all) {
+      use.user = groups.findLeader(use.user);
+      const Rule *rule = decisions[use.user].rule;
+      if (seen.insert({use.value, use.user, rule && rule->operandLikeResults == use.operand}).second)
+        result.push_back(use);
+    }
+    return result;
+  }
+
+  Layout wantedLayout(const Use &use, unsigned option) const {
+    const Decision &user = decisions[use.user];
+    return user.rule ? user.rule->layoutOf(use.operand, user.options[option]) : user.options[option].operands;
+  }
+
+  void addVariables(Solver &solver) {
+    std::vector<SmallVector<Solver::Price, 4>> prices(decisions.size());
+    for (auto [own, decision] : llvm::zip(prices, decisions))
+      for (const Option &option : decision.options)
+        own.push_back(priceOf(option.cost, decision.frequency));
+    for (Use use : distinctUses(generatedUses))
+      for (auto [option, price] : llvm::enumerate(prices[use.user]))
+        price += priceOf(generationCost(use.value, wantedLayout(use, option)),
+                         frequencyOf(use.value.getParentBlock()));
+    for (ArrayRef<Solver::Price> own : prices)
+      solver.addVariable(own);
+  }
+
+  void addShuffles(Solver &solver) {
+    for (Use use : distinctUses(uses)) {
+      unsigned producer = groups.findLeader(producers.at(use.value));
+      const Options &offered = decisions[producer].options;
+      if (producer == use.user || offered.size() * decisions[use.user].options.size() == 1)
+        continue;
+      Solver::Price frequency = frequencyOf(use.value.getParentBlock());
+      unsigned length = lengthOf(use.value);
+      std::optional<Width> element = elementWidthOf(use.value);
+      solver.addEdge(producer, use.user, [&](unsigned i, unsigned j) -> Solver::Price {
+        Layout made = offered[i].results, wanted = wantedLayout(use, j);
+        return made == wanted
+                   ? 0
+                   : priceOf(facts.shuffle(made, wanted, length, element).cost, frequency) + frequency;
+      });
+    }
   }
 
   std::vector<unsigned> solve() {
     Solver solver;
-    for (const Decision &decision : decisions) {
-      SmallVector<Solver::Price> prices;
-      for (const Option &option : decision.options)
-        prices.push_back(priceOf(option.cost, decision.frequency));
-      solver.addVariable(prices);
-    }
-    DenseSet<std::tuple<Value, unsigned, unsigned>> priced;
-    for (const Use &use : uses) {
-      unsigned a = groups.findLeader(producers.at(use.value)), b = groups.findLeader(use.user);
-      const Decision &from = decisions[a], &to = decisions[b];
-      if (a == b || from.options.size() * to.options.size() == 1)
-        continue;
-      // One shuffle serves all the uses that want the same layout.
-      if (!priced.insert({use.value, b, to.rule && to.rule->operandLikeResults == use.operand}).second)
-        continue;
-      Value value = use.value;
-      Solver::Price frequency = frequencyOf(value.getParentBlock());
-      unsigned length = lengthOf(value);
-      std::optional<Width> element = elementWidthOf(value);
-      solver.addEdge(a, b, [&](unsigned i, unsigned j) -> Solver::Price {
-        Layout made = from.options[i].results;
-        Layout wanted = to.rule ? to.rule->layoutOf(use.operand, to.options[j]) : to.options[j].operands;
-        return made == wanted ? 0 : priceOf(facts.shuffle(made, wanted, length, element).cost, frequency);
-      });
-    }
+    addVariables(solver);
+    addShuffles(solver);
     return std::move(solver).solve();
   }
+
+  /// A shuffle costs one more than its instructions, as it lengthens a chain of them. That settles ties.
+  static constexpr Solver::Price instructionPrice = 8;
 
   Operation *scope;
   ScopeFacts &facts;
@@ -226,7 +262,7 @@ private:
   llvm::IntEqClasses groups;
   DenseMap<Value, unsigned> producers;
   DenseMap<OpOperand *, unsigned> joins;
-  std::vector<Use> uses;
+  std::vector<Use> uses, generatedUses;
   DenseMap<Block *, Solver::Price> frequencies;
   llvm::SmallSetVector<std::pair<unsigned, Width>, 8> shapes;
 };

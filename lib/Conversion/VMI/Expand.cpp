@@ -1,6 +1,9 @@
 #include "Expand.h"
 
+#include "Alignment.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -27,6 +30,11 @@ Value Expander::number(int64_t value, Type element) {
 
 Value Expander::splat(int64_t value, Value like) {
   return make(BroadcastOp::getOperationName(), like.getType(), number(value, elementOf(like)));
+}
+
+Value Expander::allLanes(Value like) {
+  return make(CreateMaskOp::getOperationName(), VMIMaskType::get(getContext(), lengthOf(like)),
+              number(lengthOf(like), getIndexType()));
 }
 
 /// Gives `op` results of `element`, and converts them back for its users.
@@ -118,14 +126,40 @@ static void expandGatherBytes(GatherBytesOp op) {
   replace(op, gathered);
 }
 
-/// A load that only feeds a broadcast into whole registers can broadcast by itself.
-static void fuseBroadcast(BroadcastOp op) {
+static void expandTakeLanes(TakeLanesOp op) {
+  Expander expander(op);
+  Value remaining = op.getRemaining(), length = expander.number(lengthOf(op.getMask()), remaining.getType());
+  Value count = expander.create<arith::IndexCastUIOp>(expander.getIndexType(), remaining);
+  Value taken = expander.create<arith::MinUIOp>(remaining, length);
+  op->replaceAllUsesWith(
+      ValueRange{expander.make(CreateMaskOp::getOperationName(), op.getMask().getType(), count),
+                 expander.create<arith::SubIOp>(remaining, taken)});
+  op.erase();
+}
+
+/// Whether each group that `op` makes of `load` can be one block, in registers that are filled by E2B loads.
+static bool fillsBlocks(BroadcastOp op, LoadOp load, AlignmentAnalysis &alignment) {
+  constexpr unsigned blocksPerRegister = layout::registerBytes / layout::blockBytes;
+  Width width = widthOf(op.getType());
+  unsigned groups = lengthOf(op.getValue()), groupBytes = (lengthOf(op) / groups) << width;
+  Residue address = alignment.residueOf(load.getSource()) +
+                    (alignment.residueOf(load.getOffset()) * Residue::of(1 << width));
+  // The loads after the first are aligned only if eight elements make a block.
+  return width > 0 && std::has_single_bit(groupBytes) && groupBytes >= layout::blockBytes &&
+         (groups == blocksPerRegister || (width == maxWidth && groups % blocksPerRegister == 0)) &&
+         (!load.getStride() || constantOf(load.getStride()) == 1) &&
+         address.zeros() >= layout::firstBlockSlot;
+}
+
+/// A load that only feeds a broadcast into whole registers or blocks can broadcast by itself.
+static void fuseBroadcast(BroadcastOp op, AlignmentAnalysis &alignment) {
   auto load = op.getValue().getDefiningOp<LoadOp>();
   if (!load || !load->hasOneUse() || load.getBlockStride() ||
       load.getDistMode().value_or("continuous") != "continuous")
     return;
   unsigned groups = lengthOf(op.getValue()), groupBytes = (lengthOf(op) / groups) << widthOf(op.getType());
-  if (load.getGroup().value_or(groups) != groups || (groups > 1 && groupBytes % layout::registerBytes != 0))
+  if (load.getGroup().value_or(groups) != groups ||
+      (groups > 1 && groupBytes % layout::registerBytes != 0 && !fillsBlocks(op, load, alignment)))
     return;
   if (!load.getStride()) {
     load.getStrideMutable().assign(Expander(load).number(1, load.getOffset().getType()));
@@ -136,12 +170,39 @@ static void fuseBroadcast(BroadcastOp op) {
   replace(op, load.getResult(0));
 }
 
-static void expandOp(Operation *op) {
+/// Whether the lanes of `vector` that `mask` leaves out are known to be zero.
+static bool isZeroOutside(Value vector, Value mask) {
+  Operation *op = vector.getDefiningOp();
+  if (auto select = dyn_cast_or_null<SelectOp>(op)) {
+    auto rest = select.getFalseValue().getDefiningOp<BroadcastOp>();
+    return select.getMask() == mask && rest &&
+           (matchPattern(rest.getValue(), m_Zero()) || matchPattern(rest.getValue(), m_PosZeroFloat()));
+  }
+  return op && (op->hasTrait<Lanewise>() || isa<ExpDifOp>(op)) && op->getOperands().back() == mask;
+}
+
+static void expandReduction(Operation *op) {
+  // A mask costs a select in most layouts.
+  if (Value mask = op->getOperand(1); isa<ReduceAddOp>(op) && isZeroOutside(op->getOperand(0), mask))
+    op->setOperand(1, Expander(op).allLanes(mask));
+  if (elementOf(op->getResult(0)).isBF16()) {
+    widenToF32(op->getOpOperand(0));
+    computeIn(op, elementOf(op->getOperand(0)));
+  }
+}
+
+static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
   TypeSwitch<Operation *>(op)
       .Case(expandConvert)
       .Case(expandIota)
       .Case(expandGatherBytes)
-      .Case(fuseBroadcast)
+      .Case(expandTakeLanes)
+      .Case([&](BroadcastOp broadcast) { fuseBroadcast(broadcast, alignment); })
+      .Case([](StoreOp store) {
+        if (store.truncates())
+          store->setOperand(
+              0, Expander(store).convert(store.getValues().front(), elementOf(store.getDestination())));
+      })
       .Case([](GatherOp gather) { widenOffsets(gather.getOffsetsMutable(), widthOf(gather.getType())); })
       .Case([](ScatterOp scatter) {
         widenOffsets(scatter.getOffsetsMutable(), widthOf(scatter.getValue().getType()));
@@ -161,19 +222,15 @@ static void expandOp(Operation *op) {
           widenToF32(exp.getMaxMutable());
         }
       })
-      .Case<ReduceAddOp, ReduceMaxOp, ReduceMinOp>([](Operation *reduce) {
-        if (elementOf(reduce->getResult(0)).isBF16()) {
-          widenToF32(reduce->getOpOperand(0));
-          computeIn(reduce, elementOf(reduce->getOperand(0)));
-        }
-      });
+      .Case<ReduceAddOp, ReduceMaxOp, ReduceMinOp>(expandReduction);
 }
 
 void expandOps(Operation *scope) {
+  AlignmentAnalysis alignment;
   // The walk does not visit the ops that an expansion adds next to the current one.
-  scope->walk([](Operation *op) {
+  scope->walk([&](Operation *op) {
     if (isVMI(op) && !op->hasTrait<Lanewise>())
-      expandOp(op);
+      expandOp(op, alignment);
   });
 }
 

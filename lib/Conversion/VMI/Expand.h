@@ -28,6 +28,7 @@ public:
   mlir::Value reinterpret(mlir::Value vector, mlir::Type element);
   mlir::Value number(int64_t value, mlir::Type element);
   mlir::Value splat(int64_t value, mlir::Value like);
+  mlir::Value allLanes(mlir::Value like);
 
   /// An op with no attributes, whose result has the type of its last vector operand.
   template <typename Op> mlir::Value apply(llvm::ArrayRef<mlir::Value> operands) {

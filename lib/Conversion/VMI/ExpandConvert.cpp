@@ -34,10 +34,9 @@ Value Expander::convertOnce(Value source, Type element, bool saturates, std::opt
 }
 
 Value Expander::isBelow(Value vector, int64_t limit) {
-  auto type = VMIMaskType::get(getContext(), lengthOf(vector));
-  Value all = make(CreateMaskOp::getOperationName(), type, number(type.getLength(), getIndexType()));
-  return make(CompareScalarOp::getOperationName(), type, {vector, number(limit, elementOf(vector)), all},
-              getNamedAttr("cmp", getStringAttr("lt")));
+  Value all = allLanes(vector);
+  return make(CompareScalarOp::getOperationName(), all.getType(),
+              {vector, number(limit, elementOf(vector)), all}, getNamedAttr("cmp", getStringAttr("lt")));
 }
 
 Value Expander::convertInteger(Value source, IntegerType to, bool saturates) {

@@ -3,6 +3,7 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "pto/Dialect/StructureOps.h"
 
 using namespace mlir;
@@ -68,14 +69,6 @@ static Registers buildFromIndices(Lowering &lowering, IndexMap map, Layout layou
   return lowering.shuffle(result, layout);
 }
 
-/// Whether the lanes rise by a fixed step, so that the first n elements are the first lanes of each register.
-static bool risesEvenly(Layout layout) {
-  Width width = layout.width();
-  unsigned count = std::popcount(layout.laneBits());
-  return count == 0 || (layout[width] != layout::pad &&
-                        layout == Layout::dense(1U << (layout[width] + count), width, layout[width]));
-}
-
 static Registers generateRunTimeMask(Operation *op, Layout layout, Lowering &lowering) {
   Emitter &emit = lowering.emit;
   unsigned length = lengthOf(op->getResult(0)), period = periodOf(op);
@@ -83,7 +76,7 @@ static Registers generateRunTimeMask(Operation *op, Layout layout, Lowering &low
   Value count = emit.scalarOp<arith::MaxSIOp>(op->getOperand(0), emit.index(0));
   count = emit.resize(emit.scalarOp<arith::MinSIOp>(count, emit.index(length)), 32);
 
-  if (period != IndexMap::endless || !risesEvenly(layout)) {
+  if (period != IndexMap::endless || !layout.risesEvenly()) {
     // A byte cannot hold every count.
     Width width = std::max(layout.width(), 1U);
     return buildFromIndices(lowering, {period}, layout, length, width, [&](Value indices) {
@@ -107,6 +100,12 @@ static Registers generateRunTimeMask(Operation *op, Layout layout, Lowering &low
   return result;
 }
 
+/// Whether each register of the ramp is one `vci`.
+static bool takesOnlyRamps(IotaOp op, Layout layout) {
+  Width width = widthOf(op.getType());
+  return layout == Layout::dense(lengthOf(op), width) && periodOf(op) % (layout::registerBytes >> width) == 0;
+}
+
 static Registers generateIntegerRamp(IotaOp op, Layout layout, Lowering &lowering) {
   Emitter &emit = lowering.emit;
   unsigned length = lengthOf(op), period = periodOf(op);
@@ -115,7 +114,7 @@ static Registers generateIntegerRamp(IotaOp op, Layout layout, Lowering &lowerin
   Value base = emit.signless(op.getBase());
   int64_t lanes = layout::registerBytes >> width;
 
-  if (layout == Layout::dense(length, width) && period % lanes == 0) {
+  if (takesOnlyRamps(op, layout)) {
     Registers result{layout, length};
     for (unsigned reg = 0; reg < layout.numRegisters(length); ++reg) {
       int64_t first = layout.firstIndex(reg) % period;
@@ -149,6 +148,27 @@ static Registers generateFloatRamp(IotaOp op, Layout layout, Lowering &lowering)
         emit.lanewise(op.isDescending() ? "vsub" : "vadd", {emit.splat(op.getBase(), element), indices}));
   }
   return lowering.shuffle(result, layout);
+}
+
+Cost generationCost(Value value, Layout layout) {
+  Operation *op = value.getDefiningOp();
+  unsigned length = lengthOf(value), registers = layout.numRegisters(length), period = periodOf(op);
+  if (isa<BroadcastOp, UndefOp>(op) || activePrefix(value) == length)
+    return {};
+  if (activePrefix(value))
+    return {0, prefixCost(layout)};
+
+  // Registers that start at the same place in their groups are equal.
+  unsigned distinct = std::has_single_bit(period) && period < length
+                          ? 1U << std::popcount((period - 1) & ~layout.laneBits())
+                          : registers;
+  constexpr unsigned indexCost = 2;
+  Cost cost{distinct, indexCost + distinct};
+  if (auto iota = dyn_cast<IotaOp>(op);
+      iota ? takesOnlyRamps(iota, layout) : period >= length && layout.risesEvenly())
+    cost.setup = 0;
+  bool isConstant = op->getNumOperands() == 0 || matchPattern(op->getOperand(0), m_Constant());
+  return isConstant ? Cost{0, cost.each + cost.setup} : cost;
 }
 
 Registers generate(Value value, Layout layout, Lowering &lowering) {

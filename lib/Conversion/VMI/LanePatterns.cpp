@@ -114,6 +114,8 @@ Value lanesBelow(Emitter &emit, Layout layout, unsigned reg, Width width, unsign
   return exactLanes(emit, layout, reg, width, [&](unsigned index) { return index < limit; });
 }
 
+unsigned prefixCost(Layout layout) { return layout.risesEvenly() ? 1 : 5; }
+
 bool IndexMap::isLinearIn(Layout layout, unsigned reg, unsigned length) const {
   unsigned first = layout.firstIndex(reg), last = std::min(first | layout.laneBits(), length - 1);
   return std::has_single_bit(period) || first / period == last / period;
@@ -131,8 +133,12 @@ Value weighSlots(Emitter &emit, const SlotWeights &weights, int64_t base, Width 
     while (end < layout::numSlots && (!weights[end] || weights[end] == weight * (1 << (end - begin))))
       ++end;
     unsigned above = end == layout::numSlots ? 0 : laneSize - (end - width);
-    Value field = emit.shiftRight(emit.shiftLeft(emit.laneNumbers(width), above), above + begin - width);
-    Value term = emit.times(field, weight);
+    // Zeros follow the lowest field up, so moving it down less far multiplies it.
+    unsigned scale =
+        begin == width ? std::min<unsigned>(above, std::countr_zero(static_cast<uint64_t>(weight))) : 0;
+    Value field =
+        emit.shiftRight(emit.shiftLeft(emit.laneNumbers(width), above), above + begin - width - scale);
+    Value term = emit.times(field, weight >> scale);
     sum = sum ? emit.lanewise("vadd", {sum, term}) : term;
   }
   return sum ? emit.plus(sum, base) : emit.splatBits(base, emit.unsignedType(width));

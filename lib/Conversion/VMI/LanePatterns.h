@@ -15,6 +15,9 @@ mlir::Value exactLanes(Emitter &emit, Layout layout, unsigned reg, Width width, 
 /// The `exactLanes` whose index is below `limit`.
 mlir::Value lanesBelow(Emitter &emit, Layout layout, unsigned reg, Width width, unsigned limit);
 
+/// About how many instructions `lanesBelow` takes for a register that is not full.
+unsigned prefixCost(Layout layout);
+
 /// The function `base + (i / period) * outer + (i % period) * inner` of a logical index i.
 struct IndexMap {
   static constexpr unsigned endless = 1U << 30;

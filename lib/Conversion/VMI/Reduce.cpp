@@ -116,10 +116,11 @@ private:
         unsigned first = data.layout.firstIndex(reg), partner = first | bit;
         if (first == partner)
           continue;
-        folded.values.push_back(
-            partner < data.length
-                ? emit.lanewise(combine, {value, data.values[data.layout.registerOf(partner)]})
-                : value);
+        folded.values.push_back(partner < data.length
+                                    ? emit.lanewise(combine,
+                                                    {value, data.values[data.layout.registerOf(partner)]},
+                                                    masks.empty() ? Value() : masks[reg])
+                                    : value);
         if (!masks.empty())
           foldedMasks.push_back(masks[reg]);
       }
@@ -178,7 +179,8 @@ static Options reduceOptions(Operation *op, ScopeFacts &facts) {
   SmallVector<Layout, 8> layouts = facts.candidates(shape.length, shape.width);
   if (!shape.isRegular())
     layouts.truncate(1);
-  bool masked = activePrefix(op->getOperand(1)) != shape.length;
+  std::optional<unsigned> prefix = activePrefix(op->getOperand(1));
+  bool masked = prefix != shape.length, splitsGroups = !prefix || *prefix % shape.groupSize != 0;
   // Past this, a register for each result is hopeless.
   constexpr unsigned maxWholeResults = 64;
   Options options;
@@ -189,8 +191,8 @@ static Options reduceOptions(Operation *op, ScopeFacts &facts) {
       std::optional<ReductionPlan> plan = planReduction(shape.stateIn(layout), shape.width, last);
       if (!plan)
         continue;
-      if (masked && !plan->halvings.empty())
-        plan->cost.each += layout.numRegisters(shape.length);
+      if ((masked && !plan->halvings.empty()) || (splitsGroups && shape.stateIn(layout).foldableBits()))
+        plan->cost += {layout.numRegisters(shape.length), 1};
       // The plainest option stays. Of the others, keep only the cheapest between each pair of layouts.
       if (llvm::none_of(options, [&](const Option &other) {
             return other.operands == layout && other.results == plan->result &&

@@ -70,6 +70,8 @@ void lowerLanewise(mlir::Operation *op, Layout layout, Lowering &lowering);
 /// Whether `value` is a splat, a ramp or a mask made from scalars. Those are built in the layout of each use.
 bool isGenerated(mlir::Value value);
 Registers generate(mlir::Value value, Layout layout, Lowering &lowering);
+/// An estimate.
+Cost generationCost(mlir::Value value, Layout layout);
 
 /// For a generated mask that is known at compile time, whether each lane is active. Otherwise null.
 std::function<bool(unsigned)> constantLanes(mlir::Value mask);

@@ -1,7 +1,6 @@
 #include "pto/Dialect/VMIOps.h"
 
 #include "OpGroups.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -229,8 +228,7 @@ template <typename Op> static LogicalResult verifyAccess(Op op, ValueRange vecto
     return success();
   if (mode != "continuous" && mode != "brc")
     return op.emitOpError() << "cannot have a group in mode \"" << mode << "\"";
-  if (APInt stride; matchPattern(op.getStride(), m_ConstantInt(&stride)) && stride.isNegative())
-    return op.emitOpError() << "cannot have the negative stride " << stride.getSExtValue();
+
   return verifyGroups(op, vectors.front(), op.getGroup().value_or(1));
 }
 

@@ -42,6 +42,7 @@ void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &
   }
   elements.period = period;
   runTimeStride = stride;
+  mayDescend = op.getStride() && !isNonNegative(stride);
   strideBytes = op.getStride() ? facts.residueOf(op.getStrideMutable()[0]) * Residue::of(1 << width)
                                : Residue{firstBlockSlot, 0};
 }
@@ -77,14 +78,16 @@ std::optional<Layout> Access::rowBlockLayout() const {
 
 unsigned Access::anchorOf(Layout layout, unsigned reg) const {
   unsigned first = layout.firstIndex(reg);
+  if (unsigned last = lastIndex(layout, reg); elements.outer < 0)
+    return last - (last % elements.period);
   // Rows may overlap, so a later row can start below an element in the middle of this one.
   return elements.isLinearIn(layout, reg, length) ? first : first - (first % elements.period);
 }
 
 bool Access::hasShortOffsets(Layout layout, unsigned reg) const {
-  unsigned last = std::min(layout.firstIndex(reg) | layout.laneBits(), length - 1);
+  int64_t furthest = std::max(elements(layout.firstIndex(reg)), elements(lastIndex(layout, reg)));
   int64_t rowLength = std::min(elements.period, length);
-  return !runTimeStride && elements(last) + rowLength - elements(anchorOf(layout, reg)) <= UINT16_MAX;
+  return !runTimeStride && furthest + rowLength - elements(anchorOf(layout, reg)) <= UINT16_MAX;
 }
 
 bool Access::isFull(Layout layout, unsigned reg) const {
@@ -153,7 +156,9 @@ std::optional<Transfer> Access::alignedTransfer(const RegisterView &view) const 
   bool storesWholeBlocks =
       prefix && *prefix % perBlock == 0 && view.layout.slotsOf(perBlock - 1) == blockBytes - (1U << width);
   Distance stride = view.steps[firstBlockSlot].value_or(Distance{0, perBlock});
-  if ((!isStore || storesWholeBlocks) && view.doubles(width, firstBlockSlot, {0, 1}) &&
+  // Nothing on record says that the hardware takes a negative stride.
+  bool ascends = stride.elements >= 0 && (stride.rows == 0 || !mayDescend);
+  if ((!isStore || storesWholeBlocks) && ascends && view.doubles(width, firstBlockSlot, {0, 1}) &&
       view.doubles(firstBlockSlot, numSlots, stride) && bytesOf(stride).zeros() >= firstBlockSlot &&
       stride.elements / perBlock <= INT16_MAX)
     return Transfer{Transfer::Blocks, width, stride};

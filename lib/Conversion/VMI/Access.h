@@ -61,9 +61,14 @@ public:
   Distance distanceTo(unsigned index) const;
   /// The layout that a `Blocks` transfer gives to rows that are apart in memory.
   std::optional<Layout> rowBlockLayout() const;
-  /// Offsets in a gather or scatter of the register `reg` count from this element.
+  /// Offsets in a gather or scatter of the register `reg` count from this element. Unless `mayDescend`, none
+  /// of the register's elements lies below it.
   unsigned anchorOf(Layout layout, unsigned reg) const;
-  /// Whether those offsets are known to fit in 16 bits.
+  /// No index in the register is higher.
+  unsigned lastIndex(Layout layout, unsigned reg) const {
+    return std::min(layout.firstIndex(reg) | layout.laneBits(), length - 1);
+  }
+  /// Whether a gather's offsets are known to fit in 16 bits.
   bool hasShortOffsets(Layout layout, unsigned reg) const;
 
   bool isStore;
@@ -71,6 +76,8 @@ public:
   mlir::Value pointer, offset, repeatStride, mask;
   /// In elements if it is an index, and in blocks if it is an i16. Null if `elements` includes it.
   mlir::Value runTimeStride;
+  /// Whether `runTimeStride` may be negative.
+  bool mayDescend = false;
   IndexMap elements;
   unsigned length;
   Width width;

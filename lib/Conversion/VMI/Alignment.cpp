@@ -137,4 +137,19 @@ Residue AlignmentAnalysis::residueOf(Value value) {
   return residues.lookup(value).value_or(Residue{});
 }
 
+bool isNonNegative(Value value, unsigned depth) {
+  if (std::optional<int64_t> constant = constantOf(value))
+    return constant >= 0;
+  auto holds = [&](Value input) { return depth > 0 && isNonNegative(input, depth - 1); };
+  if (scf::ForOp loop = loopCountedBy(value))
+    return holds(loop.getLowerBound());
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<arith::MaxSIOp, arith::AndIOp>(op))
+    return llvm::any_of(op->getOperands(), holds);
+  if (isa_and_nonnull<arith::AddIOp, arith::MulIOp, arith::ShLIOp, arith::IndexCastOp>(op))
+    return llvm::all_of(op->getOperands(), holds);
+  return isa_and_nonnull<arith::ExtUIOp, arith::IndexCastUIOp>(op) &&
+         !op->getOperand(0).getType().isInteger(64) && !op->getOperand(0).getType().isIndex();
+}
+
 } // namespace pto::vmi

@@ -36,4 +36,7 @@ private:
   llvm::DenseMap<mlir::Value, std::optional<Residue>> residues;
 };
 
+/// Whether a short look at how an integer is computed shows that it is not negative. Overflow is ignored.
+bool isNonNegative(mlir::Value value, unsigned depth = 4);
+
 } // namespace pto::vmi

@@ -6,6 +6,7 @@
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <random>
@@ -228,21 +229,52 @@ private:
       solver.addVariable(own);
   }
 
+  /// A variable of the solver, and the layout that each of its options gives to some value.
+  struct Endpoint {
+    unsigned variable;
+    SmallVector<Layout, 8> layouts;
+  };
+
+  void addShuffle(Solver &solver, Value value, const Endpoint &from, const Endpoint &to) {
+    if (from.variable == to.variable || from.layouts.size() * to.layouts.size() == 1)
+      return;
+    Solver::Price frequency = frequencyOf(value.getParentBlock());
+    unsigned length = lengthOf(value);
+    std::optional<Width> element = elementWidthOf(value);
+    solver.addEdge(from.variable, to.variable, [&](unsigned i, unsigned j) -> Solver::Price {
+      Layout made = from.layouts[i], wanted = to.layouts[j];
+      return made == wanted
+                 ? 0
+                 : priceOf(facts.shuffle(made, wanted, length, element).cost, frequency) + frequency;
+    });
+  }
+
   void addShuffles(Solver &solver) {
-    for (Use use : distinctUses(uses)) {
-      unsigned producer = groups.findLeader(producers.at(use.value));
-      const Options &offered = decisions[producer].options;
-      if (producer == use.user || offered.size() * decisions[use.user].options.size() == 1)
-        continue;
-      Solver::Price frequency = frequencyOf(use.value.getParentBlock());
-      unsigned length = lengthOf(use.value);
-      std::optional<Width> element = elementWidthOf(use.value);
-      solver.addEdge(producer, use.user, [&](unsigned i, unsigned j) -> Solver::Price {
-        Layout made = offered[i].results, wanted = wantedLayout(use, j);
-        return made == wanted
-                   ? 0
-                   : priceOf(facts.shuffle(made, wanted, length, element).cost, frequency) + frequency;
-      });
+    llvm::MapVector<Value, SmallVector<Use, 1>> usesByValue;
+    for (Use use : distinctUses(uses))
+      usesByValue[use.value].push_back(use);
+    for (auto &[value, valueUses] : usesByValue) {
+      Endpoint source{groups.findLeader(producers.at(value))};
+      for (const Option &option : decisions[source.variable].options)
+        source.layouts.push_back(option.results);
+      llvm::erase_if(valueUses, [&](const Use &use) { return use.user == source.variable; });
+      // Users that want the same layout share a shuffle. A variable between them and the producer prices it
+      // once.
+      if (valueUses.size() > 1) {
+        Endpoint shared{0, facts.candidates(lengthOf(value), elementWidthOf(value).value_or(0))};
+        for (Layout layout : source.layouts)
+          if (!llvm::is_contained(shared.layouts, layout))
+            shared.layouts.push_back(layout);
+        shared.variable = solver.addVariable(SmallVector<Solver::Price, 16>(shared.layouts.size()));
+        addShuffle(solver, value, source, shared);
+        source = std::move(shared);
+      }
+      for (const Use &use : valueUses) {
+        Endpoint user{use.user};
+        for (unsigned option = 0; option < decisions[use.user].options.size(); ++option)
+          user.layouts.push_back(wantedLayout(use, option));
+        addShuffle(solver, value, source, user);
+      }
     }
   }
 

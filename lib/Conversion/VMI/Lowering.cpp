@@ -43,9 +43,14 @@ Registers Lowering::get(Value value, Layout layout) {
   if (isGenerated(value)) {
     versions.push_back(generate(value, layout, *this));
   } else {
+    auto costFrom = [&](const Registers &version) {
+      return facts.shuffle(version.layout, layout, version.length, version.elementWidth()).cost.each;
+    };
+    const Registers &nearest = *llvm::min_element(
+        versions, [&](const Registers &a, const Registers &b) { return costFrom(a) < costFrom(b); });
     if (options.remarks)
-      explainShuffle(value, versions.front(), layout);
-    versions.push_back(shuffle(versions.front(), layout));
+      explainShuffle(value, nearest, layout);
+    versions.push_back(shuffle(nearest, layout));
     if (options.poisonPadding)
       poisonPadding(versions.back());
   }

@@ -169,13 +169,21 @@ private:
     };
     IndexMap map = access.elements;
     map.base -= origin.elements;
-    Value offsets = build(map);
+    Value offsets = build(map), start = add(access.offset, origin);
     if (access.runTimeStride) {
       Value rows = emit.lanewise("vmuls", {build({map.period, 1, 0, -origin.rows}),
                                            emit.resize(inElements(access.runTimeStride), 32)});
       offsets = emit.lanewise("vadd", {offsets, rows});
     }
-    return moveIndexed(emit, emit.advance(access.pointer, add(access.offset, origin)), offsets,
+    if (access.mayDescend) {
+      // Offsets are unsigned, so they count from the last row if that is the lowest.
+      Value span = lengthOfRows(access.distanceTo(access.lastIndex(layout, reg)).rows - origin.rows);
+      Value drop =
+          emit.scalarOp<arith::MaxSIOp>(emit.scalarOp<arith::SubIOp>(emit.index(0), span), emit.index(0));
+      offsets = emit.lanewise("vadds", {offsets, emit.resize(drop, 32)});
+      start = emit.scalarOp<arith::SubIOp>(start, drop);
+    }
+    return moveIndexed(emit, emit.advance(access.pointer, start), offsets,
                        access.hasShortOffsets(layout, reg), mask, element, stored);
   }
 

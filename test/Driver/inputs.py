@@ -45,3 +45,10 @@ refused("", "the file is empty")
 refused("// only a comment\n", "the file is empty")
 refused(want, "this is LLVM IR")
 refused("\nfunc.func private @f(!pto.vreg<64×f32>)", "types are written with the letter x", line=2)  # noqa: RUF001
+
+# The first function's missing value is defined in the second, which then fails to parse.
+uses = "".join(f"pto.set_ctrl %v{index} : i64\n" for index in range(200))
+definitions = "".join(f"%v{index} = pto.get_ctrl : i64\n" for index in range(200))
+refused(
+    f"module {{ func.func @a() {{ {uses} return }} func.func @b() {{ {definitions} pto.tarp", "unknown op", line=401
+)

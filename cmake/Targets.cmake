@@ -4,6 +4,12 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections -ffp-contract=off)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(PTO_SANITIZE)
+  # The vptr check needs type information from MLIR's archives that they do not all have.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers})
+  add_link_options(${sanitizers})
+endif()
 
 # Everything that includes generated headers waits for this target.
 add_custom_target(pto-generated)
@@ -42,7 +48,8 @@ endfunction()
 
 # pto_tablegen(SOURCE OUTPUT FLAGS...): runs mlir-tblgen, and keeps OUTPUT's time stamp if its text is the same.
 function(pto_tablegen source output)
-  set(file ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  cmake_path(ABSOLUTE_PATH output BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} OUTPUT_VARIABLE file)
+  cmake_path(GET file FILENAME output)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(
     OUTPUT ${file}

@@ -15,3 +15,4 @@ function(pto_add_unit_test name)
 endfunction()
 
 pto_add_subdirectories(unit)
+add_subdirectory(Fuzz)

@@ -1,0 +1,97 @@
+"""Whole-process compile time of the examples, and how it grows with a program's size."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+VREG, MASK, UB = "!pto.vreg<64xf32>", "!pto.mask<b32>", "!pto.ptr<f32, ub>"
+
+
+def measure(command: list[str], repeats: int) -> tuple[float, float]:
+    """The median milliseconds, and the peak megabytes."""
+    times, peak = [], 0
+    for _ in range(repeats):
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        times.append(time.perf_counter() - start)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, command)
+        peak = max(peak, usage.ru_maxrss)
+    return 1000 * statistics.median(times), peak / 1024
+
+
+def compile_command(source: Path) -> list[str]:
+    return ["ptoas", str(source), "--emit-vpto-llvm-ir", "-o", os.devnull]
+
+
+def chain(index: int) -> str:
+    """Five ops that load, square, add and store."""
+    return f"""
+      %at{index} = arith.constant {index % 900 * 64} : index
+      %x{index} = pto.vlds %ub[%at{index}] : {UB} -> {VREG}
+      %y{index} = pto.vmul %x{index}, %x{index}, %all : {VREG}, {VREG}, {MASK} -> {VREG}
+      %z{index} = pto.vadd %y{index}, %x{index}, %all : {VREG}, {VREG}, {MASK} -> {VREG}
+      pto.vsts %z{index}, %ub[%at{index}], %all : {VREG}, {UB}, {MASK}"""
+
+
+def kernel(body: str, name: str = "kernel") -> str:
+    return f"""func.func @{name}(%trips: index) attributes {{pto.kernel}} {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %address = arith.constant 0 : i64
+      %ub = pto.castptr %address : i64 -> {UB}
+      pto.vecscope {{
+        %all = pto.pset_b32 "PAT_ALL" : {MASK} {body}
+      }}
+      return
+    }}\n"""
+
+
+def one_scope(ops: int) -> str:
+    return kernel("".join(map(chain, range(ops // 5))))
+
+
+def many_kernels(kernels: int) -> str:
+    return "".join(kernel(chain(0) + chain(1), f"kernel{index}") for index in range(kernels))
+
+
+def loop_nest(depth: int) -> str:
+    loops = (f"\nscf.for %i{level} = %c0 to %trips step %c1 {{ {chain(level)}" for level in range(depth))
+    return kernel("".join(loops) + "}" * depth)
+
+
+SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
+    "ops in one scope": (one_scope, 50_000),
+    "kernels in a module": (many_kernels, 1000),
+    "loops in a nest": (loop_nest, 500),
+}
+
+
+def main() -> None:
+    print("| Example | Lines | Compile, ms |\n|---|--:|--:|")
+    for example in sorted(EXAMPLES.glob("*.pto")):
+        lines = example.read_text().count("\n")
+        print(f"| `{example.name}` | {lines} | {measure(compile_command(example), 41)[0]:.1f} |")
+    yardstick = measure(["llvm-as-19", os.devnull, "-o", os.devnull], 41)[0]
+    print(f"| `llvm-as-19` on an empty file | | {yardstick:.1f} |")
+
+    print("\n| Shape | A tenth of it, ms | Whole, ms | Peak, MB |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "shape.pto")
+        for name, (generate, size) in SHAPES.items():
+            results = []
+            for scaled in (size // 10, size):
+                source.write_text(generate(scaled))
+                results.append(measure(compile_command(source), 5))
+            print(f"| {size:,} {name} | {results[0][0]:.0f} | {results[1][0]:.0f} | {results[1][1]:.0f} |")
+
+
+if __name__ == "__main__":
+    main()

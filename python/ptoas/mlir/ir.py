@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+
 from ptodsl._ir import types
+
+
+def InsertionPoint(block: AbstractContextManager[None]) -> AbstractContextManager[None]:
+    return block
 
 
 class IntegerType(types.IntType):

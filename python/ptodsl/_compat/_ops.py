@@ -1,8 +1,20 @@
+from ptoas.mlir.dialects import pto as _pto
+
 from ptodsl._ir.types import i1, i16, i32, i64
 from ptodsl._ir.values import Value, adapt
 from ptodsl.pto import const, get_laneid, get_tid_x, syncthreads
 
-__all__ = ["_coerce_i1", "_coerce_i16", "_coerce_i32", "_coerce_i64", "const", "get_laneid", "get_tid_x", "syncthreads"]
+__all__ = [
+    "_coerce_i1",
+    "_coerce_i16",
+    "_coerce_i32",
+    "_coerce_i64",
+    "_pto",
+    "const",
+    "get_laneid",
+    "get_tid_x",
+    "syncthreads",
+]
 
 
 def _coerce_i1(value: object, *, context: str) -> Value:

@@ -5,7 +5,7 @@ The result is a pattern: a Python object like those joined, with a `Hole` wherev
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from ptodsl._ir.promotion import common_type
@@ -41,6 +41,30 @@ class Stale(NamedTuple):
 
     value: Value
     name: str
+
+
+class _Identity:
+    """Keeps an object alive, so that no other gets its address, and equals only itself."""
+
+    __slots__ = ("thing",)
+
+    def __init__(self, thing: object) -> None:
+        self.thing = thing
+
+    def __hash__(self) -> int:
+        return id(self.thing)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.thing is self.thing
+
+
+def outline(thing: object) -> Hashable:
+    """All that tracing can tell of something frozen. Of a device value, that is its type and any constant."""
+    if isinstance(thing, Value):
+        return thing.type, repr(thing.number)
+    if isinstance(thing, Items):
+        return thing.kind, *map(outline, thing.items)
+    return (type(thing), repr(thing)) if isinstance(thing, int | float | str | Type) else _Identity(thing)
 
 
 def _is_unset(thing: object) -> bool:

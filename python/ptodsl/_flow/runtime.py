@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from ptodsl._flow.merge import UNBOUND, Hole, fill, freeze, hole_types, hole_values, join
+from ptodsl._flow.merge import UNBOUND, Hole, fill, freeze, hole_types, hole_values, join, outline
 from ptodsl._flow.regions import Range, branch_block, emit_if, loop_block
 from ptodsl._flow.variables import Snapshot, Variables, cells_of, read_cell, write_cell
 from ptodsl._ir.promotion import default_type
@@ -132,8 +132,12 @@ class _Carried:
         self._assigned = [slot for slot in self._entry if self._variables.variable(slot) in assigned]
         self._patterns = dict(self._entry)
         self._settled = False
+        # When an enclosing loop is traced again, starting afresh would double the work at each level of a nest.
+        situation = (blocks[-1].__code__, *map(outline, self._entry.values()))
+        self._known = current_trace().carried_types.setdefault(situation, {})
+        self._patterns.update({slot: Hole(type) for slot, type in self._known.items() if slot in self._patterns})
         for slot in self._assigned:
-            if isinstance(value := self._entry[slot], Value):
+            if isinstance(value := self._entry[slot], Value) and slot not in self._known:
                 self._patterns[slot] = Hole(value.type)
 
     def trace(self, attempt: Callable[[], tuple[Block, ...]]) -> tuple[Block, ...]:
@@ -151,6 +155,7 @@ class _Carried:
                 self._patterns.update({slot: Hole(default_type(number)) for slot, number in numbers.items()})
             else:
                 if self._settled:
+                    self._known.update({slot: each.type for slot, each in self._patterns.items() if type(each) is Hole})
                     return blocks
 
     def types(self) -> list[Type]:

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import CodeType, FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from ptodsl._ir.types import Type
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LIBRARIES = (_PACKAGE, os.path.join(os.path.dirname(_PACKAGE[:-1]), "ptoas", ""), contextmanager.__code__.co_filename)
@@ -75,6 +77,8 @@ class Trace:
         self.core = core
         self.has_sections = False
         self.in_simt = False
+        # For a loop and the state before it, the types that its variables turned out to have.
+        self.carried_types: dict[object, dict[Any, Type]] = {}
         self._names = 0
         self._root: FrameType | None = None
         self._columns: dict[int, tuple[CodeType, list[int]]] = {}

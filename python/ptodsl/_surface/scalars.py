@@ -10,7 +10,7 @@ from ptodsl._ir import values
 from ptodsl._ir.operation import group, is_scalar, spelling, static_int, type_argument
 from ptodsl._ir.promotion import common_type
 from ptodsl._ir.trace import TraceError
-from ptodsl._ir.types import DType, IntType, PackedType, i1, i64, index, integer
+from ptodsl._ir.types import DType, IntType, PackedType, f16, f32, f64, i1, i64, index, integer
 from ptodsl._ir.values import Operand, Value, as_value, binary, describe, emit_one, expect, python_number, truth
 from ptodsl._surface.dtypes import element_type
 
@@ -59,6 +59,9 @@ def convert(value: Operand, dtype: DType, *, rounding: str, saturation: str, sig
 def bitcast(value: Operand, dtype: DType) -> Value:
     """The same bits as another type of the same size."""
     target = element_type(dtype, "the target of pto.bitcast")
+    if (number := python_number(value)) is not None and target.bits <= 64:
+        floats = {16: f16, 32: f32, 64: f64}
+        value = (integer(target.bits) if isinstance(number, int) else floats.get(target.bits, f32))(number)
     value, source = expect(value, DType, "the operand of pto.bitcast")
     if source.bits != target.bits:
         raise TraceError(f"pto.bitcast cannot turn the {source.bits} bits of {source} into {target}")

@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("tokens", "experts", "k", "blocks"),
+    [(4, 72, 6, 1), (5, 256, 8, 2), (8, 384, 9, 3), (6, 768, 16, 2), (1, 7, 7, 2)],
+)
+def test_matches_numpy(topk_gate, rng, tokens, experts, k, blocks):
+    kernel = topk_gate.compile(tokens=tokens, experts=experts, k=k)
+    distinct = rng.standard_normal((tokens, experts), np.float32)
+    for scores in distinct, distinct.round(), -abs(distinct), np.zeros_like(distinct):
+        picks = np.full((tokens, k), -1, np.int32)
+        kernel.simulate(scores, picks, blocks=blocks, model_faults=True)
+        np.testing.assert_array_equal(picks, np.argsort(-scores, kind="stable")[:, :k])
+
+
+def test_text_goes_through_the_command(examples, tmp_path):
+    """TileLang's call chain: one process traces, and the command compiles."""
+    text = subprocess.check_output([sys.executable, examples / "topk_gate.py", "--emit"])
+    (tmp_path / "gate.pto").write_bytes(text)
+    flags = ["--pto-arch=a5", "--pto-backend=vpto", "--emit-vpto-llvm-ir"]
+    subprocess.run(["ptoas", *flags, "gate.pto", "-o", "gate.ll"], cwd=tmp_path, check=True)
+    assert "@topk_gate" in (tmp_path / "gate.ll").read_text()

@@ -1,5 +1,6 @@
 #include "pto/Transforms/Passes.h"
 
+#include "RunTimeValues.h"
 #include "VectorBuilder.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
@@ -24,85 +25,6 @@ bool isZeroBase(Value base) {
   return matchPattern(base, m_Zero()) || matchPattern(base, m_PosZeroFloat());
 }
 
-/// Tells the values that only the running kernel knows from those that Bisheng might work out.
-/// In doubt it says "might": that costs one scalar load, and the other mistake gives wrong indices.
-class RunTimeValues {
-public:
-  explicit RunTimeValues(func::FuncOp function) {
-    function.walk([&](Operation *op) { hasScalarStore |= isa<StoreOp, StoreScalarOp>(op); });
-  }
-
-  bool contains(Value value, unsigned depth = 0) {
-    constexpr unsigned deepest = 32;
-    if (auto found = known.find(value); found != known.end())
-      return found->second;
-    bool result = depth < deepest && !isComparedForEquality(value) && decide(value, depth + 1);
-    return known[value] = result;
-  }
-
-private:
-  /// Under `if (x == 64)`, x is a constant.
-  static bool isComparedForEquality(Value value) {
-    return llvm::any_of(value.getUsers(), [](Operation *user) {
-      auto compare = dyn_cast<arith::CmpIOp>(user);
-      return isa<arith::CmpFOp>(user) || (compare && compare.getPredicate() <= arith::CmpIPredicate::ne);
-    });
-  }
-
-  bool decide(Value value, unsigned depth) {
-    if (auto argument = dyn_cast<BlockArgument>(value)) {
-      Operation *owner = argument.getOwner()->getParentOp();
-      auto loop = dyn_cast<scf::ForOp>(owner);
-      if (!loop || value != loop.getInductionVar())
-        return isKernel(owner);
-      // A counter is unknown for as long as its loop is not unrolled. pto-simplify has removed the loops
-      // with constant bounds and one trip, but Bisheng might prove other bounds to give one trip.
-      loop->setAttr(noUnrollAttrName, UnitAttr::get(loop.getContext()));
-      return matchPattern(loop.getLowerBound(), m_Constant())
-                 ? matchPattern(loop.getStep(), m_Constant()) &&
-                       (matchPattern(loop.getUpperBound(), m_Constant()) ||
-                        contains(loop.getUpperBound(), depth))
-                 : contains(loop.getLowerBound(), depth);
-    }
-    Operation *op = value.getDefiningOp();
-    if (isa<GetBlockIdxOp, GetBlockNumOp, GetSubblockIdxOp, GetSubblockNumOp, LdDevOp, OpaqueOp>(op))
-      return true;
-    if (isa<LoadOp, LoadScalarOp>(op))
-      return !hasScalarStore;
-    if (isa<UnrealizedConversionCastOp, arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
-            arith::ExtUIOp, arith::TruncIOp, arith::SIToFPOp, arith::UIToFPOp, arith::ExtFOp, arith::TruncFOp,
-            arith::BitcastOp>(op))
-      return contains(op->getOperand(0), depth) && !losesEveryUnknownBit(op);
-    if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp, arith::AddFOp, arith::MulFOp>(op))
-      return false;
-    // Two unknowns can cancel, as in (x + 64) - x, unless they only ever add up.
-    Value left = op->getOperand(0), right = op->getOperand(1);
-    if (matchPattern(right, m_Constant()))
-      return contains(left, depth);
-    if (matchPattern(left, m_Constant()))
-      return contains(right, depth);
-    return isa<arith::AddIOp>(op) && isSum(left) && isSum(right) && contains(left, depth) &&
-           contains(right, depth);
-  }
-
-  static bool isSum(Value value) {
-    APInt factor;
-    return !value.getDefiningOp<arith::SubIOp>() &&
-           !(matchPattern(value, m_Op<arith::MulIOp>(matchers::m_Any(), m_ConstantInt(&factor))) &&
-             factor.isNegative());
-  }
-
-  /// i * 256 + 64 is a constant once it is cut to 8 bits.
-  static bool losesEveryUnknownBit(Operation *cast) {
-    Type type = cast->getResult(0).getType();
-    return isa<arith::TruncIOp, arith::IndexCastOp, arith::IndexCastUIOp>(cast) &&
-           (type.isInteger(8) || type.isInteger(16)) && !isa<BlockArgument>(cast->getOperand(0));
-  }
-
-  bool hasScalarStore = false;
-  DenseMap<Value, bool> known;
-};
-
 /// An alloca in a scope stops Bisheng, so each opaque value is made before the scope and enters it as a
 /// register.
 void passInRegisters(VecScopeOp scope, ArrayRef<VciOp> indices, RunTimeValues &runTime) {
@@ -110,7 +32,7 @@ void passInRegisters(VecScopeOp scope, ArrayRef<VciOp> indices, RunTimeValues &r
   DenseMap<Type, Value> opaqueZeros;
   for (VciOp vci : indices) {
     Value base = vci.getIndex();
-    if (runTime.contains(base))
+    if (runTime.keepUnknown(base))
       continue;
     VectorBuilder outside(scope), inside(vci);
     outside.setLoc(vci.getLoc());

@@ -98,6 +98,9 @@ private:
   }
 
   bool fold(Operation *op) {
+    // MLIR 19 folds these as if a NaN won.
+    if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+      return false;
     SmallVector<OpFoldResult, 2> folded;
     while (folded.empty())
       if (failed(op->fold(folded)))

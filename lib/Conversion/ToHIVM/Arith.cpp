@@ -108,16 +108,41 @@ auto roundedDivision(bool isSigned, bool up) {
   };
 }
 
+/// From four products of 32-bit halves, since the scalar unit has nothing wider than 64 bits.
+llvm::Value *highWordOfProduct(ScalarBuilder &builder, llvm::Value *left, llvm::Value *right, bool isSigned) {
+  auto low = [&](llvm::Value *word) { return builder.CreateAnd(word, UINT32_MAX); };
+  auto high = [&](llvm::Value *word) { return builder.CreateLShr(word, 32); };
+  llvm::Value *leftLow = low(left), *leftHigh = high(left), *rightLow = low(right), *rightHigh = high(right);
+  auto multiplyAdd = [&](llvm::Value *a, llvm::Value *b, llvm::Value *addend) {
+    return builder.CreateAdd(builder.CreateMul(a, b), addend);
+  };
+  llvm::Value *first = multiplyAdd(leftHigh, rightLow, high(builder.CreateMul(leftLow, rightLow)));
+  llvm::Value *second = multiplyAdd(leftLow, rightHigh, low(first));
+  llvm::Value *product = multiplyAdd(leftHigh, rightHigh, high(first));
+  product = builder.CreateAdd(product, high(second));
+  if (!isSigned)
+    return product;
+  // Read as unsigned, a negative factor is 2^64 too large.
+  product = builder.CreateSub(product, builder.CreateAnd(builder.CreateAShr(left, 63), right));
+  return builder.CreateSub(product, builder.CreateAnd(builder.CreateAShr(right, 63), left));
+}
+
 void emitWideProduct(Emitter &emitter, Operation *op) {
   ScalarBuilder &builder = emitter.builder;
   Values in = emitter.get(op->getOperands());
-  llvm::Type *type = in[0]->getType(), *wide = type->getWithNewBitWidth(2 * type->getScalarSizeInBits());
+  llvm::Type *type = in[0]->getType();
+  unsigned bits = type->getScalarSizeInBits();
   bool isSigned = isa<arith::MulSIExtendedOp>(op);
+  if (bits == 64) {
+    emitter.set(op->getResults(),
+                {builder.CreateMul(in[0], in[1]), highWordOfProduct(builder, in[0], in[1], isSigned)});
+    return;
+  }
+  llvm::Type *wide = type->getWithNewBitWidth(2 * bits);
   llvm::Value *left = builder.CreateIntCast(in[0], wide, isSigned);
   llvm::Value *product = builder.CreateMul(left, builder.CreateIntCast(in[1], wide, isSigned));
-  emitter.set(op->getResults(),
-              {builder.CreateTrunc(product, type),
-               builder.CreateTrunc(builder.CreateLShr(product, type->getScalarSizeInBits()), type)});
+  emitter.set(op->getResults(), {builder.CreateTrunc(product, type),
+                                 builder.CreateTrunc(builder.CreateLShr(product, bits), type)});
 }
 
 void emitSumWithCarry(Emitter &emitter, arith::AddUIExtendedOp op) {

@@ -2,6 +2,7 @@
 
 #include "OpGroups.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "pto/Dialect/ConversionOps.h"
 #include "pto/Dialect/LoadStoreOps.h"
 
@@ -25,13 +26,32 @@ LogicalResult VdupOp::verify() {
   return success();
 }
 
-static bool reachesVstur(Value vector) {
-  return llvm::any_of(vector.getUsers(), [](Operation *user) {
-    return isa<VsturOp>(user) || (isa<VbitcastOp>(user) && reachesVstur(user->getResult(0)));
-  });
+/// What squeezed lanes become at `use`: the result of an op on them, or of a branch that yields them. Only an
+/// op's first vector counts, so that each vstur has one vsqz.
+static Value carrierAfter(OpOperand &use) {
+  Operation *user = use.getOwner(), *parent = user->getParentOp();
+  unsigned position = use.getOperandNumber();
+  if (user->hasTrait<OpTrait::ReturnLike>())
+    return user->getBlock()->args_empty() && position < parent->getNumResults() ? parent->getResult(position)
+                                                                                : Value();
+  bool isFirstVector =
+      llvm::none_of(user->getOperands().take_front(position).getTypes(), llvm::IsaPred<VRegType>);
+  bool givesVector = user->getNumResults() == 1 && isa<VRegType>(user->getResult(0).getType());
+  return isFirstVector && givesVector && !isa<VsqzOp>(user) ? user->getResult(0) : Value();
 }
 
-bool VsqzOp::feedsStore() { return reachesVstur(getResult()); }
+bool VsqzOp::feedsStore() {
+  SmallVector<Value> carriers{getResult()};
+  while (!carriers.empty()) {
+    for (OpOperand &use : carriers.pop_back_val().getUses()) {
+      if (isa<VsturOp>(use.getOwner()))
+        return true;
+      if (Value next = carrierAfter(use))
+        carriers.push_back(next);
+    }
+  }
+  return false;
+}
 
 static LogicalResult verifyHalfWidth(Operation *op, VRegType narrow, VRegType wide) {
   if (narrow.getLanes() != 2 * wide.getLanes())

@@ -2,6 +2,7 @@
 
 #include "CopyLoops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "pto/Dialect/DMAOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -44,8 +45,10 @@ void pto::emitInScalarLoops(ImplicitLocOpBuilder &builder, ArrayRef<CopyLoop> lo
 namespace {
 
 /// The two innermost loops run in the DMA engine, and the rest as scalar loops around `emitCopy`.
+/// The engine's loop counts are 1 between copies, unless the program has set them: `countsAreSet`.
 template <typename SetSize, typename SetStride1, typename SetStride2, typename CopyOp>
-void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, function_ref<void(Value, Value)> emitCopy) {
+void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, bool countsAreSet,
+                 function_ref<void(Value, Value)> emitCopy) {
   SmallVector<CopyLoop> loops;
   for (auto [count, source, destination] :
        llvm::zip(op.getLoopCounts(), op.getLoopSrcStrides(), op.getLoopDstStrides()))
@@ -56,24 +59,23 @@ void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, function_ref<void(Val
     builder.create<SetStride1>(loops[0].sourceStride, loops[0].destinationStride);
   if (inHardware > 1)
     builder.create<SetStride2>(loops[1].sourceStride, loops[1].destinationStride);
-  if (inHardware > 0)
-    builder.create<SetSize>(loops[0].count, inHardware > 1 ? loops[1].count : one);
+  if (inHardware > 0 || countsAreSet)
+    builder.create<SetSize>(inHardware > 0 ? loops[0].count : one, inHardware > 1 ? loops[1].count : one);
 
   emitInScalarLoops(builder, ArrayRef(loops).drop_front(inHardware), op.getSource(), op.getDestination(),
                     emitCopy);
 
-  // A copy without loops does not set the counts, and relies on their being 1.
   if (inHardware > 0)
     builder.create<SetSize>(one, one);
   op.erase();
 }
 
-void expandLoad(MteGmUbOp op) {
+void expandLoad(MteGmUbOp op, bool countsAreSet) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   if (op.getPadValue())
     builder.create<SetMovPadValOp>(op.getPadValue());
   expandLoops<SetLoopSizeOutToUbOp, SetLoop1StrideOutToUbOp, SetLoop2StrideOutToUbOp>(
-      builder, op, [&](Value from, Value to) {
+      builder, op, countsAreSet, [&](Value from, Value to) {
         Value zero = constantI64(builder, 0);
         Value left = op.getLeftPaddingCount(), right = op.getRightPaddingCount();
         builder.create<CopyGmToUbufOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), left ? left : zero,
@@ -83,10 +85,10 @@ void expandLoad(MteGmUbOp op) {
       });
 }
 
-void expandStore(MteUbGmOp op) {
+void expandStore(MteUbGmOp op, bool countsAreSet) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   expandLoops<SetLoopSizeUbToOutOp, SetLoop1StrideUbToOutOp, SetLoop2StrideUbToOutOp>(
-      builder, op, [&](Value from, Value to) {
+      builder, op, countsAreSet, [&](Value from, Value to) {
         Value zero = constantI64(builder, 0), cache = op.getL2CacheCtl();
         builder.create<CopyUbufToGmOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), cache ? cache : zero,
                                        op.getNburstDstStride(), op.getNburstSrcStride());
@@ -105,10 +107,16 @@ void writeControlField(Operation *op, ControlField field) {
 
 struct ExpandCopies : pto::impl::ExpandCopiesBase<ExpandCopies> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
+    bool countsAreSet = false;
+    getOperation().walk([&](Operation *op) {
+      if (isa<SetLoopSizeOutToUbOp, SetLoopSizeUbToOutOp>(op))
+        countsAreSet |=
+            !matchPattern(op->getOperand(0), m_One()) || !matchPattern(op->getOperand(1), m_One());
+    });
+    getOperation().walk([&](Operation *op) {
       TypeSwitch<Operation *>(op)
-          .Case<MteGmUbOp>(&expandLoad)
-          .Case<MteUbGmOp>(&expandStore)
+          .Case([&](MteGmUbOp copy) { expandLoad(copy, countsAreSet); })
+          .Case([&](MteUbGmOp copy) { expandStore(copy, countsAreSet); })
           .Case<SetAtomicAddOp, SetAtomicMaxOp, SetAtomicMinOp, SetAtomicNoneOp, SetAtomicF32Op,
                 SetAtomicF16Op, SetAtomicBF16Op, SetAtomicS32Op, SetAtomicS16Op, SetAtomicS8Op>(
               [](auto mode) { writeControlField(mode, mode.field); })

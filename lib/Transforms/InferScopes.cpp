@@ -37,6 +37,25 @@ bool isFence(Operation *op) {
   return isa<func::CallOp>(op) || op->getName().getStringRef() == "llvm.alloca";
 }
 
+bool loadsScalarFrom(Space space, Operation *op) {
+  return op->getNumResults() && accessesScalarIn(space, op);
+}
+
+/// Vector code cannot write GM, so a load from there may go first too.
+bool mayPrecedeVectorCode(Operation *op) {
+  return !isa<VecScopeOp>(op) && (isMemoryEffectFree(op) || loadsScalarFrom(Space::GM, op));
+}
+
+bool usesAnyOf(Operation *op, const DenseSet<Operation *> &makers) {
+  auto isAmongThem = [&](Value operand) { return makers.contains(operand.getDefiningOp()); };
+  return op
+      ->walk([&](Operation *user) {
+        return llvm::any_of(user->getOperands(), isAmongThem) ? WalkResult::interrupt()
+                                                              : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 VecScopeOp scopeOf(Value value) {
   Operation *parent = value.getParentRegion()->getParentOp();
   return isa<VecScopeOp>(parent) ? cast<VecScopeOp>(parent) : parent->getParentOfType<VecScopeOp>();
@@ -129,12 +148,7 @@ private:
       if (op.hasTrait<OpTrait::IsTerminator>())
         break;
       Contents own = contentsOf(&op);
-      // Vector code cannot write GM, so a load from there may go first too.
-      bool movable = !own.vector && !op.getNumRegions() &&
-                     (isMemoryEffectFree(&op) || (op.getNumResults() && accessesScalarIn(Space::GM, &op)));
-      if (first && movable && llvm::none_of(op.getOperands(), [&](Value operand) {
-            return inRun.contains(operand.getDefiningOp());
-          })) {
+      if (first && !own.vector && mayPrecedeVectorCode(&op) && !usesAnyOf(&op, inRun)) {
         op.moveBefore(first);
       } else if (own.fence) {
         close(own.fence);
@@ -169,6 +183,8 @@ private:
     if (home ? home == here : !isVectorUnitType(value.getType()))
       return value;
     Operation *maker = value.getDefiningOp();
+    if (maker && depth <= longestChain && liftLoad(maker, depth))
+      return value;
     if (!maker || maker->getNumRegions() || !isMemoryEffectFree(maker) || depth > longestChain)
       return {};
     bool isCountLeft = isa<PltB8Op, PltB16Op, PltB32Op>(maker) && value == maker->getResult(1);
@@ -193,6 +209,24 @@ private:
       copy = clone->getResult(cast<OpResult>(value).getResultNumber());
     }
     return copies[{value, user->getBlock()}] = copy;
+  }
+
+  /// Puts a scalar load that the source had in no scope before the scope that was inferred around it, unless
+  /// that would take it past a store or a barrier.
+  bool liftLoad(Operation *load, unsigned depth) {
+    Operation *scope = load->getParentOp();
+    if (!loadsScalarFrom(Space::UB, load) || surveyed.contains(load) || !endedBy.contains(scope))
+      return false;
+    for (Operation *earlier = load->getPrevNode(); earlier; earlier = earlier->getPrevNode())
+      if (!isMemoryEffectFree(earlier) && !hasSingleEffect<MemoryEffects::Read>(earlier))
+        return false;
+    SmallVector<Value, 2> operands;
+    for (Value operand : load->getOperands())
+      if (!operands.emplace_back(import(operand, scope, depth + 1)))
+        return false;
+    load->setOperands(operands);
+    load->moveBefore(scope);
+    return true;
   }
 
   LogicalResult explainCrossing(Value value, Operation *user) {

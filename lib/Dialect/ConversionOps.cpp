@@ -15,7 +15,7 @@ const VectorConversion *pto::findConversion(Type from, Type to) {
       {"f32", "hif8", "vcvtff", 4, Rounds | Saturates},
       {"f32", "s16", "vcvtfi", 2, Rounds | Saturates},
       {"f32", "s32", "vcvtfi", 1, Rounds | Saturates},
-      {"f32", "s64", "vcvtfi", 2, Rounds | Saturates},
+      {"f32", "s64", "vcvtfi", 2, Rounds | Saturates | Composed},
       {"f16", "f32", "vcvtff", 2, 0},
       {"f16", "f8e4m3", "vcvtff", 2, Rounds | Saturates | Composed},
       {"f16", "f8e5m2", "vcvtff", 2, Rounds | Saturates | Composed},

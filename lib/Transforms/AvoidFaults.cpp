@@ -58,6 +58,13 @@ bool isVectorPipeBarrier(Operation *op) {
   return isa<BarrierOp, PipeBarrierOp>(op) && op->getAttrOfType<PipeAttr>("pipe").getValue() == Pipe::V;
 }
 
+void warnOfChannelMerge(VstsOp store) {
+  StoreDist dist = store.getDistOrDefault();
+  if (llvm::is_contained({StoreDist::MRG4CHN_B8, StoreDist::MRG2CHN_B8, StoreDist::MRG2CHN_B16}, dist))
+    emitWarning(store.getLoc()) << "the specification says that the A5 does not run the mode "
+                                << stringifyStoreDist(dist) << "; use pto.vintlv or pto.vstsx2";
+}
+
 struct AvoidFaults : pto::impl::AvoidFaultsBase<AvoidFaults> {
   void runOnOperation() override {
     bool choosesSaturation = false;
@@ -65,6 +72,8 @@ struct AvoidFaults : pto::impl::AvoidFaultsBase<AvoidFaults> {
     getOperation().walk([&](Operation *op) {
       if (auto convert = dyn_cast<VcvtOp>(op))
         choosesSaturation |= (convert.getConversion().flags & VectorConversion::Saturates) != 0;
+      else if (auto store = dyn_cast<VstsOp>(op))
+        warnOfChannelMerge(store);
       else if (auto scope = dyn_cast<VecScopeOp>(op))
         usePostUpdateBlockLoads(scope);
       else if (isVectorPipeBarrier(op))

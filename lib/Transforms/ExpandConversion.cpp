@@ -1,5 +1,6 @@
 #include "Expansions.h"
 #include "pto/Dialect/ArithmeticOps.h"
+#include "pto/Dialect/PredicateOps.h"
 #include "pto/Dialect/ShuffleOps.h"
 
 using namespace mlir;
@@ -32,12 +33,45 @@ static Value narrowAcrossSigns(VectorBuilder &builder, VcvtOp op) {
                          op.saturates());
 }
 
+/// The low and the high words of rounded f32 lanes. A lane out of range saturates, and NaN gives zero.
+static std::pair<Value, Value> wordsOfFloat(VectorBuilder &builder, Value input, Rounding rounding) {
+  Type f32 = builder.getF32Type(), word = builder.signedLane(32);
+  auto round = [&](Value floats, Rounding mode) -> Value {
+    return builder.create<VtrcOp>(floats.getType(), floats, builder.allLanesOf(floats), mode);
+  };
+  Value whole = round(input, rounding), rest = builder.lanewise<VabsOp>(whole);
+  Value overflows = builder.compare(Comparison::Gt, rest, builder.scalar(f32, 0x1p63 - 0x1p39));
+  // Takes the multiples of `unit` out of `rest`. Each step is exact, and each count fits a signed word.
+  auto take = [&](double unit) {
+    Value count =
+        round(builder.lanewise<VmulsOp>({rest, builder.scalar(f32, 1 / unit)}), Rounding::TowardZero);
+    rest = builder.lanewise<VsubOp>({rest, builder.lanewise<VmulsOp>({count, builder.scalar(f32, unit)})});
+    return builder.convert(count, word, 0, {}, Rounding::TowardZero, /*saturate=*/true);
+  };
+  Value high = take(0x1p32), middle = builder.lanewise<VshlsOp>({take(0x1p16), builder.shiftCount(16)});
+  Value low = builder.merge({middle, builder.convert(rest, word, 0, {}, Rounding::TowardZero, true)});
+  low = builder.masked<VselOp>({builder.splat(word, builder.scalar(word, -1)), low}, overflows);
+
+  // The borrow turns the negated maximum into the minimum.
+  Value all = builder.allLanesOf(low), zero = builder.splat(word, builder.scalar(word, 0));
+  auto subtract = [&](Value words, Value carry) {
+    return builder.create<VsubcsOp>(zero.getType(), all.getType(), zero, words, carry, all);
+  };
+  VsubcsOp negatedLow = subtract(low, builder.masked<PnotOp>(overflows, all));
+  VsubcsOp negatedHigh = subtract(high, negatedLow.getCarry());
+  Value negative = builder.compare(Comparison::Lt, whole, builder.scalar(f32, 0));
+  return {builder.masked<VselOp>({negatedLow.getResult(), low}, negative),
+          builder.masked<VselOp>({negatedHigh.getResult(), high}, negative)};
+}
+
 static Value widenTo64Bits(VectorBuilder &builder, VcvtOp op) {
   Value input = builder.keepActive(op.getInput(), op.getMask());
-  Type type = input.getType();
-  Value low = builder.create<VdintlvOp>(type, type, input, input).getResult(op.getPartIndex());
-  Value sign = builder.lanewise<VshrsOp>({low, builder.shiftCount(31)});
-  return builder.create<VintlvOp>(type, type, low, sign).getLow();
+  Value lanes =
+      builder.create<VdintlvOp>(input.getType(), input.getType(), input, input).getResult(op.getPartIndex());
+  auto [low, high] = VectorBuilder::laneOf(lanes).isF32()
+                         ? wordsOfFloat(builder, lanes, op.getRounding())
+                         : std::pair(lanes, builder.lanewise<VshrsOp>({lanes, builder.shiftCount(31)}));
+  return builder.create<VintlvOp>(low.getType(), low.getType(), low, high).getLow();
 }
 
 static Value narrowFrom64Bits(VectorBuilder &builder, VcvtOp op) {

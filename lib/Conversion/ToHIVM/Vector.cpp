@@ -6,6 +6,7 @@
 #include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/ConversionOps.h"
 #include "pto/Dialect/LoadStoreOps.h"
+#include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/SyncOps.h"
 #include "pto/Target/HIVMText.h"
 
@@ -27,6 +28,24 @@ LogicalResult emitConversion(Emitter &emitter, VcvtOp op) {
     args.emplace_back(op.getPartIndex());
   return emitter.emitIntrinsic(op, conversion.family + "." + conversion.from + "2" + conversion.to + ".x",
                                args, /*exactTypes=*/true);
+}
+
+/// Before CANN 9.0.0, these instructions take the scalar for 8-bit lanes in 16 bits.
+LogicalResult emitWithScalar(Emitter &emitter, Instruction op) {
+  Type lane = getDataType(op).getElementType();
+  if (!emitter.options.cann.usesBeta1Names() || elementBits(lane) != 8)
+    return emitter.emitFromRecord(op, /*exactTypes=*/isa<VcmpsOp>(op));
+  IntrinsicArgs args;
+  op.getIntrinsicArgs(args);
+  Values arguments;
+  for (const IntrinsicArg &arg : args) {
+    llvm::Value *&value = arguments.emplace_back(emitter.argument(op, arg));
+    if (value->getType()->isIntegerTy(8))
+      value = emitter.builder.CreateIntCast(value, emitter.builder.getInt16Ty(), elementName(lane) == "s8");
+  }
+  emitter.setResults(op, emitter.callIntrinsic(expandIntrinsicName(op.getInfo().intrinsicBeta1, op, false),
+                                               emitter.convertType(op->getResult(0).getType()), arguments));
+  return success();
 }
 
 /// A load or store whose record passes `pointer, bytesOf(offset)`. The instruction's offset field is used
@@ -105,7 +124,8 @@ void pto::addVectorLowerings(LoweringTable &table) {
     return emitter.reinterpret(emitter.get(op->getOperand(0)),
                                emitter.convertType(op->getResult(0).getType()));
   });
-  table.add<VcmpOp, VcmpsOp>(
+  table.add<VbrOp, VdupOp, VcmpsOp>(emitWithScalar);
+  table.add<VcmpOp>(
       [](Emitter &emitter, Instruction op) { return emitter.emitFromRecord(op, /*exactTypes=*/true); });
   table.add<VcvtOp>(emitConversion);
   table.add<VldsOp, Vldsx2Op, VstsOp, Vstsx2Op>(emitOffsetAccess);

@@ -68,6 +68,12 @@ Value expandBFloat(VectorBuilder &builder, Operation *op) {
       .Case([&](VaxpyOp) {
         return builder.masked<VmulaOp>({operand(1), operand(0), splat(2)}, lastOperand(op));
       })
+      // vmaxs would let NaN through.
+      .Case([&](VreluOp) {
+        Value zero = builder.scalar(builder.getBF16Type(), 0);
+        return builder.keepActive(operand(0),
+                                  builder.compare(Comparison::Gt, operand(0), zero, lastOperand(op)));
+      })
       .Case([&](VlreluOp) { return builder.masked<VpreluOp>({operand(0), splat(1)}, lastOperand(op)); })
       .Case([&](VpreluOp) {
         Value negative =
@@ -113,6 +119,13 @@ Value expandByteSum(VectorBuilder &builder, VcaddOp op) {
                             builder.pattern(op.getType().getMaskType(), MaskPattern::VL1));
 }
 
+/// A comparison of 64-bit lanes sets only the bits of their low words, so its complement must do the same.
+Value keepLowWords(VectorBuilder &builder, Value mask) {
+  auto type = cast<MaskType>(mask.getType());
+  Value lowWords = builder.create<PdintlvB32Op>(type, type, mask, mask).getLow();
+  return builder.create<PintlvB32Op>(type, type, lowWords, builder.pattern(type, MaskPattern::None)).getLow();
+}
+
 /// Only lt, gt and, between vectors, eq are on record for every type.
 Value expandComparison(VectorBuilder &builder, Comparison comparison, Value left, Value right, Value mask) {
   using enum Comparison;
@@ -122,6 +135,8 @@ Value expandComparison(VectorBuilder &builder, Comparison comparison, Value left
     return {};
   if (!withScalar && (comparison == Eq || (lane.isUnsignedInteger(16) && comparison != Ge)))
     return {};
+  if (lane.isInteger(64))
+    mask = keepLowWords(builder, mask);
   auto holds = [&](Comparison other) { return builder.compare(other, left, right, mask); };
   if (comparison == Ne || (lane.isInteger() && comparison != Eq))
     return builder.masked<PnotOp>(holds(comparison == Ne ? Eq : comparison == Le ? Gt : Lt), mask);

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from runtest import TYPES, check, run
+from runtest import TYPES, check, rng, run
 
 ELEMENTS = {dtype: name for name, dtype in TYPES.items()}
 BOTH_VERSIONS = ("9.0.0", "9.0.0-beta.1")
@@ -125,3 +125,22 @@ class Scope:
             run(self.kernel(), image, flags=[f"--cann-output-version={version}", *flags], **options)
             for address, want, label, tolerance in self.expected:
                 check(image[address : address + want.nbytes].view(want.dtype), want.ravel(), label, **tolerance)
+
+
+def lanes_of(element):
+    return 256 // TYPES[element].itemsize
+
+
+def some_lanes(count):
+    """A random mask with most lanes active."""
+    return rng.random(count) < 0.8
+
+
+def masked(active, values):
+    """Inactive lanes become zero."""
+    return np.where(active, values, np.zeros_like(values))
+
+
+def padded(values, count):
+    """Zeros follow, up to `count` lanes."""
+    return np.concatenate([values, np.zeros(count - len(values), values.dtype)])

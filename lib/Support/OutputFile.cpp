@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -37,4 +38,11 @@ static Error replaceFile(StringRef path, function_ref<void(raw_ostream &)> write
 Error pto::writeOutputFile(StringRef path, function_ref<void(raw_ostream &)> write) {
   Error error = replaceFile(path, write);
   return error ? createFileError(path, std::move(error)) : Error::success();
+}
+
+Error pto::checkOutputFolder(StringRef path) {
+  StringRef folder = sys::path::parent_path(path);
+  if (!folder.empty() && !sys::fs::is_directory(folder))
+    return createStringError("cannot write '" + path + "': there is no folder '" + folder + "'");
+  return Error::success();
 }

@@ -4,9 +4,7 @@
 #include "pto/Support/Spelling.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 using llvm::createStringError;
 using llvm::Error;
@@ -148,10 +146,7 @@ Array &Buffers::use(const Flag &flag) {
 Error Buffers::planSave(StringRef flag) {
   if (Error error = parseUse("save", flag, true).moveInto(saves.emplace_back()))
     return error;
-  StringRef folder = llvm::sys::path::parent_path(saves.back().path);
-  if (!folder.empty() && !llvm::sys::fs::is_directory(folder))
-    return createStringError("cannot write '" + saves.back().path + "': there is no folder '" + folder + "'");
-  return Error::success();
+  return checkOutputFolder(saves.back().path);
 }
 
 Error Buffers::planPrint(StringRef flag) {

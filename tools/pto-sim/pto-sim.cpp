@@ -9,6 +9,7 @@
 #include "llvm/Support/JSON.h"
 
 #include <chrono>
+#include <cmath>
 
 using namespace pto::sim;
 namespace cl = llvm::cl;
@@ -73,6 +74,9 @@ void parseCommandLine(int argc, char **argv) {
   cl::HideUnrelatedOptions({&category, &compilerCategory});
   cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "pto-sim " << pto::version() << '\n'; });
   cl::ParseCommandLineOptions(argc, argv, "Runs an Ascend A5 kernel on this CPU\n");
+  for (const auto *tolerance : {&relativeTolerance, &absoluteTolerance})
+    if (*tolerance < 0 || std::isnan(*tolerance))
+      orExit(llvm::createStringError("--" + tolerance->ArgStr + " must be 0 or more"));
 }
 
 RunResult runWithProgress(const Program &program, RunOptions options) {
@@ -145,6 +149,8 @@ int main(int argc, char **argv) {
     orExit(buffers.planPrint(text));
   for (const std::string &text : expectFlags)
     orExit(buffers.planComparison(text));
+  for (const auto *path : {&statisticsPath, &tracePath})
+    orExit(pto::checkOutputFolder(*path));
 
   RunResult result = runWithProgress(*program, std::move(options));
   for (const Finding &finding : result.findings)

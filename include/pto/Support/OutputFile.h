@@ -11,4 +11,7 @@ inline llvm::Error writeOutputFile(llvm::StringRef path, llvm::StringRef bytes) 
   return writeOutputFile(path, [&](llvm::raw_ostream &stream) { stream << bytes; });
 }
 
+/// Fails if the folder of `path` does not exist. For a check before the work that makes the output.
+llvm::Error checkOutputFolder(llvm::StringRef path);
+
 } // namespace pto

@@ -55,6 +55,8 @@ for element in FLOATS + INTEGERS:
     scope.output(convert(scope, convert(scope, scope.input(want), "!pto.hif8"), element), want, f"{element} by hif8")
 
 codes = np.arange(256, dtype=np.uint8)
+for byte in (codes, codes.view(np.int8)):
+    scope.output(convert(scope, scope.input(byte), "f16"), byte.astype(np.float16), f"every {byte.dtype} to f16")
 nibbles = np.stack([codes & 15, codes >> 4], 1).ravel()
 values = (np.where(nibbles & 8, -0.25, 0.25) * (nibbles & 7)).astype(TYPES["bf16"])
 pairs = convert(scope, scope.input(codes, "!pto.f4E1M2x2"), "!pto.bf16x2")

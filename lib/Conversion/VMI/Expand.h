@@ -47,6 +47,7 @@ private:
   mlir::Value convertOnce(mlir::Value source, mlir::Type element, bool saturates,
                           std::optional<Rounding> rounding);
   mlir::Value convertInteger(mlir::Value source, mlir::IntegerType to, bool saturates);
+  mlir::Value byteToHalf(mlir::Value source);
   mlir::Value unsignedToFloat(mlir::Value source, std::optional<Rounding> rounding);
   mlir::Value floatToUnsigned(mlir::Value source, std::optional<Rounding> rounding);
   mlir::Value isBelow(mlir::Value vector, int64_t limit);

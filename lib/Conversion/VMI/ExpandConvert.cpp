@@ -55,6 +55,13 @@ Value Expander::convertInteger(Value source, IntegerType to, bool saturates) {
   return reinterpret(source, to);
 }
 
+/// Between 1,024 and 2,048 the bits of an f16 count in ones, so a byte can be added to those of 1,536.
+Value Expander::byteToHalf(Value source) {
+  constexpr int64_t bias = 1536, biasBits = 0x6600;
+  Value wide = convertInteger(source, integerOf(getF16Type(), 16, true), false);
+  return apply<AddScalarOp>(reinterpret(apply<AddScalarOp>(wide, biasBits), getF16Type()), -bias);
+}
+
 /// Numbers with the top bit set are halved, keeping a sticky bit for the rounding, and doubled afterwards.
 Value Expander::unsignedToFloat(Value source, std::optional<Rounding> rounding) {
   Type word = integerOf(getF32Type(), 32, true);
@@ -84,6 +91,8 @@ Value Expander::convert(Value source, Type element, bool saturates, std::optiona
   if (from.isInteger() && element.isInteger())
     return convertInteger(source, cast<IntegerType>(element), saturates);
 
+  if (from.isInteger(8) && element.isF16())
+    return byteToHalf(source);
   if (from.isInteger()) {
     // Only a 32-bit integer is rounded on its way to f32, where there is no mode "O".
     std::optional<Rounding> first = rounding == Rounding::Odd ? std::nullopt : rounding;

@@ -1,6 +1,7 @@
 #include "pto/Dialect/VMIOps.h"
 
 #include "OpGroups.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -229,6 +230,10 @@ template <typename Op> static LogicalResult verifyAccess(Op op, ValueRange vecto
   if (mode != "continuous" && mode != "brc")
     return op.emitOpError() << "cannot have a group in mode \"" << mode << "\"";
 
+  if (APInt stride; op.getGroup() != 1U && matchPattern(op.getStride(), m_ConstantInt(&stride)) &&
+                    stride.abs().uge(ubBytes))
+    return op.emitOpError() << "has rows " << stride.getSExtValue() << " elements apart, but UB has only "
+                            << ubBytes << " bytes";
   return verifyGroups(op, vectors.front(), op.getGroup().value_or(1));
 }
 

@@ -6,10 +6,7 @@ using pto::layout::numSlots;
 
 namespace pto::vmi {
 
-unsigned numWindows(Width width) {
-  constexpr unsigned ubBytes = 256 * 1024;
-  return width == maxWidth ? 1 : ubBytes >> (width + 16);
-}
+unsigned numWindows(Width width) { return width == maxWidth ? 1 : ubBytes >> (width + 16); }
 
 template <typename Op>
 void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &facts) {

@@ -66,6 +66,14 @@ TEST(Layout, WideningSplitsEvenFromOdd) {
   EXPECT_EQ(Layout::dense(256, 2).widened(2), Layout::dense(256, 2));
 }
 
+TEST(Layout, RisesEvenlyUnlessBitsAreSkippedOrPadded) {
+  EXPECT_TRUE(Layout().risesEvenly());
+  EXPECT_TRUE(Layout::dense(6, 2).risesEvenly());
+  EXPECT_TRUE(Layout::dense(256, 2, 2).risesEvenly());
+  EXPECT_FALSE(Layout::dense(256, 2).with(7, 7).risesEvenly());
+  EXPECT_FALSE(Layout().with(5, 0).risesEvenly());
+}
+
 TEST(Layout, GivesEachElementOnePlaceAndNoRegisterIsEmpty) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 300; ++trial) {

@@ -58,7 +58,8 @@ function(pto_tablegen source output)
     DEPENDS ${source}
     DEPFILE ${file}.d
     COMMENT "Generating ${output}")
-  string(MAKE_C_IDENTIFIER generate_${output} target)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  string(MAKE_C_IDENTIFIER generate_${folder}_${output} target)
   add_custom_target(${target} DEPENDS ${file})
   add_dependencies(pto-generated ${target})
 endfunction()

@@ -1,4 +1,4 @@
-pto_add_library(PTOCompiler MLIR LINK PTOConversion PTOTransforms MLIRParser)
+pto_add_library(PTOCompiler MLIR LINK PTOConversion PTOOptimizer PTOTransforms MLIRParser)
 
 # TileLang keys its cache of kernels on the version, so the version follows the sources.
 file(GLOB_RECURSE versioned CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/lib/*

@@ -4,6 +4,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "pto/Compiler/Compiler.h"
 #include "pto/Conversion/LowerVMI.h"
+#include "pto/Optimizer/Passes.h"
 #include "pto/Transforms/Passes.h"
 
 using namespace mlir;
@@ -11,6 +12,28 @@ using namespace mlir;
 void pto::registerSourceDialects(DialectRegistry &registry) {
   registry
       .insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, scf::SCFDialect>();
+}
+
+/// Cleans up each loop body once, before unrolling copies it, and again after, when counters are constants.
+static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
+  using namespace pto;
+  passes.addPass(createCombine());
+  passes.addPass(createForwardStores());
+  passes.addPass(createRemoveBarriers());
+  passes.addPass(createSimplify());
+  passes.addPass(createFuseAccesses());
+  passes.addPass(createHoist());
+  if (softPostUpdate)
+    passes.addPass(createPostUpdateLoops());
+  passes.addPass(createUnroll());
+  passes.addPass(createSimplify());
+  passes.addPass(createCombine());
+  passes.addPass(createRelaxMasks());
+  passes.addPass(createFoldOffsets());
+  passes.addPass(createSimplify());
+  passes.addPass(createReassociate());
+  passes.addPass(createSchedule());
+  passes.addPass(createRematerialize());
 }
 
 void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
@@ -27,6 +50,14 @@ void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createExpandCopies());
   passes.addPass(createExpandMissingOps());
   passes.addPass(createSimplify());
+
+  if (options.optimize) {
+    addOptimizations(passes, options.softPostUpdate);
+  } else if (options.softPostUpdate) {
+    passes.addPass(createPostUpdateLoops());
+    passes.addPass(createSimplify());
+  }
+  passes.addPass(createWarnSpills());
 
   // What Bisheng needs. The vci bases come after all folding.
   passes.addPass(createAvoidFaults());

@@ -1,8 +1,8 @@
 #include "pto/Transforms/Passes.h"
 
+#include "IntegerRange.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
-#include "mlir/Interfaces/InferIntRangeInterface.h"
 #include "pto/Dialect/StructureOps.h"
 
 namespace pto {
@@ -14,29 +14,6 @@ using namespace mlir;
 using namespace pto;
 
 namespace {
-
-/// Looks a few ops up from a value. A full data-flow analysis would cost more than the rest of a compile.
-ConstantIntRanges rangeOf(Value value, unsigned depth = 0) {
-  constexpr unsigned deepest = 6;
-  ConstantIntRanges range =
-      ConstantIntRanges::maxRange(ConstantIntRanges::getStorageBitwidth(value.getType()));
-  if (depth > deepest)
-    return range;
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
-    return ConstantIntRanges::fromSigned(rangeOf(loop.getLowerBound(), depth + 1).smin(),
-                                         rangeOf(loop.getUpperBound(), depth + 1).smax());
-  auto op = value.getDefiningOp<InferIntRangeInterface>();
-  if (!op || !llvm::all_of(op->getOperandTypes(), [](Type type) { return type.isIntOrIndex(); }))
-    return range;
-  SmallVector<ConstantIntRanges> operands;
-  for (Value operand : op->getOperands())
-    operands.push_back(rangeOf(operand, depth + 1));
-  op.inferResultRanges(operands, [&](Value result, const ConstantIntRanges &inferred) {
-    if (result == value)
-      range = inferred;
-  });
-  return range;
-}
 
 /// The counter's last value is up to a step past the upper bound, and must fit too.
 bool fitsSixteenBits(scf::ForOp loop) {

@@ -2,6 +2,7 @@
 #include "Emitter.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/StructureOps.h"
+#include "pto/Dialect/UnrollHints.h"
 
 using namespace mlir;
 using namespace pto;
@@ -54,10 +55,10 @@ void tagLoop(llvm::BranchInst *backEdge, StringRef property, llvm::Constant *val
 }
 
 void tagUnrolling(Emitter &emitter, scf::ForOp loop, llvm::BranchInst *backEdge) {
-  auto hint = loop->getAttrOfType<StringAttr>("pto.unroll");
+  auto hint = loop->getAttrOfType<StringAttr>(unrollAttrName);
   if (loop->hasAttr(noUnrollAttrName) || (hint && hint == "disable"))
     tagLoop(backEdge, "llvm.loop.unroll.disable");
-  else if (auto factor = loop->getAttrOfType<IntegerAttr>("pto.unroll_factor"))
+  else if (auto factor = loop->getAttrOfType<IntegerAttr>(unrollFactorAttrName))
     tagLoop(backEdge, "llvm.loop.unroll.count",
             emitter.builder.getInt32(factor.getValue().getLimitedValue(INT32_MAX)));
   else if (hint)

@@ -1,0 +1,33 @@
+// The passes that make physical vector code faster. They leave dead and repeated ops for pto-simplify.
+include "mlir/Pass/PassBase.td"
+
+class PTO_Optimization<string name, string text> : Pass<"pto-" # name, "::mlir::ModuleOp"> {
+  let summary = text;
+  let dependentDialects = ["::pto::PTODialect", "::mlir::scf::SCFDialect"];
+}
+
+def Combine : PTO_Optimization<"combine", "Replace vector ops by fewer or cheaper ones">;
+
+def RelaxMasks : PTO_Optimization<"relax-masks", "Drop masks and selects that change only lanes that nothing reads">;
+
+def FuseAccesses : PTO_Optimization<"fuse-accesses", "Let a load or store do the shuffle next to it">;
+
+def ForwardStores : PTO_Optimization<"forward-stores", "Replace a load by the register that was stored or loaded there">;
+
+def RemoveBarriers : PTO_Optimization<"remove-barriers", "Remove each mem_bar that orders no two accesses to the same bytes">;
+
+def Hoist : PTO_Optimization<"hoist", "Move invariants out of vector loops while registers last">;
+
+def PostUpdateLoops : PTO_Optimization<"post-update", "Let the loads and stores of a loop advance their own pointers">;
+
+def Unroll : PTO_Optimization<"unroll", "Unroll vector loops that ask for it or would wait on their own results">;
+
+def Reassociate : PTO_Optimization<"reassociate", "Turn chains of exactly associative ops into trees">;
+
+def FoldOffsets : PTO_Optimization<"fold-offsets", "Give neighbouring accesses one base and immediate offsets">;
+
+def Schedule : PTO_Optimization<"schedule", "Interleave independent chains within the register files">;
+
+def Rematerialize : PTO_Optimization<"rematerialize", "Rebuild splats and masks at their uses when registers run out">;
+
+def WarnSpills : PTO_Optimization<"warn-spills", "Warn where the live values overflow Bisheng's spill stack">;

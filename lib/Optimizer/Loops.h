@@ -1,0 +1,17 @@
+#pragma once
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace pto::opt {
+
+/// How often the body runs, if the bounds and the step are constants.
+inline std::optional<uint64_t> tripCountOf(mlir::scf::ForOp loop) {
+  std::optional<int64_t> lower = mlir::getConstantIntValue(loop.getLowerBound()),
+                         upper = mlir::getConstantIntValue(loop.getUpperBound()),
+                         step = mlir::getConstantIntValue(loop.getStep());
+  if (!lower || !upper || !step || *step <= 0)
+    return std::nullopt;
+  return *upper <= *lower ? 0 : (static_cast<uint64_t>(*upper) - *lower - 1) / *step + 1;
+}
+
+} // namespace pto::opt

@@ -1,0 +1,217 @@
+#include "Memory.h"
+
+#include "Scopes.h"
+#include "Transforms/IntegerRange.h"
+#include "pto/Dialect/ScalarOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace pto::opt {
+
+void Address::add(const Address &other, uint32_t factor) {
+  constant += other.constant * factor;
+  isWide &= other.isWide;
+  for (const Term &term : other.terms) {
+    auto *at = llvm::partition_point(
+        terms, [&](const Term &own) { return std::less()(own.value.getImpl(), term.value.getImpl()); });
+    if (at == terms.end() || at->value != term.value)
+      at = terms.insert(at, {term.value, 0, term.bounds});
+    at->factor += term.factor * factor;
+    if (at->factor == 0)
+      terms.erase(at);
+  }
+}
+
+std::optional<int32_t> Address::distanceTo(const Address &other) const {
+  return terms == other.terms ? std::optional(static_cast<int32_t>(other.constant - constant)) : std::nullopt;
+}
+
+bool mayOverlap(const Footprint &a, const Footprint &b, Operation *loop) {
+  if (!a.start || !b.start)
+    return true;
+  // The range of b's start less a's.
+  int64_t least = static_cast<int32_t>(b.start->constant - a.start->constant), greatest = least;
+  auto accumulate = [&](const Address &own, const Address &other, int64_t sign) {
+    for (const Address::Term &term : own.terms) {
+      if (llvm::is_contained(other.terms, term) && !(loop && isDefinedIn(term.value, loop)))
+        continue;
+      if (!term.bounds)
+        return false;
+      int64_t factor = sign * static_cast<int32_t>(term.factor);
+      least += std::min(factor * term.bounds->first, factor * term.bounds->second);
+      greatest += std::max(factor * term.bounds->first, factor * term.bounds->second);
+    }
+    return true;
+  };
+  if (!accumulate(*b.start, *a.start, 1) || !accumulate(*a.start, *b.start, -1) || !llvm::isInt<31>(least) ||
+      !llvm::isInt<31>(greatest))
+    return true;
+  return least < int64_t{a.bytes} && greatest > -int64_t{b.bytes};
+}
+
+static unsigned pointeeBytes(Value pointer) {
+  return elementBits(cast<PtrType>(pointer.getType()).getElementType()) / 8;
+}
+
+std::optional<OffsetOperands> OffsetOperands::of(Operation *op) {
+  if (!isa<VldsOp, Vldsx2Op, VstsOp, Vstsx2Op>(op))
+    return std::nullopt;
+  unsigned at = isa<Vstsx2Op>(op) ? 2 : isa<VstsOp>(op) ? 1 : 0;
+  return OffsetOperands{op->getOpOperand(at), op->getOpOperand(at + 1)};
+}
+
+unsigned OffsetOperands::elementBytes() const { return pointeeBytes(pointer.get()); }
+
+std::optional<StoreShape> StoreShape::of(VstsOp op) {
+  switch (op.getDistOrDefault()) {
+  case StoreDist::NORM_B8:
+    return StoreShape{1, 1};
+  case StoreDist::NORM_B16:
+    return StoreShape{2, 2};
+  case StoreDist::NORM_B32:
+    return StoreShape{4, 4};
+  case StoreDist::ONEPT_B8:
+    return StoreShape{1, 1, true};
+  case StoreDist::ONEPT_B16:
+    return StoreShape{2, 2, true};
+  case StoreDist::ONEPT_B32:
+    return StoreShape{4, 4, true};
+  case StoreDist::PK_B16:
+    return StoreShape{2, 1};
+  case StoreDist::PK_B32:
+    return StoreShape{4, 2};
+  case StoreDist::PK4_B32:
+    return StoreShape{4, 1};
+  default:
+    return std::nullopt;
+  }
+}
+
+static uint32_t bytesLoaded(LoadDist dist) {
+  using enum LoadDist;
+  switch (dist) {
+  case BRC_B8:
+    return 1;
+  case BRC_B16:
+    return 2;
+  case BRC_B32:
+    return 4;
+  case BRC_BLK:
+  case E2B_B16:
+  case E2B_B32:
+    return blockBytes;
+  case UNPK4:
+    return registerBytes / 4;
+  case UNPK_B8:
+  case UNPK_B16:
+  case UNPK_B32:
+  case US_B8:
+  case US_B16:
+    return registerBytes / 2;
+  case DS_B8:
+  case DS_B16:
+    return 2 * registerBytes;
+  default:
+    return registerBytes;
+  }
+}
+
+uint32_t MemoryAnalysis::bytesStored(VstsOp op) {
+  std::optional<StoreShape> shape = StoreShape::of(op);
+  if (!shape)
+    return registerBytes;
+  if (shape->isOnePoint)
+    return shape->storedBytes;
+  ByteSet active = known.mask(op.getMask()).maybeActive(shape->laneBytes);
+  size_t extent = isSubset(active, firstBytes(active.count())) ? active.count() : registerBytes;
+  return extent / shape->laneBytes * shape->storedBytes;
+}
+
+/// The bits that hold an address or a part of one; 0 for a type that cannot.
+static unsigned addressBitsOf(Type type) {
+  return isa<PtrType, IndexType>(type) ? 64 : type.isInteger() ? type.getIntOrFloatBitWidth() : 0;
+}
+
+std::optional<Address> MemoryAnalysis::expand(Operation *op, unsigned depth) {
+  if (op->getNumResults() != 1 ||
+      !llvm::all_of(op->getOperandTypes(), [](Type type) { return addressBitsOf(type) >= 32; }))
+    return std::nullopt;
+  auto sum = [&](uint32_t first, uint32_t second = 0) {
+    Address address{.isWide = addressBitsOf(op->getOperand(0).getType()) == 64};
+    address.add(addressOf(op->getOperand(0), depth), first);
+    if (second)
+      address.add(addressOf(op->getOperand(1), depth), second);
+    return address;
+  };
+  if (isa<CastPtrOp, PtrToIntOp, IntToPtrOp, arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
+          arith::ExtUIOp, arith::TruncIOp>(op))
+    return sum(1);
+  if (isa<AddPtrOp>(op) && pointeeBytes(op->getResult(0)))
+    return sum(1, pointeeBytes(op->getResult(0)));
+  if (isa<arith::AddIOp, arith::SubIOp>(op))
+    return sum(1, isa<arith::AddIOp>(op) ? 1 : -1);
+  // Folding puts a constant on the right.
+  std::optional<APInt> right =
+      isa<arith::MulIOp, arith::ShLIOp>(op) ? constantBits(op->getOperand(1)) : std::nullopt;
+  if (right && isa<arith::MulIOp>(op))
+    return sum(right->getLoBits(32).getZExtValue());
+  if (right && right->ult(32))
+    return sum(1U << right->getZExtValue());
+  return std::nullopt;
+}
+
+Address MemoryAnalysis::addressOf(Value value, unsigned depth) {
+  constexpr unsigned deepest = 16, mostTerms = 6, boundBits = 24;
+  if (std::optional<APInt> bits = constantBits(value))
+    return {.constant = static_cast<uint32_t>(bits->getLoBits(32).getZExtValue()),
+            .isWide = bits->isSignedIntN(32)};
+  if (auto found = addresses.find(value); found != addresses.end())
+    return found->second;
+  Operation *op = value.getDefiningOp();
+  std::optional<Address> address = op && depth < deepest ? expand(op, depth + 1) : std::nullopt;
+  if (address && address->terms.size() <= mostTerms)
+    return addresses[value] = *address;
+
+  Address::Term term{value, 1, std::nullopt};
+  if (value.getType().isSignlessIntOrIndex())
+    if (ConstantIntRanges range = rangeOf(value);
+        range.smin().isSignedIntN(boundBits) && range.smax().isSignedIntN(boundBits))
+      term.bounds.emplace(range.smin().getSExtValue(), range.smax().getSExtValue());
+  return addresses[value] = Address{.terms = {term}};
+}
+
+Footprint MemoryAnalysis::blockFootprint(Value pointer, Value blockStride, Value repeatStride, bool writes) {
+  Footprint footprint{.reads = !writes, .writes = writes};
+  std::optional<APInt> stride = constantBits(blockStride), skipped = constantBits(repeatStride);
+  if (!stride || !skipped)
+    return footprint;
+  // From the pointer on, which holds for the post-update form too.
+  footprint.start = addressOf(pointer);
+  footprint.bytes =
+      (skipped->getZExtValue() + 1) * blockBytes + stride->getZExtValue() * (registerBytes - blockBytes);
+  return footprint;
+}
+
+Footprint MemoryAnalysis::footprintOf(Operation *op) {
+  if (std::optional<OffsetOperands> operands = OffsetOperands::of(op)) {
+    bool writes = isa<VstsOp, Vstsx2Op>(op);
+    Address start = addressOf(operands->pointer.get());
+    if (!isPostUpdate(op))
+      start.add(addressOf(operands->offset.get()), operands->elementBytes());
+    return {!writes, writes, start,
+            isa<VldsOp>(op)   ? bytesLoaded(cast<VldsOp>(op).getDist())
+            : isa<VstsOp>(op) ? bytesStored(cast<VstsOp>(op))
+                              : 2 * registerBytes};
+  }
+  if (auto load = dyn_cast<VsldbOp>(op))
+    return blockFootprint(load.getSource(), load.getBlockStride(), load.getRepeatStride(), false);
+  if (auto store = dyn_cast<VsstbOp>(op))
+    return blockFootprint(store.getDestination(), store.getBlockStride(), store.getRepeatStride(), true);
+  if (isa<Vgather2Op, Vgather2BcOp, VgatherbOp, PldsOp, PldiOp, LoadOp, LoadScalarOp>(op))
+    return {.reads = true};
+  bool touches = !op->getNumRegions() && !isMemoryEffectFree(op);
+  return {touches, touches};
+}
+
+} // namespace pto::opt

@@ -1,0 +1,77 @@
+// Which bytes of UB an op may touch.
+#pragma once
+
+#include "KnownLanes.h"
+#include "pto/Dialect/LoadStoreOps.h"
+
+namespace pto::opt {
+
+/// A constant plus multiples of values, modulo 2^32. UB is far smaller, so two valid addresses that are equal
+/// in that sense are the same, even if the program's 32-bit arithmetic wrapped on the way.
+struct Address {
+  struct Term {
+    mlir::Value value;
+    uint32_t factor;
+    /// The least and the greatest that `value` can be, if they are known and small.
+    std::optional<std::pair<int32_t, int32_t>> bounds;
+
+    bool operator==(const Term &other) const { return value == other.value && factor == other.factor; }
+  };
+  /// In an order that depends only on the values.
+  llvm::SmallVector<Term, 2> terms;
+  uint32_t constant = 0;
+  /// Whether it was computed in 64 bits throughout.
+  bool isWide = true;
+
+  void add(const Address &other, uint32_t factor);
+  /// How many bytes `other` is past this, if that is a constant.
+  std::optional<int32_t> distanceTo(const Address &other) const;
+};
+
+struct Footprint {
+  bool reads = false, writes = false;
+  /// Without a start, any byte may be touched.
+  std::optional<Address> start;
+  uint32_t bytes = 0;
+
+  bool isAccess() const { return reads || writes; }
+};
+
+/// With `loop`, the two may run in different iterations of it or of loops inside it.
+bool mayOverlap(const Footprint &a, const Footprint &b, mlir::Operation *loop = nullptr);
+
+/// The operands of a load or store that is written `%pointer[%offset]` and counts its offset in elements.
+struct OffsetOperands {
+  mlir::OpOperand &pointer, &offset;
+
+  static std::optional<OffsetOperands> of(mlir::Operation *op);
+  unsigned elementBytes() const;
+};
+
+/// How a `vsts` takes its register: the first `storedBytes` of each lane, or of lane 0 alone.
+struct StoreShape {
+  unsigned laneBytes, storedBytes;
+  bool isOnePoint = false;
+
+  /// Nothing for the distributions that reorder lanes.
+  static std::optional<StoreShape> of(VstsOp op);
+};
+
+class MemoryAnalysis {
+public:
+  /// An op on a stream or a special register counts as writing anywhere, which keeps such ops in order.
+  Footprint footprintOf(mlir::Operation *op);
+
+  KnownLanes known;
+
+private:
+  Address addressOf(mlir::Value value, unsigned depth = 0);
+  std::optional<Address> expand(mlir::Operation *op, unsigned depth);
+  uint32_t bytesStored(VstsOp op);
+  Footprint blockFootprint(mlir::Value pointer, mlir::Value blockStride, mlir::Value repeatStride,
+                           bool writes);
+
+  llvm::DenseMap<mlir::Value, Address> addresses;
+};
+
+} // namespace pto::opt

@@ -1,0 +1,67 @@
+#include "VectorOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "pto/Dialect/ArithmeticOps.h"
+#include "pto/Dialect/ReductionOps.h"
+#include "pto/Dialect/ShuffleOps.h"
+
+using namespace mlir;
+
+namespace pto::opt {
+
+unsigned laneBytesOf(Value value) {
+  if (auto mask = dyn_cast<MaskType>(value.getType()))
+    return static_cast<unsigned>(mask.getGranularity()) / 8;
+  return registerBytes / cast<VRegType>(value.getType()).getLanes();
+}
+
+Value registerOf(Value value) {
+  for (Operation *op = value.getDefiningOp(); op && isRegisterCast(op); op = value.getDefiningOp())
+    value = op->getOperand(0);
+  return value;
+}
+
+Value castTo(OpBuilder &builder, Value value, Type type) {
+  if (value.getType() != type)
+    value = registerOf(value);
+  if (value.getType() == type)
+    return value;
+  if (isa<MaskType>(type))
+    return builder.create<PbitcastOp>(value.getLoc(), type, value);
+  return builder.create<VbitcastOp>(value.getLoc(), type, value);
+}
+
+bool isLanewise(Operation *op) {
+  if (auto fused = dyn_cast<VexpdifOp>(op))
+    return fused.getInput().getType() == fused.getType();
+  if (auto fill = dyn_cast<VdupOp>(op))
+    return !isa<VRegType>(fill.getInput().getType());
+  return isa<VaddOp, VsubOp, VmulOp, VdivOp, VmaxOp, VminOp, VandOp, VorOp, VxorOp, VpreluOp, VshlOp, VshrOp,
+             VaddsOp, VmulsOp, VmaxsOp, VminsOp, VlreluOp, VshlsOp, VshrsOp, VabsOp, VnegOp, VexpOp, VlnOp,
+             VsqrtOp, VreluOp, VnotOp, VmulaOp, VmaddOp, VaxpyOp, VtrcOp>(op);
+}
+
+bool isReduction(Operation *op) {
+  return isa<VcaddOp, VcmaxOp, VcminOp, VcgaddOp, VcgmaxOp, VcgminOp, VcpaddOp>(op);
+}
+
+bool isVectorInstruction(Operation *op) {
+  auto instruction = dyn_cast<Instruction>(op);
+  return instruction && instruction.getInfo().pipe == Pipe::V && !isRegisterCast(op);
+}
+
+std::optional<APInt> constantBits(Value scalar) {
+  while (auto cast = scalar.getDefiningOp<UnrealizedConversionCastOp>())
+    scalar = cast.getOperand(0);
+  auto constant = scalar.getDefiningOp<arith::ConstantOp>();
+  if (!constant)
+    return std::nullopt;
+  if (auto real = dyn_cast<FloatAttr>(constant.getValue()))
+    return real.getValue().bitcastToAPInt();
+  if (auto integer = dyn_cast<IntegerAttr>(constant.getValue()))
+    return integer.getValue();
+  return std::nullopt;
+}
+
+} // namespace pto::opt

@@ -1,0 +1,37 @@
+// Families of physical ops.
+#pragma once
+
+#include "pto/Dialect/ConversionOps.h"
+
+namespace pto::opt {
+
+constexpr unsigned registerBytes = registerBits / 8;
+
+/// The bytes in a lane of a vector or mask.
+unsigned laneBytesOf(mlir::Value value);
+
+/// Whether `op` only gives a register another type, and so is no instruction.
+inline bool isRegisterCast(mlir::Operation *op) { return llvm::isa<VbitcastOp, PbitcastOp>(op); }
+
+/// The value under any casts of a register.
+mlir::Value registerOf(mlir::Value value);
+
+/// The register `value` as a `type`; any other value as it is.
+mlir::Value castTo(mlir::OpBuilder &builder, mlir::Value value, mlir::Type type);
+
+/// Whether `op` has one result, whose lanes each depend on that lane of the vector operands alone, and are
+/// zero where its last operand, a mask, is clear.
+bool isLanewise(mlir::Operation *op);
+
+/// Whether `op` combines the active lanes of its first operand.
+bool isReduction(mlir::Operation *op);
+
+/// Whether `op` is an instruction of the vector unit.
+bool isVectorInstruction(mlir::Operation *op);
+
+inline mlir::OpOperand &maskOperandOf(mlir::Operation *op) { return op->getOpOperands().back(); }
+
+/// The bits of a constant integer or float, under any change of signedness.
+std::optional<llvm::APInt> constantBits(mlir::Value scalar);
+
+} // namespace pto::opt

@@ -1,8 +1,11 @@
 """Writes vector scopes as HIVM IR, so that a test decides the exact order of their instructions."""
 
+import re
+
 from runtest import run
 
 MASK, UB = "<256 x i1>", "ptr addrspace(6)"
+BARRIER = "call void @llvm.hivm.mem.bar.vst.vld()"
 CARRIER = '!0 = distinct !{!0, !1}\n!1 = !{!"llvm.loop.aivector_scope"}\n'
 
 
@@ -35,24 +38,38 @@ class Body:
         self.lines.append(f"call void @llvm.hivm.vstsx1.{self.suffix}({arguments})")
 
     def barrier(self):
-        self.lines.append("call void @llvm.hivm.mem.bar.vst.vld()")
+        self.lines.append(BARRIER)
 
-    def kernel(self, iterations, carried="%carried", before="", after=""):
-        """`%carried` is the value that `carried` had in the previous iteration."""
+    def interleave(self, copies):
+        """Unrolls the body, with the copies of each instruction side by side."""
+        self.lines = [re.sub(r"%v\d+", rf"\g<0>.{copy}", line) for line in self.lines for copy in range(copies)]
+
+    def kernel(self, iterations, carried="%carried", before="", after="", passes=1):
+        """`%carried` is the value that `carried` had in the previous iteration. A mem_bar parts the passes."""
         body = "\n".join(self.lines)
         return f"""define void @timed_mix_aiv(ptr addrspace(1) %gm) {{
   {before}
   br label %scope
 scope:
   %all = call {MASK} @llvm.hivm.pset.b8(i32 0)
+  br label %pass
+pass:
+  %passes = phi i32 [1, %scope], [%nextPass, %between]
   br label %loop
 loop:
-  %count = phi i32 [0, %scope], [%next, %loop]
-  %carried = phi {self.type} [zeroinitializer, %scope], [{carried}, %loop]
+  %count = phi i32 [0, %pass], [%next, %loop]
+  %carried = phi {self.type} [zeroinitializer, %pass], [{carried}, %loop]
   {body}
   %next = add i32 %count, 1
   %more = icmp ult i32 %next, {iterations}
-  br i1 %more, label %loop, label %latch
+  br i1 %more, label %loop, label %passed
+passed:
+  %again = icmp ult i32 %passes, {passes}
+  br i1 %again, label %between, label %latch
+between:
+  {BARRIER}
+  %nextPass = add i32 %passes, 1
+  br label %pass
 latch:
   br i1 false, label %scope, label %exit, !llvm.loop !0
 exit:
@@ -61,5 +78,5 @@ exit:
 }}
 {CARRIER}"""
 
-    def cycles(self, iterations, carried="%carried", **options):
-        return run(self.kernel(iterations, carried), 0, **options).stats["vector_cycles"]
+    def cycles(self, iterations, carried="%carried", passes=1, **options):
+        return run(self.kernel(iterations, carried, passes=passes), 0, **options).stats["vector_cycles"]

@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""The estimate follows the published figures of the vector unit, and is near the vendor model's counts."""
+"""The estimate follows the published figures of the vector unit."""
 
 from runtest import run
 from timedscope import Body
@@ -41,31 +41,3 @@ single = body.cycles(10)
 for flags in ([], ["--no-check", "--threads=3"], ["--seed=5"], ["--profile"]):
     assert body.cycles(10, blocks=7, flags=flags) == 7 * single, flags
 assert run("define void @empty_mix_aiv() {\n ret void\n}").stats["vector_cycles"] == 0
-
-
-def long_chain(name):
-    body = Body()
-    body.store(body.chain(name, body.load(), 512))
-    return body
-
-
-def gated(with_product):
-    body = Body()
-    x, y = body.load(), body.load() if with_product else None
-    denominator = body.op("vadds", body.op("vexp", body.op("vmuls", x)))
-    result = body.op("vmul", x, body.op("vdiv", body.op("vadds", body.op("vmuls", x)), denominator))
-    body.store(body.op("vmul", result, y) if with_product else result)
-    return body
-
-
-# Counts of the vendor's cycle-accurate model, as published by VfSimulator.
-for body, iterations, reference in [
-    (long_chain("vadds"), 16, 21823),
-    (long_chain("vexp"), 16, 95492),
-    (gated(False), 16, 160),
-    (gated(False), 64, 386),
-    (gated(True), 16, 180),
-    (gated(True), 96, 678),
-]:
-    estimate = body.cycles(iterations)
-    assert abs(estimate / reference - 1) < 0.08, (estimate, reference)

@@ -50,6 +50,9 @@ void CoreTimer::observe(const Call &call) {
     else if (info.role == Role::MemoryBarrier)
       model->memoryBarrier();
   }
+  // Only a branch, a call or a return leads out of a scope.
+  if (scope && !call.instruction.control)
+    return;
   steps = stepsOf(core);
   // Looking ahead ends a scope before the next instruction can ask for the vector pipe's time.
   const Site *next = thread.state == Thread::State::Finished ? nullptr : thread.next->site;

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace pto::sim {
 namespace {
@@ -21,15 +22,23 @@ llvm::StringRef mnemonicOf(const Site &site) {
 
 bool isRegister(char letter) { return letter == 'V' || letter == 'M' || letter == 'A'; }
 
-Estimate::SiteInfo describeTiming(const Instruction &instruction) {
+vector_unit::Timing timingOf(const Site &site) {
+  bool isNarrow = site.intrinsic.contains(".v128") || site.intrinsic.contains(".v256");
+  return vector_unit::timingOf(mnemonicOf(site), isNarrow ? 16 : 32);
+}
+
+Estimate::SiteInfo describeTiming(const Instruction &instruction,
+                                  llvm::StringMap<vector_unit::Timing> &timings) {
   using Role = Estimate::SiteInfo::Role;
   const Site &site = *instruction.site;
   if (site.intrinsic.empty() || site.pipe != Pipe::V)
     return {&instruction};
   if (withoutPrefix(site.intrinsic).starts_with("mem.bar."))
     return {&instruction, Role::MemoryBarrier};
-  bool isNarrow = site.intrinsic.contains(".v128") || site.intrinsic.contains(".v256");
-  VectorOperation operation{vector_unit::timingOf(mnemonicOf(site), isNarrow ? 16 : 32), site.id};
+  auto [known, isNew] = timings.try_emplace(site.intrinsic);
+  if (isNew)
+    known->second = timingOf(site);
+  VectorOperation operation{known->second, site.id};
   auto [results, operands] = site.signature.split(':');
   for (auto [letter, slot] : llvm::zip(operands, instruction.args))
     if (isRegister(letter))
@@ -71,9 +80,10 @@ template <typename T> std::vector<T> costliestFirst(std::vector<T> items) {
 
 Estimate::Estimate(const Code &code, const RunOptions &options)
     : code(code), options(options), sites(code.sites.size()) {
+  llvm::StringMap<vector_unit::Timing> timings;
   for (const Function &function : code.functions)
     for (const Instruction &instruction : function.instructions)
-      sites[instruction.site->id] = describeTiming(instruction);
+      sites[instruction.site->id] = describeTiming(instruction, timings);
   if (options.profile || options.trace) {
     scopes.resize(code.scopes + 1);
     sharesBySite.resize(code.sites.size());

@@ -65,13 +65,8 @@ IssueModel::Time IssueModel::bookCompute(const Timing &timing, Time ready) {
   auto isFree = [&](Time start, unsigned port) {
     const Port &first = at(start).ports[port];
     // A port writes back one result a cycle, so a quick instruction may have to let a slower one finish.
-    if (first.starts || first.inFlight >= inFlightPerPort ||
-        at(start + timing.latency).ports[port].writesBack)
-      return false;
-    for (Time time = start; time < start + timing.interval; ++time)
-      if (at(time).ports[port].isUnitBusy[unit])
-        return false;
-    return true;
+    return !first.starts && !first.isUnitBusy[unit] && first.inFlight < inFlightPerPort &&
+           !at(start + timing.latency).ports[port].writesBack;
   };
   for (Time start = ready;; ++start) {
     std::optional<unsigned> port;
@@ -82,8 +77,12 @@ IssueModel::Time IssueModel::bookCompute(const Timing &timing, Time ready) {
       continue;
     at(start).ports[*port].starts = true;
     at(start + timing.latency).ports[*port].writesBack = true;
-    for (Time time = start; time < start + timing.interval; ++time)
-      at(time).ports[*port].isUnitBusy[unit] = true;
+    // A unit does not stay idle for an older instruction that is still waiting. This one would start in a
+    // short gap and delay the older, which comes to the same as finishing its own work afterwards.
+    Time end = start;
+    for (unsigned left = timing.interval; left; ++end)
+      left -= !std::exchange(at(end).ports[*port].isUnitBusy[unit], true);
+    lastDone = std::max(lastDone, end - timing.interval + timing.latency);
     for (Time time = start; time < start + timing.latency; ++time)
       ++at(time).ports[*port].inFlight;
     return start;
@@ -91,7 +90,7 @@ IssueModel::Time IssueModel::bookCompute(const Timing &timing, Time ready) {
 }
 
 IssueModel::Time IssueModel::bookMemory(const Timing &timing, Time ready) {
-  for (Time start = std::max(ready, fence);; ++start)
+  for (Time start = ready;; ++start)
     for (unsigned port = timing.ports; port-- > 0;) {
       Time freeUntil = start;
       while (freeUntil < start + timing.interval && !at(freeUntil).isMemoryPortBusy[port])
@@ -103,6 +102,16 @@ IssueModel::Time IssueModel::bookMemory(const Timing &timing, Time ready) {
       lastMemoryDone = std::max(lastMemoryDone, start + timing.latency);
       return start;
     }
+}
+
+IssueModel::Time IssueModel::book(const VectorOperation &operation, Time ready) {
+  const Timing &timing = operation.timing;
+  if (!timing.isCompute())
+    ready = std::max(ready, fence);
+  Search &search = searches[operation.site % searches.size()];
+  if (search.operation != &operation || ready < search.from || ready > search.to)
+    search = {&operation, ready, ready};
+  return search.to = timing.isCompute() ? bookCompute(timing, search.to) : bookMemory(timing, search.to);
 }
 
 /// A register is taken until its last reader is done. Each reader extends that, so no look-ahead is needed.
@@ -140,8 +149,7 @@ void IssueModel::issue(const VectorOperation &operation) {
   for (Slot slot : operation.operands)
     if (const Value &value = valueIn(slot); value.producer)
       ready = std::max(ready, value.start + forwardingCycles(value.producer->timing, timing));
-  Time start = timing.isCompute() ? bookCompute(timing, ready) : bookMemory(timing, ready),
-       done = start + timing.latency;
+  Time start = book(operation, ready), done = start + timing.latency;
 
   at(start + 1).freedEntries += timing.unit != Unit::Load;
   for (Slot slot : operation.operands)

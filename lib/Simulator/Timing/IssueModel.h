@@ -86,6 +86,8 @@ private:
   void tick();
   void chargeCycle();
   void decode(const VectorOperation &operation);
+  /// These return the start.
+  Time book(const VectorOperation &operation, Time ready);
   Time bookCompute(const vector_unit::Timing &timing, Time ready);
   Time bookMemory(const vector_unit::Timing &timing, Time ready);
   void hold(Value &value, Time until);
@@ -94,6 +96,13 @@ private:
   std::vector<Cycle> calendar{calendarCycles};
   /// By slot. Time runs on from scope to scope, so what an earlier scope left here is long ready.
   std::vector<Value> values;
+  /// The last search for a port of some instructions. Cycles only fill up, so those it passed are still
+  /// taken.
+  struct Search {
+    const VectorOperation *operation = nullptr;
+    Time from = 0, to = 0;
+  };
+  std::array<Search, 64> searches;
   /// The cycle that the decoder is in.
   Time now = 0;
   Time begin = 0, lastStart = 0, lastDone = 0, lastMemoryDone = 0, fence = 0;

@@ -144,13 +144,6 @@ Cluster::Cluster(Launch &launch, unsigned block, uint64_t *blockCounts)
 
 Cluster::~Cluster() = default;
 
-Storage &Cluster::memory(Space space, unsigned subBlock) {
-  Storage &storage = memories[memoryIndex(space, subBlock)];
-  if (!storage.data())
-    storage = Storage(capacityOf(space));
-  return storage;
-}
-
 Core *Cluster::find(CoreKind kind, unsigned subBlock) const {
   for (const auto &core : cores)
     if (core->kind == kind && core->subBlock == subBlock)

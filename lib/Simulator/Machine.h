@@ -28,9 +28,14 @@ llvm::StringRef nameOf(Space space);
 /// Of a local memory.
 size_t capacityOf(Space space);
 
+/// Its members are in the order that lets it travel in two of the host's registers.
 struct Address {
-  Space space;
-  uint64_t offset;
+  constexpr Address() = default;
+  constexpr Address(Space space, uint64_t offset, uint8_t subBlock = 0)
+      : offset(offset), space(space), subBlock(subBlock) {}
+
+  uint64_t offset = 0;
+  Space space = Space::Stack;
   /// Whose UB, when the cube core reaches into one. A vector core always gets its own.
   uint8_t subBlock = 0;
 
@@ -205,7 +210,12 @@ struct Cluster {
     return space == Space::UB && subBlock ? spaceCount : static_cast<unsigned>(space);
   }
   /// Allocates it on first use.
-  Storage &memory(Space space, unsigned subBlock);
+  Storage &memory(Space space, unsigned subBlock) {
+    Storage &storage = memories[memoryIndex(space, subBlock)];
+    if (!storage.data())
+      storage = Storage(capacityOf(space));
+    return storage;
+  }
   /// Null if the kernel has no such core.
   Core *find(CoreKind kind, unsigned subBlock = 0) const;
   bool finished() const;

@@ -26,7 +26,25 @@ struct Window {
   size_t skipped = 0, bytes = 0;
 };
 
-Window locate(const Call &call, Address address, size_t bytes, bool isWrite) {
+/// For an access that starts `start` bytes into `memory`, and does not fit.
+[[gnu::cold, gnu::noinline]] Window clip(const Call &call, Address address,
+                                         llvm::MutableArrayRef<std::byte> memory, int64_t start,
+                                         int64_t length, bool isWrite) {
+  auto size = static_cast<int64_t>(memory.size());
+  bool wild =
+      address.space == Space::GM && nearestBuffer(address.offset) >= call.core().launch.buffers.size();
+  call.report("out-of-bounds",
+              llvm::formatv("{0} of {1} bytes at {2} is outside {3}", isWrite ? "write" : "read", length,
+                            call.describe(address),
+                            wild ? "every buffer" : "its " + std::to_string(size) + " bytes"));
+  if (start >= size || start <= -length)
+    return {address};
+  int64_t first = std::max<int64_t>(start, 0), last = std::min(start + length, size);
+  return {address + (first - start), memory.data() + first, static_cast<size_t>(first - start),
+          static_cast<size_t>(last - first)};
+}
+
+[[gnu::always_inline]] inline Window locate(const Call &call, Address address, size_t bytes, bool isWrite) {
   Core &core = call.core();
   // A pointer in the default address space may also be to a global.
   if (address.space == Space::Stack && nearestBuffer(address.offset) < core.launch.buffers.size())
@@ -57,16 +75,7 @@ Window locate(const Call &call, Address address, size_t bytes, bool isWrite) {
   auto size = static_cast<int64_t>(memory.size()), length = static_cast<int64_t>(bytes);
   if (start >= 0 && start <= size - length)
     return {address, memory.data() + start, 0, bytes};
-  bool wild = address.space == Space::GM && nearestBuffer(address.offset) >= core.launch.buffers.size();
-  call.report("out-of-bounds",
-              llvm::formatv("{0} of {1} bytes at {2} is outside {3}", isWrite ? "write" : "read", bytes,
-                            call.describe(address),
-                            wild ? "every buffer" : "its " + std::to_string(size) + " bytes"));
-  if (start >= size || start <= -length)
-    return {address};
-  int64_t first = std::max<int64_t>(start, 0), last = std::min(start + length, size);
-  return {address + (first - start), memory.data() + first, static_cast<size_t>(first - start),
-          static_cast<size_t>(last - first)};
+  return clip(call, address, memory, start, length, isWrite);
 }
 
 } // namespace

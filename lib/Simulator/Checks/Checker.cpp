@@ -27,13 +27,6 @@ void Checker::run(Thread &thread) {
   }
 }
 
-LocalHistory &Checker::historyOf(Address address) {
-  LocalHistory &history = histories[Cluster::memoryIndex(address.space, address.subBlock)];
-  if (!history.cells())
-    history = LocalHistory(capacityOf(address.space));
-  return history;
-}
-
 void Checker::access(const Call &call, Address address, const std::byte *memory, const std::byte *data,
                      size_t bytes, Path path) {
   if (address.space == Space::Stack)

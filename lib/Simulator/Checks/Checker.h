@@ -17,12 +17,23 @@ public:
   void access(const Call &call, Address address, const std::byte *memory, const std::byte *data, size_t bytes,
               Path path);
 
-  LocalHistory &historyOf(Address address);
+  LocalHistory &historyOf(Address address) {
+    LocalHistory &history = histories[Cluster::memoryIndex(address.space, address.subBlock)];
+    if (!history.cells())
+      history = LocalHistory(capacityOf(address.space));
+    return history;
+  }
   /// True once for each instruction.
   bool isFirstDmaAccess() { return std::exchange(lastDma, instructions) != instructions; }
   /// True once for each instruction and earlier site, as one DMA may conflict in thousands of blocks.
   bool isNewConflict(const Site &site, const Site &other) {
     return std::exchange(conflicts[{&site, &other}], instructions) != instructions;
+  }
+
+  KnownOutcomes &outcomesOf(const Access &access) {
+    KnownOutcomes &known = outcomes[access.site % outcomes.size()];
+    known.useFor(access);
+    return known;
   }
 
   Twin twin;
@@ -31,6 +42,7 @@ public:
 private:
   uint64_t instructions = 1, lastDma = 0;
   llvm::DenseMap<std::pair<const Site *, const Site *>, uint64_t> conflicts;
+  std::array<KnownOutcomes, 64> outcomes;
   /// For each vector core.
   std::array<ThreadRaces, 2> threadRaces;
   std::array<bool, 2> hasLaunched{};

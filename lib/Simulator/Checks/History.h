@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Checks/Clock.h"
+#include "ForHost.h"
 
 namespace pto::sim {
 
@@ -30,7 +31,7 @@ struct Access {
 struct Cell {
   std::array<Access, 4> slots;
 
-  bool operator==(const Cell &other) const { return std::memcmp(this, &other, sizeof(Cell)) == 0; }
+  PTO_INLINE bool operator==(const Cell &other) const { return std::memcmp(this, &other, sizeof(Cell)) == 0; }
 
   void remember(const Access &access) {
     Access *choice = &slots[access.site % slots.size()];
@@ -46,6 +47,39 @@ struct Cell {
     *choice = access;
     choice->bytes |= joined;
   }
+};
+
+/// What an instruction's access lately did to cells that it was ordered with. Neighbouring blocks mostly have
+/// the same past, and so do the blocks of the next iteration. Clocks only advance, so the answer stays right.
+class KnownOutcomes {
+public:
+  /// Forgets what is known of any other access.
+  void useFor(const Access &next) {
+    if (access != next)
+      std::tie(access, count) = std::pair(next, 0U);
+  }
+  /// Updates `cell` if it can. Unless it `remembers`, an access leaves a cell as it is.
+  PTO_INLINE bool replay(Cell &cell, bool remembers) const {
+    for (const Outcome &outcome : llvm::ArrayRef(outcomes).take_front(count))
+      if (outcome.remembers == remembers && outcome.before == cell) {
+        if (remembers)
+          cell = outcome.after;
+        return true;
+      }
+    return false;
+  }
+  void add(const Cell &before, const Cell &after, bool remembers) {
+    outcomes[count++ % outcomes.size()] = {before, after, remembers};
+  }
+
+private:
+  struct Outcome {
+    Cell before, after;
+    bool remembers;
+  };
+  Access access{};
+  unsigned count = 0;
+  std::array<Outcome, 4> outcomes;
 };
 
 /// A cell and a word of "has been written" bits for each block of a local memory.

@@ -92,50 +92,66 @@ void RaceCheck::checkGlobal(uint64_t address, uint64_t bytes) const {
   });
 }
 
+/// A vector load always takes a whole register, often more than the kernel uses. So a race with an earlier
+/// write counts only if it turns out to matter, and only the first block counts against a later write.
+bool RaceCheck::mayOverread() const {
+  return !access.is(Access::Writes) && access.is(Access::InScope) && !access.is(Access::Scalar);
+}
+
+PTO_INLINE void RaceCheck::checkBlocks(const RaceCheck *check, Address address, uint64_t bytes) {
+  Checker &checker = *check->core.cluster.checker;
+  LocalHistory &history = checker.historyOf(address);
+  KnownOutcomes &known = checker.outcomesOf(check->access);
+  bool writes = check->access.is(Access::Writes), remembersAll = !check->mayOverread();
+  Cell *cells = history.cells();
+  uint32_t *written = history.written();
+  uint64_t end = address.offset + bytes;
+  for (uint64_t start = address.offset / blockBytes * blockBytes; start < end; start += blockBytes) {
+    size_t block = start / blockBytes;
+    bool isWhole = start >= address.offset && end - start >= blockBytes;
+    if (isWhole && writes)
+      written[block] = ~0U;
+    if (!isWhole || written[block] != ~0U ||
+        !known.replay(cells[block], remembersAll || start == address.offset))
+      check->checkBlock(address, end, start);
+  }
+}
+
 void RaceCheck::checkLocal(Address address, uint64_t bytes) const {
+  static const auto check = forHost<checkBlocks>();
+  check(this, address, bytes);
+}
+
+void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const {
   Checker &checker = *core.cluster.checker;
   LocalHistory &history = checker.historyOf(address);
-  bool writes = access.is(Access::Writes);
-  // A vector load always takes a whole register, often more than the kernel uses. So a race with an earlier
-  // write counts only if it turns out to matter, and only the first block counts against a later write.
-  bool mayOverread = !writes && access.is(Access::InScope) && !access.is(Access::Scalar);
-  uint64_t end = address.offset + bytes;
-  // Neighbouring blocks mostly have the same past, and then the same future.
-  Cell before;
-  const Cell *after = nullptr;
-  for (uint64_t start = address.offset / blockBytes * blockBytes; start < end; start += blockBytes) {
-    uint32_t covered = ~0U;
-    if (start < address.offset)
-      covered <<= address.offset - start;
-    if (end - start < blockBytes)
-      covered &= (1U << (end - start)) - 1;
-    auto firstOf = [&](uint32_t which) {
-      return Address{address.space, start + std::countr_zero(which), address.subBlock};
-    };
+  uint32_t covered = ~0U;
+  if (start < address.offset)
+    covered <<= address.offset - start;
+  if (end - start < blockBytes)
+    covered &= (1U << (end - start)) - 1;
+  auto firstOf = [&](uint32_t which) {
+    return Address{address.space, start + std::countr_zero(which), address.subBlock};
+  };
 
-    uint32_t &written = history.written()[start / blockBytes];
-    if (writes)
-      written |= covered;
-    else if (uint32_t unwritten = covered & ~written)
-      checker.twin.noteUnwritten(site, firstOf(unwritten), firstOf(unwritten).offset == address.offset);
+  uint32_t &written = history.written()[start / blockBytes];
+  if (access.is(Access::Writes))
+    written |= covered;
+  else if (uint32_t unwritten = covered & ~written)
+    checker.twin.noteUnwritten(site, firstOf(unwritten), firstOf(unwritten).offset == address.offset);
 
-    Cell &cell = history.cells()[start / blockBytes];
-    if (after && covered == ~0U && cell == before) {
-      if (!mayOverread)
-        cell = *after;
-      continue;
-    }
-    before = cell;
-    after = covered == ~0U ? &cell : nullptr;
-    checkCell(cell, covered, !mayOverread || start <= address.offset,
-              [&](const Access &earlier, uint32_t shared) {
-                if (!mayOverread)
-                  return report(earlier, firstOf(shared));
-                checker.twin.noteRace(*this, earlier, firstOf(shared), shared,
-                                      firstOf(shared).offset == address.offset);
-                after = nullptr;
-              });
-  }
+  Cell &cell = history.cells()[start / blockBytes], before = cell;
+  bool remembers = !mayOverread() || start <= address.offset, conflicts = false;
+  checkCell(cell, covered, remembers, [&](const Access &earlier, uint32_t shared) {
+    conflicts = true;
+    if (mayOverread())
+      checker.twin.noteRace(*this, earlier, firstOf(shared), shared,
+                            firstOf(shared).offset == address.offset);
+    else
+      report(earlier, firstOf(shared));
+  });
+  if (covered == ~0U && !conflicts)
+    checker.outcomesOf(access).add(before, cell, remembers);
 }
 
 std::array<std::string, 3> RaceCheck::explain(const Access &earlier, Address address) const {

@@ -46,6 +46,10 @@ public:
 
 private:
   template <typename F> void checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConflict) const;
+  bool mayOverread() const;
+  static void checkBlocks(const RaceCheck *check, Address address, uint64_t bytes);
+  /// The block at `start`, of an access from `address` up to `end`.
+  [[gnu::noinline]] void checkBlock(Address address, uint64_t end, uint64_t start) const;
   void report(const Access &earlier, Address address) const;
 
   const PipeOrder &order;

@@ -18,7 +18,7 @@ struct Edge {
   uint32_t basicBlock = 0, cost = 0;
   llvm::SmallVector<Move, 2> moves;
 
-  void copy(std::byte *frame) const {
+  [[gnu::always_inline]] void copy(std::byte *frame) const {
     for (const Move &move : moves) {
       if (move.from.bytes == 8)
         std::memcpy(frame + move.to, frame + move.from.slot, 8);
@@ -27,13 +27,20 @@ struct Edge {
     }
   }
 
-  void follow(Thread &thread) const {
-    copy(thread.frame);
+  [[gnu::noinline]] void tellObservers(Thread &thread) const {
     if (thread.twinFrame)
       copy(thread.twinFrame);
     if (CoreTimer *timer = thread.core.timer.get())
       for (const Move &move : moves)
         timer->rename(move.to, move.from);
+  }
+
+  [[gnu::always_inline]] void follow(Thread &thread) const {
+    if (!moves.empty()) {
+      copy(thread.frame);
+      if (thread.twinFrame || thread.core.timer)
+        tellObservers(thread);
+    }
     thread.next = target;
     thread.enterBlock(basicBlock, cost);
   }

@@ -98,6 +98,18 @@ void insertLane(Call call) {
 
 void selectWhole(Call call) { std::memcpy(call.out(), call.in(call.arg(0) ? 1 : 2), call.data<uint32_t>()); }
 
+/// The constant of a 64-bit product that only addresses use. It joins their scale, and needs no instruction.
+const llvm::ConstantInt *foldedFactorOf(const llvm::Value *value) {
+  // Each use asks again, so a limit keeps loading linear.
+  constexpr unsigned mostUses = 8;
+  const auto *product = llvm::dyn_cast<llvm::BinaryOperator>(value);
+  if (!product || product->getOpcode() != llvm::Instruction::Mul || !product->getType()->isIntegerTy(64) ||
+      product->hasNUsesOrMore(mostUses + 1) ||
+      !llvm::all_of(product->users(), llvm::IsaPred<llvm::GetElementPtrInst>))
+    return nullptr;
+  return llvm::dyn_cast<llvm::ConstantInt>(product->getOperand(1));
+}
+
 std::optional<Space> spaceOf(const llvm::Value *pointer) {
   unsigned space = pointer->getType()->getPointerAddressSpace();
   return space <= static_cast<unsigned>(Space::Fixpipe) ? std::optional(static_cast<Space>(space))
@@ -111,6 +123,8 @@ bool FunctionDecoder::decodeMemoryOp(const llvm::Instruction &instruction) {
   auto operand = [&](unsigned index) { return slotOf(instruction.getOperand(index)); };
   const llvm::DataLayout &layout = parent.layout;
 
+  if (foldedFactorOf(&instruction))
+    return true;
   if (const llvm::Value *pointer = llvm::getLoadStorePointerOperand(&instruction)) {
     bool isLoad = llvm::isa<llvm::LoadInst>(instruction);
     llvm::Type *type = isLoad ? instruction.getType() : instruction.getOperand(0)->getType();
@@ -133,9 +147,14 @@ bool FunctionDecoder::decodeMemoryOp(const llvm::Instruction &instruction) {
     if (bits > 64 || !gep->collectOffset(layout, bits, scales, offset))
       return false;
     Slot base = operand(0);
-    for (const auto &[index, scale] : scales)
-      emit(addScaledIndex, result, {std::exchange(base, result), slotOf(index)},
-           Scaling{static_cast<uint64_t>(scale.getSExtValue()), laneBitsOf(index->getType())});
+    for (auto [index, scale] : scales) {
+      Scaling scaling{static_cast<uint64_t>(scale.getSExtValue()), laneBitsOf(index->getType())};
+      if (const llvm::ConstantInt *factor = foldedFactorOf(index)) {
+        scaling.scale *= factor->getZExtValue();
+        index = llvm::cast<llvm::Instruction>(index)->getOperand(0);
+      }
+      emit(addScaledIndex, result, {std::exchange(base, result), slotOf(index)}, scaling);
+    }
     if (scales.empty() || !offset.isZero())
       emit(addOffset, result, base, offset.getSExtValue());
   } else if (const auto *alloca = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {

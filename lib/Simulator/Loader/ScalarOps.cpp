@@ -34,31 +34,6 @@ struct Operands {
       call.report("division-by-zero", "integer division by zero");
     return b;
   }
-  uint64_t compareIntegers() const {
-    using enum llvm::CmpInst::Predicate;
-    switch (shape.predicate) {
-    case ICMP_EQ:
-      return a == b;
-    case ICMP_NE:
-      return a != b;
-    case ICMP_UGT:
-      return a > b;
-    case ICMP_UGE:
-      return a >= b;
-    case ICMP_ULT:
-      return a < b;
-    case ICMP_ULE:
-      return a <= b;
-    case ICMP_SGT:
-      return sa() > sb();
-    case ICMP_SGE:
-      return sa() >= sb();
-    case ICMP_SLT:
-      return sa() < sb();
-    default:
-      return sa() <= sb();
-    }
-  }
   /// A floating-point predicate has a bit each for equal, greater, less and unordered.
   uint64_t compareFloats() const {
     return shape.predicate >> (x() == y() ? 0 : x() > y() ? 1 : x() < y() ? 2 : 3);
@@ -138,7 +113,6 @@ Operation operationOfOpcode(unsigned opcode) {
     PTO_LANE(I::And, o.a & o.b);
     PTO_LANE(I::Or, o.a | o.b);
     PTO_LANE(I::Xor, o.a ^ o.b);
-    PTO_LANE(I::ICmp, o.compareIntegers());
     PTO_LANE(I::Select, o.a ? o.b : o.c);
     // Double is wide enough that rounding its result again gives the right one in the narrower formats.
     PTO_LANE(I::FAdd, o.real(o.x() + o.y()));
@@ -159,6 +133,24 @@ Operation operationOfOpcode(unsigned opcode) {
   case I::PtrToInt:
   case I::IntToPtr:
     PTO_LANE(I::Trunc, o.a);
+  default:
+    return {};
+  }
+}
+
+Operation operationOfIntegerComparison(llvm::CmpInst::Predicate predicate) {
+  using enum llvm::CmpInst::Predicate;
+  switch (predicate) {
+    PTO_LANE(ICMP_EQ, o.a == o.b);
+    PTO_LANE(ICMP_NE, o.a != o.b);
+    PTO_LANE(ICMP_UGT, o.a > o.b);
+    PTO_LANE(ICMP_UGE, o.a >= o.b);
+    PTO_LANE(ICMP_ULT, o.a < o.b);
+    PTO_LANE(ICMP_ULE, o.a <= o.b);
+    PTO_LANE(ICMP_SGT, o.sa() > o.sb());
+    PTO_LANE(ICMP_SGE, o.sa() >= o.sb());
+    PTO_LANE(ICMP_SLT, o.sa() < o.sb());
+    PTO_LANE(ICMP_SLE, o.sa() <= o.sb());
   default:
     return {};
   }
@@ -217,12 +209,14 @@ Operation operationOfIntrinsic(llvm::Intrinsic::ID id) {
 
 bool FunctionDecoder::decodeArithmetic(const llvm::Instruction &instruction) {
   const auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  Operation found =
-      call ? operationOfIntrinsic(call->getIntrinsicID()) : operationOfOpcode(instruction.getOpcode());
+  const auto *comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction);
+  Operation found = call ? operationOfIntrinsic(call->getIntrinsicID())
+                    : comparison && comparison->isIntPredicate()
+                        ? operationOfIntegerComparison(comparison->getPredicate())
+                        : operationOfOpcode(instruction.getOpcode());
   if (!found.lane)
     return false;
   const llvm::Type *from = instruction.getOperand(0)->getType(), *to = instruction.getType();
-  const auto *comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction);
   Shape shape{elementOf(from), elementOf(to), static_cast<uint8_t>(laneBitsOf(from)),
               static_cast<uint8_t>(laneBitsOf(to)),
               static_cast<uint8_t>(comparison ? comparison->getPredicate() : 0)};

@@ -100,7 +100,7 @@ void mapVectors(Call call) {
 }
 
 /// The operand before the mask is a scalar.
-void mapWithScalar(Call call) {
+PTO_INLINE void mapWithScalar(Call call) {
   const auto &map = call.data<LaneMap>();
   Register scalar;
   splat(scalar.bytes, call.arg(map.maskIndex - 1), map.laneBytes);
@@ -201,7 +201,10 @@ void defineElementwise(const ElementwiseOp &op, Binder &binder, Element type) {
   // A loop reads three operands, whatever it uses of them.
   for (unsigned index = map.maskIndex + 1; index < 3; ++index)
     binder.instruction.args[index] = binder.instruction.args[map.maskIndex];
-  binder.bind(op.handler ? op.handler : operands[map.maskIndex - 1] == 's' ? mapWithScalar : mapVectors, map);
+  binder.bind(op.handler                           ? op.handler
+              : operands[map.maskIndex - 1] == 's' ? forHost<mapWithScalar>()
+                                                   : mapVectors,
+              map);
 }
 
 template <bool subtracts, bool takesCarry> void addWithCarry(Call call) {

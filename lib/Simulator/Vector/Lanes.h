@@ -1,12 +1,10 @@
 // What the vector unit's instructions share: lane types, masks, and the choice of code by element type.
 #pragma once
 
+#include "ForHost.h"
 #include "Intrinsics.h"
 
 #include <bit>
-
-/// For what a lane loop calls: it must be compiled with the loop, for the same host instructions.
-#define PTO_INLINE [[gnu::always_inline]] inline
 
 namespace pto::sim {
 
@@ -104,22 +102,6 @@ PTO_INLINE void splat(uint8_t *lanes, uint64_t bits, unsigned bytes) {
   uint64_t word = repeatLane(bits, bytes);
   for (unsigned index = 0; index < vectorBytes / 8; ++index)
     reinterpret_cast<uint64_t *>(lanes)[index] = word;
-}
-
-#ifdef __x86_64__
-template <auto function, typename... Args> [[gnu::target("avx2,fma")]] void withAvx2(Args... args) {
-  function(args...);
-}
-#endif
-
-/// `function`, which must be PTO_INLINE, compiled for the widest vectors of this host. The results are the
-/// same.
-template <auto function> auto forHost() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    return []<typename... Args>(void (*)(Args...)) { return &withAvx2<function, Args...>; }(function);
-#endif
-  return function;
 }
 
 /// The element types that an instruction has, and the C++ types that compute them.

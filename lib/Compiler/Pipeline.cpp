@@ -12,6 +12,7 @@ using namespace mlir;
 void pto::registerSourceDialects(DialectRegistry &registry) {
   registry
       .insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, scf::SCFDialect>();
+  registerImportedDialects(registry);
 }
 
 /// Cleans up each loop body once, before unrolling copies it, and again after, when counters are constants.
@@ -39,10 +40,14 @@ static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
 void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   // One function for each kernel and core, with all vector code in scopes.
   passes.addPass(createSplitCores());
+  passes.addPass(createImportScalarOps());
   passes.addPass(createStructureControlFlow());
   passes.addPass(createInlineCalls());
   passes.addPass(createSimplify());
   passes.addPass(createCheckCores());
+  passes.addPass(createKeepThreadBuffers());
+  passes.addPass(createCheckSimt());
+  passes.addPass(createOutlineSimt());
   passes.addPass(createInferScopes());
 
   // Only instructions that exist.

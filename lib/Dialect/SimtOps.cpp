@@ -50,9 +50,9 @@ static std::optional<int32_t> constantDimension(Value value) {
                                                    : std::nullopt;
 }
 
-std::optional<int64_t> pto::getThreadCount(StoreVfSimtInfoOp launch) {
+std::optional<int64_t> pto::getThreadCount(ValueRange dimensions) {
   uint64_t threads = 1;
-  for (Value value : launch->getOperands()) {
+  for (Value value : dimensions) {
     std::optional<int32_t> dimension = constantDimension(value);
     if (!dimension)
       return std::nullopt;

@@ -1,2 +1,3 @@
 pto_add_library(PTOTransforms MLIR
-  LINK PTODialect MLIRControlFlowDialect MLIRControlFlowToSCF MLIRFuncDialect MLIRPass MLIRSCFDialect)
+  LINK PTODialect MLIRControlFlowDialect MLIRControlFlowToSCF MLIRFuncDialect MLIRLLVMDialect
+       MLIRMathDialect MLIRPass MLIRSCFDialect)

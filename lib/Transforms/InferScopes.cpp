@@ -34,7 +34,7 @@ bool accessesScalarIn(Space space, Operation *op) {
 bool isFence(Operation *op) {
   if (auto instruction = dyn_cast<Instruction>(op))
     return instruction.getInfo().placement == Placement::OutsideScope || accessesScalarIn(Space::GM, op);
-  return isa<func::CallOp>(op) || op->getName().getStringRef() == "llvm.alloca";
+  return isa<func::CallOp>(op);
 }
 
 bool loadsScalarFrom(Space space, Operation *op) {

@@ -12,6 +12,6 @@ namespace pto {
 inline int64_t slotsOf(mlir::Type type) { return elementBits(type) > 32 ? 2 : 1; }
 
 /// The threads of a launch whose dimensions are all constants.
-std::optional<int64_t> getThreadCount(StoreVfSimtInfoOp launch);
+std::optional<int64_t> getThreadCount(mlir::ValueRange dimensions);
 
 } // namespace pto

@@ -12,4 +12,7 @@ namespace pto {
 #define GEN_PASS_REGISTRATION
 #include "pto/Transforms/Passes.h.inc"
 
+/// The dialects that pto-import-scalar-ops reads.
+void registerImportedDialects(mlir::DialectRegistry &registry);
+
 } // namespace pto

@@ -8,11 +8,19 @@ class PTO_Pass<string name, string text> : Pass<"pto-" # name, "::mlir::ModuleOp
 
 def SplitCores : PTO_Pass<"split-cores", "Turn every module form into one inner module for each kind of core">;
 
+def ImportScalarOps : PTO_Pass<"import-scalar-ops", "Turn ops of the llvm and math dialects into pto and arith ops">;
+
 def StructureControlFlow : PTO_Pass<"structure-control-flow", "Leave only scf.for, scf.if, scf.while and pto.vecscope">;
 
 def InlineCalls : PTO_Pass<"inline", "Inline calls, so that a vector scope is all in one function">;
 
 def Simplify : PTO_Pass<"simplify", "Fold, merge common values and drop dead code, in one linear sweep">;
+
+def KeepThreadBuffers : PTO_Pass<"keep-thread-buffers", "Carry per-thread buffers from one SIMT section to the next in slots">;
+
+def CheckSimt : PTO_Pass<"check-simt", "Refuse what a thread cannot run, and a thread's ops anywhere else">;
+
+def OutlineSimt : PTO_Pass<"outline-simt", "Turn every SIMT launch into its dimensions and a call of a pto.simt_entry function">;
 
 def InferScopes : PTO_Pass<"infer-scopes", "Put all vector code in a scope, and keep out what a scope cannot hold">;
 

@@ -88,13 +88,18 @@ llvm::Value *Emitter::reinterpret(llvm::Value *value, llvm::Type *type) {
   return builder.Insert(cast);
 }
 
+llvm::Value *Emitter::bitcast(llvm::Value *value, llvm::Type *type) {
+  bool regroups = value->getType()->isVectorTy() || type->isVectorTy();
+  return regroups ? reinterpret(value, type) : builder.CreateBitCast(value, type);
+}
+
 llvm::Value *Emitter::toInteger(llvm::Value *value, unsigned bits) {
   if (value->getType()->isPointerTy()) {
     auto *constant = dyn_cast<llvm::ConstantExpr>(value);
     bool isAddress = constant && constant->getOpcode() == llvm::Instruction::IntToPtr;
     value = isAddress ? constant->getOperand(0) : builder.CreatePtrToInt(value, builder.getInt64Ty());
   }
-  value = builder.CreateBitCast(value, builder.getIntNTy(value->getType()->getPrimitiveSizeInBits()));
+  value = bitcast(value, builder.getIntNTy(value->getType()->getPrimitiveSizeInBits()));
   return builder.CreateZExtOrTrunc(value, builder.getIntNTy(bits));
 }
 
@@ -127,6 +132,8 @@ static const LoweringTable &loweringTable() {
     addCubeLoadLowerings(all);
     addCubeStoreLowerings(all);
     addScalarLowerings(all);
+    addScalarMathLowerings(all);
+    addThreadLowerings(all);
     addVectorLowerings(all);
     return all;
   }();

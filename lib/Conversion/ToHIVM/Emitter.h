@@ -36,6 +36,8 @@ public:
   llvm::Type *packTypes(llvm::ArrayRef<llvm::Type *> types);
   /// A bitcast that also takes the stand-ins for vendor types.
   llvm::Value *reinterpret(llvm::Value *value, llvm::Type *type);
+  /// Folds a scalar constant. A vector would only become a constant expression, and so would all made from it.
+  llvm::Value *bitcast(llvm::Value *value, llvm::Type *type);
   /// The bits of a scalar or pointer, cut or zero-extended.
   llvm::Value *toInteger(llvm::Value *value, unsigned bits);
   llvm::Value *offsetPointer(llvm::Value *pointer, llvm::Value *bytes);
@@ -110,12 +112,17 @@ private:
   llvm::DenseMap<mlir::TypeID, Lowering> lowerings;
 };
 
+/// Gives `function` the convention and the limits of the pto.simt_entry function `source`.
+void markSimtEntry(Emitter &emitter, llvm::Function &function, mlir::func::FuncOp source);
+
 void addArithLowerings(LoweringTable &table);
 void addControlFlowLowerings(LoweringTable &table);
 void addCubeComputeLowerings(LoweringTable &table);
 void addCubeLoadLowerings(LoweringTable &table);
 void addCubeStoreLowerings(LoweringTable &table);
 void addScalarLowerings(LoweringTable &table);
+void addScalarMathLowerings(LoweringTable &table);
+void addThreadLowerings(LoweringTable &table);
 void addVectorLowerings(LoweringTable &table);
 
 } // namespace pto

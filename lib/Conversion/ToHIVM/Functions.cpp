@@ -1,5 +1,6 @@
 // Modules and functions: symbol names, target attributes and kernel annotations.
 #include "Emitter.h"
+#include "pto/Target/HIVMText.h"
 
 using namespace mlir;
 using namespace pto;
@@ -31,6 +32,18 @@ static void recordElementTypes(func::FuncOp source, llvm::Function &kernel) {
     if (auto pointer = dyn_cast<PtrType>(type); pointer && !isa<VectorType>(pointer.getElementType()))
       parameter.addAttr(
           llvm::Attribute::get(kernel.getContext(), "pto-element", elementName(pointer.getElementType())));
+}
+
+/// The SIMT functions, and all that lead to a call of one.
+static llvm::SetVector<const llvm::Function *> findLaunchers(const llvm::Module &module) {
+  llvm::SetVector<const llvm::Function *> reached;
+  for (const llvm::Function &function : module)
+    if (function.getCallingConv() == simtEntryConvention)
+      reached.insert(&function);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (const llvm::User *call : reached[next]->users())
+      reached.insert(cast<llvm::CallInst>(call)->getFunction());
+  return reached;
 }
 
 void Emitter::annotate(llvm::Function *function, StringRef key, unsigned value) {
@@ -69,6 +82,8 @@ LogicalResult Emitter::declareFunction(func::FuncOp source) {
     if (options.lineInfo)
       recordElementTypes(source, *function);
   }
+  if (source->hasAttr(simtEntryAttrName))
+    markSimtEntry(*this, *function, source);
   return success();
 }
 
@@ -93,6 +108,11 @@ LogicalResult Emitter::emitModule(ModuleOp source) {
   for (auto function : source.getOps<func::FuncOp>())
     if (!function.isExternal() && failed(defineFunction(function)))
       return failure();
+  llvm::SetVector<const llvm::Function *> launchers = findLaunchers(module);
+  for (auto function : source.getOps<func::FuncOp>())
+    if (llvm::Function *kernel = getFunction(function.getSymNameAttr());
+        isKernel(function) && launchers.contains(kernel))
+      annotate(kernel, "kernel_with_simt", 1);
   if (lines)
     lines->finish();
   return success();

@@ -111,6 +111,9 @@ bool ModuleDecoder::writeConstant(const llvm::Constant *constant, std::byte *int
   llvm::Type *type = constant->getType();
   if (constant->isNullValue() || llvm::isa<llvm::UndefValue>(constant))
     return true;
+  if (const auto *cast = llvm::dyn_cast<llvm::BitCastOperator>(constant);
+      cast && isSupported(cast->getSrcTy()) && laneBitsOf(cast->getSrcTy()) >= 8 && laneBitsOf(type) >= 8)
+    return writeConstant(llvm::cast<llvm::Constant>(cast->getOperand(0)), into, inMemory);
   if (!type->isVectorTy() && !type->isAggregateType()) {
     std::optional<uint64_t> bits = evaluate(constant);
     if (bits)

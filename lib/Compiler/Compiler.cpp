@@ -1,5 +1,6 @@
 #include "pto/Compiler/Compiler.h"
 
+#include "HostStub.h"
 #include "Seal.h"
 #include "Source.h"
 #include "mlir/IR/Diagnostics.h"
@@ -8,6 +9,7 @@
 #include "pto/Conversion/ToHIVM.h"
 #include "pto/Dialect/Dialect.h"
 #include "pto/Target/HIVMText.h"
+#include "pto/Target/SimtSizes.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace mlir;
@@ -94,9 +96,11 @@ private:
         return failure();
       step = timing.nest("Print HIVM");
       result.modules.push_back({getKernelKind(core) == KernelKind::Cube, printHIVM(*translated)});
+      if (options.forDeviceObject)
+        result.modules.back().launches = findSimtLaunches(*translated);
       llvmModules.push_back(std::move(translated));
     }
-    return success();
+    return options.forDeviceObject ? writeHostStub(*module, result.hostStub) : success();
   }
 
   const CompileOptions &options;

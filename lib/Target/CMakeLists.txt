@@ -1,1 +1,1 @@
-pto_add_library(PTOTarget LINK LLVMCore LLVMSupport)
+pto_add_library(PTOTarget LINK PTOSupport LLVMCore LLVMObject LLVMTargetParser)

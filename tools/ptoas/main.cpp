@@ -1,3 +1,4 @@
+#include "ObjectDriver.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
@@ -32,6 +33,7 @@ pto::ChoiceOption<Level>
           cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
                      clEnumValN(Level::Three, "level3", "")));
 pto::CodeFlags codeFlags(category);
+pto::ObjectDriver objects(category);
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),
                        cl::cat(category));
 cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
@@ -72,16 +74,23 @@ int main(int argc, char **argv) {
   parseCommandLine(argc, argv);
   ExitOnError orExit("ptoas: error: ");
   pto::CompileOptions options = orExit(readOptions());
-  if (product == Product::Object)
-    orExit(createStringError("say what to write: --emit-vpto-llvm-ir, --emit-vpto or --emit-pto-ir"));
+  if (product != Product::Object && objects.onlyPrints())
+    orExit(
+        createStringError("-### shows how a device object is made, so it does not go with an --emit flag"));
 
   ErrorOr<std::unique_ptr<MemoryBuffer>> source = MemoryBuffer::getFileOrSTDIN(input);
   if (!source)
     orExit(createFileError(input, source.getError()));
+  std::optional<pto::Toolchain> toolchain;
+  if (product == Product::Object)
+    toolchain = orExit(objects.prepare(options, /*detectVersion=*/!codeFlags.namesCannVersion()));
   pto::CompileResult result = pto::compile(std::move(*source), options);
   errs() << result.diagnostics;
   if (!result.succeeded)
     return 1;
-  orExit(pto::writeOutputFile(output, product == Product::HIVM ? result.hivmText() : result.ir));
+  if (toolchain)
+    orExit(objects.write(*toolchain, result, output));
+  else
+    orExit(pto::writeOutputFile(output, product == Product::HIVM ? result.hivmText() : result.ir));
   return 0;
 }

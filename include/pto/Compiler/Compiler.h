@@ -3,6 +3,7 @@
 
 #include "pto/Conversion/LowerVMI.h"
 #include "pto/Target/CannVersion.h"
+#include "pto/Target/HIVMModule.h"
 #include "pto/Transforms/VciBase.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -23,6 +24,8 @@ struct CompileOptions {
   Stage stage = Stage::HIVM;
   /// Fill CompileResult::ir at Stage::HIVM too.
   bool keepPhysicalIR = false;
+  /// Give the host stub and the SIMT launches too.
+  bool forDeviceObject = false;
   /// If not empty, these override the module's pto.target_arch and pto.backend.
   std::string arch, backend;
   CannVersion cann;
@@ -40,12 +43,6 @@ struct CompileOptions {
   bool leakMemory = false;
 };
 
-/// The HIVM IR for one kind of core.
-struct HIVMModule {
-  bool isCube = false;
-  std::string text;
-};
-
 struct CompileResult {
   bool succeeded = false;
   /// Errors, warnings and remarks, each as `file:line:col: error: ...` with its source line.
@@ -54,6 +51,7 @@ struct CompileResult {
   std::string ir;
   /// Vector first, then cube.
   std::vector<HIVMModule> modules;
+  std::string hostStub;
 
   /// All modules as one file.
   std::string hivmText() const;

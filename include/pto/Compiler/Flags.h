@@ -12,6 +12,7 @@ public:
 
   /// The default options, as changed by these flags.
   llvm::Expected<CompileOptions> read() const;
+  bool namesCannVersion() const { return !cannVersion.empty(); }
 
 private:
   llvm::cl::opt<std::string> cannVersion;

@@ -36,7 +36,8 @@ public:
   llvm::Type *packTypes(llvm::ArrayRef<llvm::Type *> types);
   /// A bitcast that also takes the stand-ins for vendor types.
   llvm::Value *reinterpret(llvm::Value *value, llvm::Type *type);
-  /// Folds a scalar constant. A vector would only become a constant expression, and so would all made from it.
+  /// Folds a scalar constant. A vector would only become a constant expression, and so would all made from
+  /// it.
   llvm::Value *bitcast(llvm::Value *value, llvm::Type *type);
   /// The bits of a scalar or pointer, cut or zero-extended.
   llvm::Value *toInteger(llvm::Value *value, unsigned bits);

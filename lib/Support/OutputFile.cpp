@@ -1,16 +1,21 @@
 #include "pto/Support/OutputFile.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 
 /// A stream that is destroyed with its error unread aborts the process, which llvm::writeToOutput lets
 /// happen.
-static std::error_code writeAndFlush(raw_fd_ostream &stream, function_ref<void(raw_ostream &)> write) {
+static std::error_code writeAndFlush(raw_fd_ostream &stream, function_ref<void(raw_ostream &)> write,
+                                     bool close = false) {
   write(stream);
-  stream.flush();
+  close ? stream.close() : stream.flush();
   std::error_code error = stream.error();
   stream.clear_error();
   return error;
@@ -26,13 +31,19 @@ static Error replaceFile(StringRef path, function_ref<void(raw_ostream &)> write
   SmallString<256> target;
   if (sys::fs::real_path(path, target))
     target = path;
-  Expected<sys::fs::TempFile> temporary = sys::fs::TempFile::create(target + ".%%%%%%.tmp");
-  if (!temporary)
-    return temporary.takeError();
-  raw_fd_ostream stream(temporary->FD, /*shouldClose=*/false);
-  if (std::error_code error = writeAndFlush(stream, write))
-    return joinErrors(errorCodeToError(error), temporary->discard());
-  return temporary->keep(target);
+  // Not sys::fs::TempFile, which would replace each % in the name of the user's folder.
+  SmallString<256> temporary = sys::path::parent_path(target);
+  sys::path::append(temporary, "ptoas-" + utohexstr(sys::Process::GetRandomNumber()) + ".tmp");
+  sys::RemoveFileOnSignal(temporary);
+  auto forget = make_scope_exit([&] { sys::DontRemoveFileOnSignal(temporary); });
+  std::error_code error;
+  raw_fd_ostream stream(temporary, error, sys::fs::CD_CreateNew);
+  if (error)
+    return errorCodeToError(error);
+  // A network file system may report a full disk only when the file is closed.
+  if ((error = writeAndFlush(stream, write, /*close=*/true)) || (error = sys::fs::rename(temporary, target)))
+    std::ignore = sys::fs::remove(temporary);
+  return errorCodeToError(error);
 }
 
 Error pto::writeOutputFile(StringRef path, function_ref<void(raw_ostream &)> write) {

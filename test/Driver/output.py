@@ -23,7 +23,7 @@ def heed_interrupts():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-with tempfile.TemporaryDirectory() as folder:
+with tempfile.TemporaryDirectory(suffix="100%") as folder:
     output = Path(folder, "kernel.ll")
     output.write_text("old")
     write = ["--emit-vpto-llvm-ir", "-o", output]
@@ -41,6 +41,11 @@ with tempfile.TemporaryDirectory() as folder:
         waiting.stdin.write(b" " * (1 << 20))
         waiting.send_signal(signal.SIGINT)
     assert waiting.returncode == -signal.SIGINT
+    assert untouched()
+
+    longest = Path(folder, "k" * 255)
+    assert ptoas(kernel, "--emit-vpto-llvm-ir", "-o", longest).returncode == 0
+    longest.unlink()
     assert untouched()
 
     missing = ptoas(kernel, "--emit-vpto-llvm-ir", "-o", Path(folder, "absent", "kernel.ll"))

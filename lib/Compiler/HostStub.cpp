@@ -9,17 +9,13 @@ using namespace pto;
 
 static bool canNameFunction(StringRef name) {
   constexpr StringLiteral reserved =
-      "aicore alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t "
-      "class "
-      "compl const const_cast constexpr continue decltype default delete do double dynamic_cast else enum "
-      "explicit "
-      "export extern false float for friend goto if inline int long main mutable namespace new noexcept not "
-      "not_eq "
-      "nullptr operator or or_eq private protected public register reinterpret_cast return short signed "
-      "sizeof "
-      "static static_assert static_cast struct switch template this thread_local throw true try typedef "
-      "typeid "
-      "typename union unsigned using virtual void volatile wchar_t while xor xor_eq";
+      "aicore alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t "
+      "char32_t class compl const const_cast constexpr continue decltype default delete do double "
+      "dynamic_cast else enum explicit export extern false float for friend goto if inline int long main "
+      "mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public "
+      "register reinterpret_cast return short signed sizeof static static_assert static_cast struct "
+      "switch template this thread_local throw true try typedef typeid typename union unsigned using "
+      "virtual void volatile wchar_t while xor xor_eq";
   return !name.empty() && !llvm::isDigit(name.front()) &&
          llvm::all_of(name, [](char letter) { return llvm::isAlnum(letter) || letter == '_'; }) &&
          !llvm::is_contained(llvm::split(reserved, ' '), name);

@@ -1,7 +1,6 @@
 #include "pto/Target/DeviceObject.h"
 
 #include "Workspace.h"
-#include "pto/Support/OutputFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
@@ -104,6 +103,19 @@ private:
   std::string folder;
 };
 
+/// Not writeOutputFile, whose signal handlers would displace the workspace's.
+Error writeScratchFile(const std::string &path, StringRef bytes) {
+  std::error_code error;
+  raw_fd_ostream stream(path, error);
+  if (!error) {
+    stream << bytes;
+    stream.close();
+    error = stream.error();
+    stream.clear_error();
+  }
+  return error ? createFileError(path, error) : Error::success();
+}
+
 Expected<std::string> readProduct(const std::string &path) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> file = MemoryBuffer::getFile(path);
   if (!file)
@@ -120,7 +132,7 @@ Error fixSimtSizes(const std::string &path, ArrayRef<SimtLaunch> launches, SimtS
   if (Error error = checkSimtSizes({object->data(), object->size()}, launches, fix == SimtSizeFix::Auto))
     return createStringError(toString(std::move(error)) +
                              "; --vpto-fix-vfsimt-size=off skips this check of SIMT launches");
-  return writeOutputFile(path, *object);
+  return writeScratchFile(path, *object);
 }
 
 } // namespace
@@ -132,14 +144,14 @@ Expected<std::string> DeviceObjectJob::run(raw_ostream &messages) const {
   CommandPlan plan(*this, workspace.folder());
   for (const HIVMModule &module : plan.modules()) {
     ToolCommand command = plan.compile(module);
-    if (Error error = writeOutputFile(command.input, module.text))
+    if (Error error = writeScratchFile(command.input, module.text))
       return error;
     if (Error error = workspace.run(command, messages))
       return error;
     if (Error error = fixSimtSizes(command.output, module.launches, options.simtSizes))
       return error;
   }
-  if (Error error = writeOutputFile(plan.stubFile(), hostStub))
+  if (Error error = writeScratchFile(plan.stubFile(), hostStub))
     return error;
   for (const ToolCommand &command : {plan.link(), plan.wrap()})
     if (Error error = workspace.run(command, messages))

@@ -7,6 +7,7 @@
 #include "llvm/Support/Program.h"
 
 #include <atomic>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace pto;
@@ -39,7 +40,7 @@ Workspace::Workspace() {
     heldSignal = number;
     passSignalOn();
   };
-  for (int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM}) {
+  for (int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ}) {
     struct sigaction earlier = {};
     sigaction(number, nullptr, &earlier);
     if (earlier.sa_handler != SIG_IGN && sigaction(number, &hold, nullptr) == 0)
@@ -78,9 +79,15 @@ Error Workspace::run(const ToolCommand &command, raw_ostream &messages) {
   std::string log = command.output + ".log", problem;
   // An empty name is /dev/null.
   std::optional<StringRef> streams[] = {command.input, log, log};
+  // The program's own temporary files go when the folder does, however it ends.
+  std::string scratch = "TMPDIR=" + path;
+  SmallVector<StringRef> environment{scratch};
+  for (char **entry = environ; *entry; ++entry)
+    if (!StringRef(*entry).starts_with("TMPDIR="))
+      environment.emplace_back(*entry);
   sys::ProcessInfo process =
       sys::ExecuteNoWait(program, SmallVector<StringRef>(command.words.begin(), command.words.end()),
-                         std::nullopt, streams, 0, &problem);
+                         ArrayRef(environment), streams, 0, &problem);
   if (process.Pid == sys::ProcessInfo::InvalidPid)
     return createStringError("cannot run '" + program + "': " + problem);
   runningProgram = process.Pid;

@@ -3,11 +3,13 @@
 
 import json
 import os
+import resource
 import shlex
 import signal
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +55,7 @@ def set_versions(files):
         (home / name).write_text(text)
 
 
-def ptoas(source, *flags, fault="", root=home, error=None):
+def ptoas(source, *flags, fault="", root=home, error=None, ends_by=None, to=output, prepare=None):
     """Returns the commands that ran, and the messages. Only success may change the output, and no file stays behind."""
     output.write_text("old")
     log.write_text("")
@@ -64,9 +66,11 @@ def ptoas(source, *flags, fault="", root=home, error=None):
         "STANDIN_LOG": str(log),
         "STANDIN_FAULT": fault,
     }
-    command = ["ptoas", "--pto-arch=a5", *flags, "--pto-backend=vpto", "-", "-o", output]
-    done = subprocess.run(command, input=source, env=environment, capture_output=True, text=True, timeout=120)
-    status = -signal.Signals[fault] if fault.startswith("SIG") else int(error is not None)
+    command = ["ptoas", "--pto-arch=a5", *flags, "--pto-backend=vpto", "-", "-o", to]
+    done = subprocess.run(
+        command, input=source, env=environment, capture_output=True, text=True, timeout=120, preexec_fn=prepare
+    )
+    status = -signal.Signals[ends_by] if ends_by else int(error is not None)
     assert done.returncode == status, done.stderr
     assert error is None or error in done.stderr, done.stderr
     assert (output.read_bytes() == b"old") == (error is not None or "-###" in flags)
@@ -139,8 +143,9 @@ def test_failures():
     ptoas(PLAIN.replace("!pto.ptr<f32, gm>", "vector<4xf32>"), error="the host cannot pass")
     ptoas(PLAIN, "-###", "--emit-vpto", error="does not go with an --emit flag")
     ptoas(PLAIN, fault="silent", error="wrote no object")
-    for name in ("SIGINT", "SIGTERM"):
-        assert len(ptoas(PLAIN, fault=name, error="")[0]) == 1
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        heed = partial(signal.signal, signal.Signals[name], signal.SIG_DFL)
+        assert len(ptoas(PLAIN, fault=name, ends_by=name, prepare=heed, error="")[0]) == 1
     for name in ('"a b"', '"x() {} int y"', "a.b", "class"):
         ran, messages = ptoas(PLAIN.replace("plain", name), error="must be a C identifier")
         assert not ran and "<stdin>:1:1: error" in messages
@@ -148,6 +153,25 @@ def test_failures():
         f"module attributes {{pto.kernel_kind = #pto.kernel_kind<{kind}>}} {{ {PLAIN} }}" for kind in ("cube", "vector")
     ]
     ptoas(halves[0].replace("!pto.ptr<f32, gm>", "i32") + halves[1], error="take different parameters")
+
+
+def test_no_room():
+    def limit_files(action):
+        signal.signal(signal.SIGXFSZ, action)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    ptoas(PLAIN, prepare=lambda: limit_files(signal.SIG_IGN), error="vec.ll': File too large")
+    ptoas(PLAIN, prepare=lambda: limit_files(signal.SIG_DFL), ends_by="SIGXFSZ", error="")
+    ptoas(PLAIN, prepare=lambda: os.dup2(os.open("/dev/full", os.O_WRONLY), 1), to="-", error="No space left")
+
+    def close_reader(stream):
+        reader, writer = os.pipe()
+        os.close(reader)
+        os.dup2(writer, stream)
+
+    ptoas(PLAIN, prepare=lambda: close_reader(1), to="-", ends_by="SIGPIPE", error="")
+    ptoas(PLAIN, prepare=lambda: close_reader(2), fault="fail-link", ends_by="SIGPIPE", error="")
 
 
 def test_versions():
@@ -198,5 +222,6 @@ def test_simt_sizes():
 set_versions({"compiler/version.info": "Version=9.0.0"})
 test_steps()
 test_failures()
+test_no_room()
 test_simt_sizes()
 test_versions()

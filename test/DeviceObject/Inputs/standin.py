@@ -81,6 +81,7 @@ def main():
     with open(os.environ["STANDIN_LOG"], "a") as log:
         print(json.dumps({"tool": tool, "program": sys.argv[0], "arguments": arguments, "input": text}), file=log)
     output = Path(arguments[arguments.index("-o") + 1])
+    Path(os.environ["TMPDIR"], f"{tool}-litter").touch()
     if fault == f"fail-{tool}":
         output.write_bytes(b"half")
         sys.exit(f"stand-in: the {tool} step refuses")

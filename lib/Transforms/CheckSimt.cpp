@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/SimtMathOps.h"
 #include "pto/Dialect/SimtOps.h"
 #include "pto/Dialect/StructureOps.h"
 #include "pto/Dialect/SyncOps.h"
@@ -72,7 +73,7 @@ LogicalResult checkThreadLimit(func::FuncOp function) {
     return function.emitError() << simtMaxThreadsAttrName << " is only for a " << simtEntryAttrName
                                 << " function";
   auto number = dyn_cast<IntegerAttr>(limit);
-  if (!number || number.getValue().isZero() || number.getValue().ugt(maxSimtThreads))
+  if (!number || number.getValue().slt(1) || number.getValue().sgt(maxSimtThreads))
     return function.emitError() << simtMaxThreadsAttrName << " must be from 1 to " << maxSimtThreads
                                 << ", not " << limit;
   return success();
@@ -88,11 +89,20 @@ LogicalResult checkEntry(func::FuncOp function) {
   return checkThreadCode(function.front(), getMaxThreads(function));
 }
 
+/// These ops limit their constant operands, and inlining and folding have found more of those.
+WalkResult checkConstants(Operation *op) {
+  return isa<SimtLaunchOp, StoreVfSimtInfoOp, ExtractLaneOp, InsertLaneOp>(op)
+             ? op->getName().verifyInvariants(op)
+             : success();
+}
+
 class SimtChecker {
 public:
   explicit SimtChecker(ModuleOp module) : module(module), symbols(module) {}
 
   LogicalResult run() {
+    if (module.walk(checkConstants).wasInterrupted())
+      return failure();
     auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
     for (func::FuncOp function : functions) {
       if (failed(checkThreadLimit(function)))
@@ -154,9 +164,6 @@ private:
 
   LogicalResult checkThreadCount(Operation *launch, StringRef name, std::optional<int64_t> threads) {
     Operation *callee = symbols.lookup(name);
-    if (threads > maxSimtThreads)
-      return launch->emitOpError() << "asks for more than the " << maxSimtThreads
-                                   << " threads that a core has";
     if (threads <= getMaxThreads(callee))
       return success();
     if (hasOwnLimit.contains(callee))

@@ -117,10 +117,10 @@ def test_integers():
                 threads.expect(f"pto.mul_i32toi64 {operands} -> i64", "i64", products.astype(TYPES[f"{word[0]}i64"]))
             operands = f"{threads.load(element, a)}, {threads.load(element, b)} : {element}, {element}"
             threads.expect(f"pto.mulhi {operands} -> {element}", element, (products >> bits).astype(a.dtype))
-    source, picks = rng.integers(0, 256, (COUNT, 8), np.uint8), rng.integers(0, 8, (COUNT, 4))
+    source, picks = rng.integers(0, 256, (COUNT, 8), np.uint8), rng.integers(0, 16, (COUNT, 4))
     selector = (picks << [0, 4, 8, 12]).sum(1).astype(np.uint32)
     operands = ", ".join(threads.load("i32", array) for array in (source[:, 4:], source[:, :4], selector))
-    threads.expect(f"pto.prmt {operands} : i32, i32, i32 -> i32", "i32", np.take_along_axis(source, picks, 1))
+    threads.expect(f"pto.prmt {operands} : i32, i32, i32 -> i32", "i32", np.take_along_axis(source, picks % 8, 1))
     threads.run()
 
 
@@ -242,7 +242,7 @@ def test_llvm_dialect():
 
 def test_constant_bitcast_in_ir():
     got = np.zeros(2, np.uint32)
-    module = """define void @k(ptr addrspace(1) %out) {
+    module = """define void @k_mix_aiv(ptr addrspace(1) %out) {
       store i32 bitcast (<2 x i16> <i16 1, i16 2> to i32), ptr addrspace(1) %out
       %next = getelementptr i32, ptr addrspace(1) %out, i64 1
       store <2 x i16> bitcast (i32 262147 to <2 x i16>), ptr addrspace(1) %next

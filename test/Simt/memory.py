@@ -57,6 +57,22 @@ def test_each_atomic():
     threads.run()
 
 
+def test_atomic_edges():
+    threads = Threads(4)
+    old, new = np.float32([np.nan, 1, 0.0, 2]), np.float32([np.nan, np.nan, -0.0, 2])
+    for name, kind, before, operands, want in [
+        ("max", "f32", old, [new[::-1]], np.float32([np.nan, 1, np.nan, np.nan])),
+        ("cas", "f32", old, [new, np.full(4, 7, np.float32)], np.float32([7, 1, 0, 7])),
+        ("min", "i32", np.int32([1, -1, 5, 0]), [np.int32([-1, 1, 3, 0])], np.int32([-1, -1, 3, 0])),
+    ]:
+        cell, pointer = threads.cell("%out", len(threads.answers), kind), f"!pto.ptr<{kind}, gm>"
+        threads.lines.append(f"pto.store {threads.load(kind, before)}, {cell}[%zero] : {pointer}, {kind}")
+        values = ", ".join(threads.load(kind, array) for array in operands)
+        threads.op(f"pto.atomic_{name} {cell}, {values} : {pointer}, {kind} -> {kind}")
+        threads.expect(f"pto.load {cell}[%zero] : {pointer} -> {kind}", kind, want)
+    threads.run()
+
+
 def test_histogram():
     """Each block counts in UB, then adds its counts to GM. Its scalar unit counts the blocks."""
     kernel = """
@@ -95,4 +111,5 @@ func.func @k(%keys: !pto.ptr<i32, gm>, %counts: !pto.ptr<i32, gm>, %blocks: !pto
 
 test_global_accesses()
 test_each_atomic()
+test_atomic_edges()
 test_histogram()

@@ -46,6 +46,15 @@ for message, body in {
     "write 'sat'": "%0 = pto.convert %x round(r) nosat signed : f32 -> i32 //",
     "cannot turn 32 bits into 64": "%0 = pto.bitcast %x : f32 -> i64 //",
     "needs from 1 element to 32768 bytes": "%0 = pto.alloc_buffer 9000 : !pto.ptr<i32, local> //",
+    # Only folding shows that it is wrong.
+    "needs at least 1 thread along x, not 0": "%m = arith.subi %n, %n : i32\n" + LAUNCH.replace("%n", "%m") + "//",
+    "threads that a core has": "%one = arith.constant 1 : i32 %most = arith.constant 2048 : i32\n"
+    "%m = arith.addi %most, %one : i32\n"
+    "pto.store_vfsimt_info %n, %m, %n : i32, i32, i32 //",
+    "needs a lane from 0 to 1, not 2": "%c1 = arith.constant 1 : index %c2 = arith.addi %c1, %c1 : index\n"
+    "%pair = pto.bitcast %w : i64 -> vector<2xi32>\n"
+    "%0 = pto.extract_lane %pair[%c2] : vector<2xi32> //\n"
+    "pto.store %0, %gm[%c0] : <i32, gm>, i32",
     # An op is in the wrong place.
     "runs only in a SIMT thread": "pto.syncthreads //",
     "move it before or after the launch": threads("pto.barrier #pto.pipe<PIPE_ALL> //"),
@@ -83,6 +92,7 @@ for message, body in {
 for message, function in {
     "returns nothing": "@f(%n: i32) -> i32 attributes {pto.simt_entry} { return %n : i32 }",
     "must be from 1 to 2048": "@f() attributes {pto.simt_entry, pto.simt_max_threads = 0 : i32} { return }",
+    "from 1 to 2048, not -1": "@f() attributes {pto.simt_entry, pto.simt_max_threads = -1 : i8} { return }",
     "is only for a pto.simt_entry": "@f() attributes {pto.simt_max_threads = 1 : i32} { return }",
     "a local buffer cannot be passed": "@f(%b: !pto.ptr<i8, local>) attributes {pto.simt_entry} { return }",
 }.items():

@@ -72,7 +72,10 @@ def test_exchanges():
             for name, source in {"idx": step, "up": own - step, "down": own + step, "bfly": own ^ step}.items():
                 thread = index - own + source
                 want = x[np.where((source >= 0) & (source < width) & (thread < 80), thread, index)]
-                operands = f"{threads.load(kind, x)}, {threads.load('i32', step)}"
+                # Only the low five bits of the lane or distance count.
+                operands = (
+                    f"{threads.load(kind, x)}, {threads.load('i32', step + 32 * (index % 3 - 1).astype(np.int32))}"
+                )
                 threads.expect(
                     f"pto.shuffle_{name} {operands} {{width = {width} : i32}} : {kind}, i32 -> {kind}", kind, want
                 )

@@ -8,6 +8,9 @@
 
 namespace pto::sim {
 
+/// Whether a twin or a timer must see each of its instructions.
+static bool isObserved(const Thread &thread) { return thread.twinFrame || thread.core.timer; }
+
 /// A jump to a block, with the copies that its phis stand for.
 struct Edge {
   struct Move {
@@ -18,10 +21,12 @@ struct Edge {
   uint32_t basicBlock = 0, cost = 0;
   llvm::SmallVector<Move, 2> moves;
 
-  [[gnu::always_inline]] void copy(std::byte *frame) const {
+  PTO_INLINE void copy(std::byte *frame) const {
     for (const Move &move : moves) {
       if (move.from.bytes == 8)
         std::memcpy(frame + move.to, frame + move.from.slot, 8);
+      else if (move.from.bytes == vectorBytes)
+        std::memcpy(frame + move.to, frame + move.from.slot, vectorBytes);
       else
         std::memcpy(frame + move.to, frame + move.from.slot, move.from.bytes);
     }
@@ -35,10 +40,10 @@ struct Edge {
         timer->rename(move.to, move.from);
   }
 
-  [[gnu::always_inline]] void follow(Thread &thread) const {
+  PTO_INLINE void follow(Thread &thread) const {
     if (!moves.empty()) {
       copy(thread.frame);
-      if (thread.twinFrame || thread.core.timer)
+      if (isObserved(thread))
         tellObservers(thread);
     }
     thread.next = target;
@@ -67,13 +72,29 @@ void checkCondition(const Call &call) {
     call.core().cluster.checker->twin.checkCondition(call);
 }
 
-void branch(Call call) {
-  checkCondition(call);
+PTO_INLINE void takeBranch(Call call) {
   const Edge *edges = call.data<const Edge *>();
   if (call.arg(0))
     edges[0].follow(call.thread);
   else
     edges[1].follow(call.thread);
+}
+
+void branch(Call call) {
+  checkCondition(call);
+  takeBranch(call);
+}
+
+/// A jump to a block that starts with a comparison, as a loop's header does. It saves two turns of the
+/// interpreter if a branch follows.
+PTO_INLINE void jumpAndTest(Call call) {
+  Thread &thread = call.thread;
+  call.data<const Edge *>()->follow(thread);
+  const Instruction *test = thread.next;
+  if (thread.state != Thread::State::Running || isObserved(thread) || test->control || test[1].run != branch)
+    return;
+  test->run({thread, *test});
+  takeBranch({thread, test[1]});
 }
 
 void branchOnValue(Call call) {
@@ -159,7 +180,8 @@ void FunctionDecoder::decodeTerminator(const llvm::Instruction &terminator) {
     if (br->isConditional())
       emit(branch, 0, slotOf(br->getCondition()), both);
     else
-      emit(jump, 0, {}, both);
+      emit(llvm::isa<llvm::ICmpInst>(br->getSuccessor(0)->getFirstNonPHI()) ? forHost<jumpAndTest>() : jump,
+           0, {}, both);
   } else if (const auto *multiway = llvm::dyn_cast<llvm::SwitchInst>(&terminator)) {
     Switch *cases = code.keep(Switch{std::vector<Edge>(multiway->getNumCases() + 1)});
     for (auto item : multiway->cases()) {

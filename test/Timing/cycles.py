@@ -21,6 +21,12 @@ for element, name, cycles in [("f32", "vadds", 4), ("f32", "vexp", 16), ("f16", 
         body.op(name, "%carried")
     assert per_iteration(body) == cycles, (element, name)
 
+# Slow instructions that become ready at odd times still keep their units busy.
+body = Body("f16")
+inner = body.op("vexp", body.chain("vadds", body.load(), 3))
+body.store(body.op("vexp", body.op("vadds", inner)))
+assert abs(per_iteration(body) - 8) < 0.2
+
 for loads, stores, cycles in [(8, 0, 4), (0, 8, 8), (6, 2, 4)]:
     body = Body()
     for _ in range(loads):

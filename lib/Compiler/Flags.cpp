@@ -13,6 +13,9 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
       noOptimize("O0", cl::desc("Do not optimise"), cl::cat(category)),
       softPostUpdate("enable-vpto-soft-postupdate",
                      cl::desc("Let loops advance pointers in their loads and stores"), cl::cat(category)),
+      insertBarriers("enable-vecscope-mem-bar",
+                     cl::desc("Add a mem_bar wherever a vector load may follow a store of its bytes"),
+                     cl::cat(category)),
       vmiRemarks("vmi-remarks", cl::desc("Say where a logical vector had to be shuffled, and why"),
                  cl::cat(category)),
       vmiPrintLayouts("vmi-print-layouts", cl::desc("Give the layout of each logical vector"),
@@ -32,5 +35,6 @@ Expected<CompileOptions> CodeFlags::read() const {
                         .vciBase = vciBase,
                         .vmi = {vmiRemarks, vmiPrintLayouts, vmiLayouts, vmiPoisonPadding},
                         .optimize = !noOptimize,
-                        .softPostUpdate = softPostUpdate};
+                        .softPostUpdate = softPostUpdate,
+                        .insertBarriers = insertBarriers};
 }

@@ -56,6 +56,8 @@ void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createExpandMissingOps());
   passes.addPass(createSimplify());
 
+  if (options.insertBarriers)
+    passes.addPass(createInsertBarriers());
   if (options.optimize) {
     addOptimizations(passes, options.softPostUpdate);
   } else if (options.softPostUpdate) {

@@ -8,9 +8,9 @@ using namespace llvm;
 static constexpr StringLiteral sealStart = "// lowered by ptoas ";
 
 std::string pto::sealFor(StringRef physicalIR, const CompileOptions &options) {
-  return formatv("{0}{1}, options {2}{3:d}{4:d}, digest {5:x-}\n", sealStart, version(),
+  return formatv("{0}{1}, options {2}{3:d}{4:d}{5:d}, digest {6:x-}\n", sealStart, version(),
                  static_cast<int>(options.vciBase), options.optimize, options.softPostUpdate,
-                 xxh3_64bits(physicalIR));
+                 options.insertBarriers, xxh3_64bits(physicalIR));
 }
 
 bool pto::isSealed(StringRef source, const CompileOptions &options) {

@@ -33,6 +33,7 @@ struct CompileOptions {
   LowerVMIOptions vmi;
   bool optimize = true;
   bool softPostUpdate = false;
+  bool insertBarriers = false;
   /// Give the HIVM IR a line table, so that the simulator can point into the source.
   bool lineInfo = false;
   /// Verify the IR after every pass.

@@ -17,7 +17,8 @@ public:
 private:
   llvm::cl::opt<std::string> cannVersion;
   ChoiceOption<VciBase> vciBase;
-  llvm::cl::opt<bool> noOptimize, softPostUpdate, vmiRemarks, vmiPrintLayouts, vmiPoisonPadding;
+  llvm::cl::opt<bool> noOptimize, softPostUpdate, insertBarriers, vmiRemarks, vmiPrintLayouts,
+      vmiPoisonPadding;
   ChoiceOption<LayoutChoice> vmiLayouts;
 };
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn, cast, overload
 
@@ -29,8 +30,18 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "insert_sync": (None, False, True),
     "entry": (True, False),
     "ast_rewrite": (True, False),
-    "frontend_options": (None, {}, {"ast_rewrite": True}, {"ast_rewrite": False}),
+    "rewrite_part": ("control_flow", {"control_flow"}),
+    "dump_rewritten_source": (False,),
 }
+
+
+def _flattened(options: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """`frontend_options` is a dictionary of more options."""
+    for option, value in options.items():
+        if option == "frontend_options" and isinstance(value, Mapping | None):
+            yield from (value or {}).items()
+        else:
+            yield option, value
 
 
 class _NotLaunched:
@@ -66,7 +77,11 @@ class CompiledKernel(Module, _NotLaunched):
     def _compiled(self) -> ptoas.Compiled:
         import ptoas
 
-        return ptoas.compile(self._text, file_name=f"<{self._function.name}>")
+        compiled = ptoas.compile(self._text, file_name=f"<{self._function.name}>")
+        for each in compiled.diagnostics:
+            if each.severity == "warning":
+                warnings.warn_explicit(each.message, RuntimeWarning, each.file, each.line)
+        return compiled
 
     def simulate(self, *arguments: Any, blocks: int = 1, **options: Any) -> ptoas.Statistics:
         """Runs the kernel on the CPU, changing arrays in place. The options are those of `ptoas.simulate`."""
@@ -87,7 +102,7 @@ class Kernel(TileLangHandle, _NotLaunched):
         self._function = function
         self._options = options
         self._is_entry = bool(options.get("entry", True))
-        rewrites = options.get("ast_rewrite", True) and options.get("frontend_options") != {"ast_rewrite": False}
+        rewrites = dict(_flattened(options)).get("ast_rewrite", True)
         self._body: Callable[..., Any] = inlined(function, ast_rewrite=bool(rewrites))
         self._position = Position(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
         self._specializations: dict[object, CompiledKernel] = {}
@@ -122,7 +137,10 @@ class Kernel(TileLangHandle, _NotLaunched):
 
     def _check_options(self) -> None:
         # Not in the decorator: TileLang takes an error there to mean that ptodsl is missing.
-        for option, value in self._options.items():
+        seen: dict[str, object] = {}
+        for option, value in _flattened(self._options):
+            if seen.setdefault(option, value) != value:
+                raise TraceError(f"{option} is given twice, with different values", self._position)
             if option not in _CHOICES:
                 raise TraceError(
                     f"pto.jit has no option '{option}'; it has name, {', '.join(_CHOICES)}", self._position

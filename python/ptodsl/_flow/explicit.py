@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from ptodsl._flow.merge import freeze
 from ptodsl._flow.regions import Range, branch_block, emit_if, loop_block
 from ptodsl._ir.trace import Block, TraceError, current_trace
-from ptodsl._ir.types import DType, i1, index
+from ptodsl._ir.types import DType, IntType, Type, i1, index
 from ptodsl._ir.values import Operand, Unavailable, Value, adapt, as_value, block_argument, describe, emit, truth
 
 __all__ = ["const_expr", "for_", "if_", "range", "static_range"]
@@ -36,6 +36,10 @@ def range(*bounds: Operand, unroll: str | None = None, unroll_factor: int | None
     if unroll or not isinstance(unroll_factor, int) or not 1 <= unroll_factor < 1 << 31:
         raise TraceError("unroll_factor must be a positive Python integer, and cannot be given with unroll")
     return Range(*bounds, hint=f"pto.unroll_factor = {unroll_factor:d} : i32")
+
+
+def _type_of(thing: object) -> Type | None:
+    return thing.type if isinstance(thing, Value) else None
 
 
 class Branch:
@@ -69,6 +73,14 @@ class Branch:
                 return
         raise TraceError("assign must be called directly inside then_ or else_")
 
+    def _match_truth_values(self) -> None:
+        """An integer that meets an i1 counts as true or false: TileLang keeps booleans in bytes."""
+        for (block, assigned), (_, others) in zip(self._arms, reversed(self._arms), strict=True):
+            for name, value in assigned.items():
+                if _type_of(others.get(name)) == i1 and (type(value) is int or isinstance(_type_of(value), IntType)):
+                    with current_trace().inside(block):
+                        assigned[name] = truth(value)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
@@ -89,6 +101,7 @@ def if_(condition: Operand) -> Iterator[Branch]:
     if len(ops) != count:
         raise TraceError("inside pto.if_, put every operation under then_ or else_")
     branch._entered.update((0, 1))
+    branch._match_truth_values()
     branch._merged = emit_if(test, branch._arms, lambda name: f"'{name}'")
 
 

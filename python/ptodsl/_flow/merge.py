@@ -64,7 +64,7 @@ def outline(thing: object) -> Hashable:
         return thing.type, repr(thing.number)
     if isinstance(thing, Items):
         return thing.kind, *map(outline, thing.items)
-    return (type(thing), repr(thing)) if isinstance(thing, int | float | str | Type) else _Identity(thing)
+    return (type(thing).__name__, repr(thing)) if isinstance(thing, int | float | str | Type) else _Identity(thing)
 
 
 def _is_unset(thing: object) -> bool:

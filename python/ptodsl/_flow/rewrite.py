@@ -15,7 +15,7 @@ import ast
 import linecache
 from collections.abc import Callable, Iterable
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from ptodsl._flow import runtime
 from ptodsl._flow.jumps import JumpRemover, load, nested_blocks
@@ -24,6 +24,7 @@ from ptodsl._flow.variables import cells_of
 from ptodsl._ir.trace import Position, TraceError
 
 _RUNTIME = "<runtime>"
+_Node = TypeVar("_Node", bound=ast.stmt | ast.expr)
 
 
 def source_lines(function: Callable[..., object]) -> list[str]:
@@ -97,7 +98,7 @@ def _define(name: str, parameters: Iterable[str], body: list[ast.stmt], where: a
     return _at(definition, where)
 
 
-def _at(node: Any, where: Any) -> Any:
+def _at(node: _Node, where: ast.AST) -> _Node:
     """Gives `node` the first line of `where`, which is then the line of the ops that it makes."""
     node.lineno = node.end_lineno = getattr(where, "lineno", 1)
     node.col_offset = node.end_col_offset = getattr(where, "col_offset", 0)
@@ -227,7 +228,7 @@ class _Rewriter:
         if isinstance(node, ast.Nonlocal):
             return [ast.Pass()]
         if isinstance(node, ast.AnnAssign):
-            return [ast.Assign([node.target], self.expressions.expression(node.value)) if node.value else ast.Pass()]
+            return [self.declaration(node)]
         if isinstance(node, ast.Assert):
             message = self.expressions.later(node.msg or ast.copy_location(ast.Constant(None), node))
             return [ast.Expr(_call("assert_", node, self.expressions.condition(node.test), message))]
@@ -240,6 +241,15 @@ class _Rewriter:
         for block in nested_blocks(node):
             block[:] = self.block(block, self.variables)
         return [node]
+
+    def declaration(self, node: ast.AnnAssign) -> ast.stmt:
+        if node.value is None:
+            return ast.Pass()
+        value = self.expressions.expression(node.value)
+        # Python never evaluates the annotation of a local variable, so only a plain name is looked up.
+        if all(isinstance(each, ast.Name | ast.Attribute | ast.Load) for each in ast.walk(node.annotation)):
+            value = _call("declared", node, value, self.expressions.later(node.annotation))
+        return ast.Assign([node.target], value)
 
     def branch(self, node: ast.If, live: frozenset[str]) -> list[ast.stmt]:
         arms = {"<if>": node.body, "<else>": node.orelse} if node.orelse else {"<if>": node.body}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 from ptodsl._flow.merge import UNBOUND, Hole, fill, freeze, hole_types, hole_values, join, outline
@@ -13,10 +13,13 @@ from ptodsl._flow.regions import Range, branch_block, emit_if, loop_block
 from ptodsl._flow.variables import Snapshot, Variables, cells_of, read_cell, write_cell
 from ptodsl._ir.promotion import default_type
 from ptodsl._ir.trace import Block, TraceError, current_trace
-from ptodsl._ir.types import Type, i1, index
-from ptodsl._ir.values import Operand, Unavailable, Value, binary, block_argument, emit, truth
+from ptodsl._ir.types import DType, Type, i1, index
+from ptodsl._ir.values import Operand, Unavailable, Value, adapt, binary, block_argument, emit, truth
 
-__all__ = ["and_", "assert_", "builtin", "chain", "choose", "for_", "if_", "not_", "or_", "scope", "truth", "while_"]
+__all__ = [
+    "and_", "assert_", "builtin", "chain", "choose", "declared", "for_", "if_", "not_", "or_", "scope", "truth",
+    "while_",
+]  # fmt: skip
 
 Thunk = Callable[[], object]
 
@@ -98,6 +101,14 @@ def assert_(test: object, message: Thunk) -> None:
     elif not condition:
         text = message()
         raise AssertionError(*() if text is None else (text,))
+
+
+def declared(thing: object, annotation: Thunk) -> object:
+    """`x: pto.i32 = 1` converts to that type. Any other annotation is for a type checker, and may not exist here."""
+    with suppress(NameError, AttributeError):
+        if isinstance(dtype := annotation(), DType):
+            return adapt(thing, dtype, f"what is declared as {dtype}")
+    return thing
 
 
 def _extreme(function: Callable[..., object], *arguments: Any, **options: Any) -> object:
@@ -232,7 +243,11 @@ def for_(
         def test(counter: Value) -> Operand:
             return (counter < stop) & i1(not_(broke()))  # type: ignore[arg-type]
 
-        _loop_while(carried, [start], test, lambda counter: body(variable(counter)) or [counter + step])
+        def iterate(counter: Value) -> list[Value]:
+            body(variable(counter))
+            return [counter + step]
+
+        _loop_while(carried, [start], test, iterate)
         return
 
     def attempt() -> tuple[Block, ...]:

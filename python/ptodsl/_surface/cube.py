@@ -32,7 +32,8 @@ def mte_gm_l1_frac(
 ) -> None:
     """Loads n x d matrices from GM into fractals in L1."""
     inner, outer = (*group(src_layout, [1, 2], "src_layout"), None)[:2]
-    rest = (*group(shape, [2], "shape"), inner, *group(dst_group, [4], "dst_group"), *group(ctrl, [2], "ctrl"), outer)
+    rest: list[Any] = [*group(shape, [2], "shape"), inner, *group(dst_group, [4], "dst_group")]
+    rest += [*group(ctrl, [2], "ctrl"), outer]
     ops.mte_gm_l1_frac(source, destination, mode, *rest)
 
 

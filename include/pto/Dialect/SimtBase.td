@@ -25,7 +25,8 @@ class PTO_Word<PTO_Words enum> : StringBasedAttr<
 defvar Sign = OptionalAttr<PTO_Word<PTO_Signedness>>;
 
 class PTO_Pair<Type element> : Type<
-    And<[IsVectorOfShape<[2]>, SubstLeaves<"$_self", "::llvm::cast<::mlir::VectorType>($_self).getElementType()", element.predicate>]>,
+    And<[IsFixedVectorTypePred, IsVectorOfShape<[2]>,
+         SubstLeaves<"$_self", "::llvm::cast<::mlir::VectorType>($_self).getElementType()", element.predicate>]>,
     "a pair of " # element.summary>;
 defvar Words = [PTO_Int<32>, PTO_Int<64>];
 def PTO_Storable : Type<CPred<"::pto::elementBits($_self) != 0">, "a number, or a vector of numbers">;

@@ -33,6 +33,8 @@ def test_queries():
         "block_dim_x": index * 0 + 5,
         "block_dim_y": index * 0 + 3,
         "block_dim_z": index * 0 + 4,
+        **{f"{query}_{axis}": index * 0 for query in ("block_idx", "grid_dim") for axis in "xyz"},
+        "veccoreid": index * 0,
         "lanemask_eq": own,
         "lanemask_lt": own - 1,
         "lanemask_le": own - 1 | own,
@@ -40,6 +42,12 @@ def test_queries():
         "lanemask_gt": ~(own - 1 | own),
     }.items():
         threads.expect(f"pto.get_{name} : i32", "i32", want)
+    for bits in (32, 64):
+        before = threads.op(f"pto.get_clock{bits} : i{bits}")
+        threads.lines.append(f"%end{bits} = pto.get_block_dim_x : i32")
+        threads.lines.append(f"scf.for %i = %ny to %end{bits} step %ny : i32 {{ pto.threadfence }}")
+        after = threads.op(f"pto.get_clock{bits} : i{bits}")
+        threads.expect(f"arith.cmpi ult, {before}, {after} : i{bits}", "i1", np.ones(60, bool))
     threads.run()
 
 

@@ -51,6 +51,7 @@ void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInferScopes());
 
   // Only instructions that exist.
+  passes.addPass(createExpandDebugOps());
   passes.addPass(createLowerVMI(options.vmi));
   passes.addPass(createExpandCopies());
   passes.addPass(createExpandMissingOps());

@@ -20,6 +20,7 @@ void PTODialect::initialize() {
   registerCubeComputeOps(*this);
   registerCubeLoadOps(*this);
   registerCubeStoreOps(*this);
+  registerDebugOps(*this);
   registerDMAOps(*this);
   registerLoadStoreOps(*this);
   registerPredicateOps(*this);

@@ -10,6 +10,7 @@ void registerConversionOps(PTODialect &dialect);
 void registerCubeComputeOps(PTODialect &dialect);
 void registerCubeLoadOps(PTODialect &dialect);
 void registerCubeStoreOps(PTODialect &dialect);
+void registerDebugOps(PTODialect &dialect);
 void registerDMAOps(PTODialect &dialect);
 void registerLoadStoreOps(PTODialect &dialect);
 void registerPredicateOps(PTODialect &dialect);

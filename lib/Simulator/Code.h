@@ -38,6 +38,8 @@ struct Site {
   /// Numbers the vector scopes of the whole program from 1; 0 outside them.
   uint32_t scope = 0;
   Pipe pipe = Pipe::S;
+  /// It is part of a print or PMU op, and may write to their buffers.
+  bool isDebug = false;
 
   Location location() const { return {file.str(), line, column}; }
 };

@@ -2,6 +2,7 @@
 
 #include "Checks/Races.h"
 #include "Core/Signals.h"
+#include "Debug/Host.h"
 #include "SpinDetector.h"
 #include "Timing/Estimate.h"
 #include "llvm/ADT/STLExtras.h"
@@ -28,7 +29,8 @@ Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
   llvm::append_range(buffers, options.buffers);
   if (options.check)
     checks = std::make_unique<GlobalChecks>();
-  if (options.estimateCycles || options.profile || options.trace)
+  debugHost = DebugHost::create(*this);
+  if (options.estimateCycles || options.profile || options.trace || debugHost)
     estimate = std::make_unique<Estimate>(code, options);
 }
 
@@ -60,6 +62,8 @@ RunResult Launch::run() {
       result.statistics.intrinsics[site.intrinsic.str()] += blockCounts[site.basicBlock];
   if (estimate)
     estimate->addTo(result, blockCounts);
+  if (debugHost)
+    debugHost->finish(result);
   return result;
 }
 

@@ -11,6 +11,7 @@
 
 namespace pto::sim {
 
+class DebugHost;
 class Estimate;
 struct GlobalChecks;
 struct Rendezvous;
@@ -44,7 +45,7 @@ public:
   const Entry &entry;
   const RunOptions &options;
   const std::vector<uint64_t> arguments;
-  /// The program's globals, and then the caller's buffers.
+  /// The program's globals, the caller's buffers, and then those for print and the PMU.
   std::vector<Buffer> buffers;
   /// The cross-core signals that wait for all blocks.
   std::unique_ptr<Rendezvous> rendezvous;
@@ -52,6 +53,8 @@ public:
   std::unique_ptr<GlobalChecks> checks;
   /// Null unless cycles are estimated.
   std::unique_ptr<Estimate> estimate;
+  /// Null unless the program prints, or reads the PMU or the system counter.
+  std::unique_ptr<DebugHost> debugHost;
 
 private:
   using Clusters = std::vector<std::unique_ptr<Cluster>>;

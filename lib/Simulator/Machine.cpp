@@ -109,9 +109,7 @@ Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &e
 Core::~Core() = default;
 
 std::string nameOfCore(unsigned block, CoreKind kind, unsigned subBlock) {
-  if (kind == CoreKind::Cube)
-    return llvm::formatv("block {0}, cube core", block);
-  return llvm::formatv("block {0}, vector core {1}", block, subBlock);
+  return debug::nameOfCore(kind == CoreKind::Cube, block, subBlock);
 }
 
 std::string Core::name() const { return nameOfCore(cluster.block, kind, subBlock); }

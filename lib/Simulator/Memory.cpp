@@ -1,6 +1,7 @@
 // The one place through which instructions reach memory.
 #include "Checks/Checker.h"
 #include "Core/DataCache.h"
+#include "Debug/Host.h"
 #include "Launch.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -113,7 +114,10 @@ void Call::writeMemory(Address to, const std::byte *from, size_t bytes, Path pat
   bool isGlobal = address.space == Space::GM, isCached = isGlobal && path == Path::Scalar;
   if (Checker *checker = core().cluster.checker.get()) {
     Twin &twin = checker->twin;
-    if (isGlobal && path != Path::Atomic)
+    if (const DebugHost *debugHost = core().launch.debugHost.get())
+      debugHost->checkWrite(*this, address, count);
+    // Looking at doubtful data is what a print is for.
+    if (isGlobal && path != Path::Atomic && !site().isDebug)
       twin.noteGlobalWrite(address.offset, from, count);
     if (isGlobal && twin.isRunning())
       return;

@@ -1,3 +1,4 @@
+#include "Debug/Host.h"
 #include "Launch.h"
 #include "Loader/Loader.h"
 #include "pto/Simulator/Limits.h"
@@ -100,6 +101,8 @@ llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
     if (buffer.bytes.size() > limits::bufferBytes)
       return llvm::createStringError(
           llvm::formatv("buffer '{0}' is larger than {1} GiB", buffer.name, limits::bufferBytes >> 30));
+  if (llvm::Error error = checkDebugOptions(options))
+    return error;
   std::vector<uint64_t> arguments;
   for (auto [index, parameter, argument] : llvm::enumerate(kernel->parameters, options.arguments)) {
     llvm::Expected<uint64_t> bits = encodeArgument(*code, options, parameter, argument);

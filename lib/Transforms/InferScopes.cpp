@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "pto/Dialect/DebugOps.h"
 #include "pto/Dialect/PredicateOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/StructureOps.h"
@@ -27,7 +28,7 @@ struct Contents {
 };
 
 bool accessesScalarIn(Space space, Operation *op) {
-  return isa<LoadOp, StoreOp, LoadScalarOp, StoreScalarOp>(op) &&
+  return isa<LoadOp, StoreOp, LoadScalarOp, StoreScalarOp, DumpOp>(op) &&
          cast<PtrType>(op->getOperand(0).getType()).getSpace() == space;
 }
 

@@ -1,6 +1,7 @@
 // pto-sim: runs a kernel on the CPU. It exits with 0 when clean, 2 when it ran to the end with findings,
 // else 1.
 #include "Buffers.h"
+#include "DebugFlags.h"
 #include "KernelFile.h"
 #include "pto/Compiler/Flags.h"
 #include "pto/Simulator/Profile.h"
@@ -71,7 +72,7 @@ void parseCommandLine(int argc, char **argv) {
   // LLVM has an option of this name for its own counters.
   cl::getRegisteredOptions().lookup("stats")->removeArgument();
   statisticsPath.setArgStr("stats");
-  cl::HideUnrelatedOptions({&category, &compilerCategory});
+  cl::HideUnrelatedOptions({&category, &debugCategory(), &compilerCategory});
   cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "pto-sim " << pto::version() << '\n'; });
   cl::ParseCommandLineOptions(argc, argv, "Runs an Ascend A5 kernel on this CPU\n");
   for (const auto *tolerance : {&relativeTolerance, &absoluteTolerance})
@@ -124,6 +125,8 @@ int main(int argc, char **argv) {
   std::set_new_handler(exitForLackOfMemory);
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { exitForLackOfMemory(); });
   parseCommandLine(argc, argv);
+  if (isDecoding())
+    return decodeFile(inputPath);
   std::optional<Program> program = loadKernelFile(inputPath, orExit(codeFlags.read()));
   if (!program)
     return 1;
@@ -141,7 +144,8 @@ int main(int argc, char **argv) {
                      .threads = threadCount,
                      .estimateCycles = !statisticsPath.empty(),
                      .profile = showProfile,
-                     .trace = !tracePath.empty()};
+                     .trace = !tracePath.empty(),
+                     .debug = readDebugFlags()};
   // These are read before the run, so that a mistake in one costs no time.
   for (const std::string &text : saveFlags)
     orExit(buffers.planSave(text));
@@ -155,10 +159,11 @@ int main(int argc, char **argv) {
   RunResult result = runWithProgress(*program, std::move(options));
   for (const Finding &finding : result.findings)
     llvm::errs() << finding.str();
-  if (result.failure) {
+  if (result.failure)
     llvm::errs() << result.failure->str();
+  orExit(writeDebugOutput(result.debug));
+  if (result.failure)
     return 1;
-  }
 
   orExit(buffers.save());
   if (!statisticsPath.empty())

@@ -1,6 +1,7 @@
 // Runs HIVM IR on the host's CPU. docs/simulator.md describes the machine that it models.
 #pragma once
 
+#include "pto/Simulator/Debug.h"
 #include "pto/Simulator/Numbers.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -83,6 +84,7 @@ struct RunOptions {
   bool profile = false, trace = false;
   /// Called on the caller's thread many times a second. Returning false cancels the run.
   std::function<bool(const Progress &)> poll;
+  DebugOptions debug;
 };
 
 struct Note {
@@ -122,6 +124,7 @@ struct RunResult {
   /// See Profile.h. Null unless the options ask for them.
   std::shared_ptr<const Profile> profile;
   std::shared_ptr<const Trace> trace;
+  DebugOutput debug;
 };
 
 /// Decoded IR. It is immutable, so several threads may run it at once.

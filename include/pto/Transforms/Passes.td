@@ -24,6 +24,8 @@ def OutlineSimt : PTO_Pass<"outline-simt", "Turn every SIMT launch into its dime
 
 def InferScopes : PTO_Pass<"infer-scopes", "Put all vector code in a scope, and keep out what a scope cannot hold">;
 
+def ExpandDebugOps : PTO_Pass<"expand-debug-ops", "Turn prints, dumps and PMU regions into ordinary loads and stores">;
+
 def ExpandCopies : PTO_Pass<"expand-copies", "Turn grouped copies and atomic modes into register settings and raw copies">;
 
 def ExpandMissingOps : PTO_Pass<"expand-missing-ops", "Build ops that have no working instruction from those that do">;

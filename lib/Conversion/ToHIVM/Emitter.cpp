@@ -131,6 +131,7 @@ static const LoweringTable &loweringTable() {
     addCubeComputeLowerings(all);
     addCubeLoadLowerings(all);
     addCubeStoreLowerings(all);
+    addDebugLowerings(all);
     addScalarLowerings(all);
     addScalarMathLowerings(all);
     addThreadLowerings(all);

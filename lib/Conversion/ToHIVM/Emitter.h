@@ -121,6 +121,7 @@ void addControlFlowLowerings(LoweringTable &table);
 void addCubeComputeLowerings(LoweringTable &table);
 void addCubeLoadLowerings(LoweringTable &table);
 void addCubeStoreLowerings(LoweringTable &table);
+void addDebugLowerings(LoweringTable &table);
 void addScalarLowerings(LoweringTable &table);
 void addScalarMathLowerings(LoweringTable &table);
 void addThreadLowerings(LoweringTable &table);

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/DebugOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -30,7 +31,7 @@ static scf::ForOp loopCountedBy(Value value) { return scf::getForInductionVarOwn
 
 static bool keepsLowBits(Operation *op) {
   return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
-             UnrealizedConversionCastOp, CastPtrOp>(op);
+             UnrealizedConversionCastOp, CastPtrOp, DebugPtrOp>(op);
 }
 
 static bool picksAnOperand(Operation *op) {

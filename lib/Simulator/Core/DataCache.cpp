@@ -2,6 +2,7 @@
 
 #include "Checks/Checker.h"
 #include "Checks/Coherence.h"
+#include "Debug/Host.h"
 #include "Launch.h"
 
 namespace pto::sim {
@@ -17,7 +18,7 @@ template <typename F> void forEachLinePart(uint64_t address, size_t bytes, F use
 
 } // namespace
 
-CacheLine &DataCache::fetch(uint64_t address) {
+CacheLine &DataCache::fetch(const Call &call, uint64_t address) {
   CacheLine &line = lines[lineOf(address)];
   if (!line.address) {
     uint64_t buffer = nearestBuffer(address);
@@ -26,13 +27,15 @@ CacheLine &DataCache::fetch(uint64_t address) {
                       .bytes.drop_front(line.address - addressOfBuffer(buffer))
                       .take_front(lineBytes);
     llvm::copy(line.memory, line.data.begin());
+    if (DebugHost *host = core.launch.debugHost.get())
+      host->noteCacheMiss(call);
   }
   return line;
 }
 
 void DataCache::load(const Call &call, uint64_t address, std::byte *into, size_t bytes) {
   forEachLinePart(address, bytes, [&](uint64_t at, size_t done, size_t part) {
-    CacheLine &line = fetch(at);
+    CacheLine &line = fetch(call, at);
     if (core.cluster.checker && !core.cluster.checker->twin.isRunning())
       checkCachedLoad(call, line, at, part);
     std::memcpy(into + done, &line.data[at % lineBytes], part);
@@ -42,7 +45,7 @@ void DataCache::load(const Call &call, uint64_t address, std::byte *into, size_t
 void DataCache::store(const Call &call, uint64_t address, const std::byte *from, size_t bytes) {
   core.launch.awaitTurn(core.cluster.block);
   forEachLinePart(address, bytes, [&](uint64_t at, size_t done, size_t part) {
-    CacheLine &line = fetch(at);
+    CacheLine &line = fetch(call, at);
     if (core.cluster.checker)
       noteCachedStore(call, line);
     std::memcpy(&line.data[at % lineBytes], from + done, part);

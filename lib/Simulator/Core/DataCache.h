@@ -43,7 +43,7 @@ public:
   std::map<uint64_t, CacheLine> lines;
 
 private:
-  CacheLine &fetch(uint64_t address);
+  CacheLine &fetch(const Call &call, uint64_t address);
   using Position = std::map<uint64_t, CacheLine>::iterator;
   void flush(Position begin, Position end, bool atExit);
 

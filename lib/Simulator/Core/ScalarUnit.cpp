@@ -1,5 +1,6 @@
 // Launch queries, the CTRL register, and GM accesses that bypass or maintain the data cache.
 #include "Core/DataCache.h"
+#include "Debug/Host.h"
 #include "Intrinsics.h"
 #include "Launch.h"
 
@@ -9,16 +10,29 @@ namespace {
 void give(const Call &call, uint64_t value) { *call.out<uint64_t>() = value; }
 uint64_t bitOperand(const Call &call) { return uint64_t{1} << call.arg(1) % 64; }
 
+void setControl(Call call) {
+  call.registers().ctrl = call.arg(0);
+  if (DebugHost *host = call.core().launch.debugHost.get())
+    host->noteControl(call, call.arg(0));
+}
+
+bool accessPmu(const Call &call, Address address, bool writes) {
+  DebugHost *host = call.core().launch.debugHost.get();
+  return host && host->accessRegister(call, address, call.data<unsigned>(), writes);
+}
+
 void loadDevice(Call call) {
   Address address{Space::GM, call.arg(0) + call.arg(1)};
   call.checkAlignment(address, call.data<unsigned>());
-  call.read(address, call.out(), call.data<unsigned>(), Path::Device);
+  if (!accessPmu(call, address, /*writes=*/false))
+    call.read(address, call.out(), call.data<unsigned>(), Path::Device);
 }
 
 void storeDevice(Call call) {
   Address address{Space::GM, call.arg(1) + call.arg(2)};
   call.checkAlignment(address, call.data<unsigned>());
-  call.write(address, call.in(0), call.data<unsigned>(), Path::Device);
+  if (!accessPmu(call, address, /*writes=*/true))
+    call.write(address, call.in(0), call.data<unsigned>(), Path::Device);
 }
 
 /// The destination is all, UB, GM or the atomic lines. Only GM is cached here.
@@ -30,6 +44,8 @@ void flushCache(Call call) {
     call.core().cache->flushAll(/*atExit=*/false);
   else
     call.core().cache->flushLine(call.arg(0));
+  if (DebugHost *host = call.core().launch.debugHost.get())
+    host->noteCacheFlush(call);
 }
 
 void awaitMemory(Call call) {
@@ -53,7 +69,11 @@ void addScalarUnit(IntrinsicTable &table) {
     give(call, call.core().kind == CoreKind::Vector && call.core().launch.entry.cube ? 2 : 1);
   });
   table.add("GET.CTRL", "s:", Pipe::S, [](Call call) { give(call, call.registers().ctrl); });
-  table.add("SET.CTRL", ":s", Pipe::S, [](Call call) { call.registers().ctrl = call.arg(0); });
+  table.add("SET.CTRL", ":s", Pipe::S, setControl);
+  table.add("GET.SYS.CNT", "s:", Pipe::S, [](Binder &binder) {
+    binder.isControl();
+    binder.bind([](Call call) { give(call, call.core().launch.debugHost->readClock(call)); });
+  });
   table.add("SBITSET0", "s:ss", Pipe::S, [](Call call) { give(call, call.arg(0) & ~bitOperand(call)); });
   table.add("SBITSET1", "s:ss", Pipe::S, [](Call call) { give(call, call.arg(0) | bitOperand(call)); });
   table.add("TRAP", ":", Pipe::S, [](Call call) { call.fail("trap", "the kernel trapped"); });

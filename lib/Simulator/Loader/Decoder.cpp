@@ -1,6 +1,7 @@
 #include "Loader/Decoder.h"
 
 #include "Core/Signals.h"
+#include "Debug/Host.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -186,7 +187,8 @@ void FunctionDecoder::beginSite(const llvm::Instruction &instruction, unsigned l
                                        .line = line,
                                        .basicBlock = block.id,
                                        .scope = block.scope,
-                                       .pipe = block.scope ? Pipe::V : Pipe::S});
+                                       .pipe = block.scope ? Pipe::V : Pipe::S,
+                                       .isDebug = isDebugAccess(instruction)});
   if (const llvm::DILocation *location = instruction.getDebugLoc(); location && location->getLine()) {
     site->file = parent.intern(location->getFilename());
     site->line = location->getLine();

@@ -69,10 +69,12 @@ void CoreTimer::renameRegisters(Slot to, Span from) {
 
 void CoreTimer::runOutsideScope(const Site &site) {
   ++clockOf(Pipe::S);
-  if (site.pipe == Pipe::S || !estimate.isDetailed())
+  ++busy[static_cast<unsigned>(Pipe::S)];
+  if (site.pipe == Pipe::S)
     return;
   uint64_t cycles = uncalibratedCycles(site, stepsOf(core) - steps);
-  estimate.sharesBySite[site.id] += cycles * sharesPerCycle;
+  if (estimate.isDetailed())
+    estimate.sharesBySite[site.id] += cycles * sharesPerCycle;
   occupy(site.pipe, site, Estimate::Activity::Work, cycles);
 }
 
@@ -98,6 +100,8 @@ void CoreTimer::occupy(Pipe pipe, const Site &site, Estimate::Activity activity,
   uint64_t start = timeOf(pipe);
   estimate.addEvent(traceIndex, pipe, site, activity, start, cycles);
   clockOf(pipe) = start + cycles;
+  if (activity != Estimate::Activity::Wait)
+    busy[static_cast<unsigned>(pipe)] += cycles;
 }
 
 uint64_t CoreTimer::timeOf(Pipe pipe) const {

@@ -22,6 +22,8 @@ public:
 
   /// When `pipe` will have done all that it has been given.
   uint64_t timeOf(Pipe pipe) const;
+  /// How much of that time it works, and does not wait.
+  uint64_t busyCycles(Pipe pipe) const { return busy[static_cast<unsigned>(pipe)]; }
   void waitUntil(const Site &site, Pipe pipe, uint64_t time);
   void useLock(const Site &site, Pipe pipe, unsigned id, bool acquires);
 
@@ -36,7 +38,7 @@ private:
   const Core &core;
   Estimate &estimate;
   const uint32_t traceIndex;
-  std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> clocks{};
+  std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> clocks{}, busy{};
   std::map<unsigned, uint64_t> lockReleases;
   /// The core's steps up to the last instruction.
   uint64_t steps = 0;

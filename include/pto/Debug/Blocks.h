@@ -1,0 +1,57 @@
+// The host's view of a print or PMU buffer. Its bytes are untrusted.
+#pragma once
+
+#include "pto/Debug/Layout.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace pto::debug {
+
+using Bytes = llvm::MutableArrayRef<std::byte>;
+
+/// The field must lie within `structure`.
+uint64_t read(llvm::ArrayRef<std::byte> structure, Field field);
+void write(Bytes structure, Field field, uint64_t value);
+
+/// The cores of a launch.
+struct Grid {
+  uint64_t blocks = 1, vectorsPerBlock = 1;
+
+  uint64_t slotOf(bool isCube, uint64_t block, uint64_t subBlock) const {
+    return debug::slotOf(isCube, block, blocks, subBlock, vectorsPerBlock);
+  }
+  uint64_t slots() const { return slotOf(/*isCube=*/false, blocks, 0); }
+};
+
+/// Such as "block 3, vector core 1".
+std::string nameOfCore(bool isCube, uint64_t block, uint64_t subBlock);
+
+class Blocks {
+public:
+  /// Writes the heads into `zeros`, which is shared out equally among the grid's slots.
+  static Blocks create(Bytes zeros, Grid grid, uint64_t magic);
+  /// Takes the size of a block from the first head.
+  static llvm::Expected<Blocks> open(Bytes bytes, uint64_t magic, uint64_t leastBlockBytes);
+  static bool hasMagic(llvm::ArrayRef<std::byte> bytes, uint64_t magic);
+
+  uint64_t slots() const { return bytes.size() / blockBytes; }
+  uint64_t offsetOf(uint64_t slot) const { return addressOfSlot<uint64_t>(0, slot, blockBytes); }
+  Bytes operator[](uint64_t slot) const { return bytes.slice(offsetOf(slot), blockBytes); }
+
+  /// Fails unless the slot's head has the magic and the block length.
+  llvm::Error check(uint64_t slot) const;
+  /// The core's name, or "slot 5" if the first head does not describe a launch.
+  std::string nameOf(uint64_t slot) const;
+  /// "CORE: FIELD is VALUE, but PROBLEM". `structure` is the field's, unless that is the head.
+  llvm::Error corrupt(uint64_t slot, const llvm::Twine &structure, Field field, uint64_t value,
+                      const llvm::Twine &problem) const;
+
+private:
+  Blocks(Bytes bytes, uint64_t magic, uint64_t blockBytes, uint64_t blockCount)
+      : bytes(bytes), magic(magic), blockBytes(blockBytes), blockCount(blockCount) {}
+
+  Bytes bytes;
+  uint64_t magic, blockBytes, blockCount;
+};
+
+} // namespace pto::debug

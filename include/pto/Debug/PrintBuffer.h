@@ -1,0 +1,53 @@
+// The host's side of the print rings.
+#pragma once
+
+#include "pto/Debug/Blocks.h"
+
+#include <variant>
+
+namespace pto::debug {
+
+struct Message {
+  bool isAssert;
+  std::string text;
+};
+
+struct Tensor {
+  uint32_t id, address;
+  print::Memory memory;
+  print::DataType type;
+  /// Whole elements. It points into the ring.
+  llvm::ArrayRef<std::byte> data;
+};
+
+struct Timestamp {
+  uint32_t id;
+  uint64_t ticks, entryTicks;
+};
+
+using PrintRecord = std::variant<Message, Tensor, Timestamp>;
+
+class PrintBuffer {
+public:
+  /// The smallest block that `create` lays out.
+  static constexpr uint64_t leastBlockBytes = 256;
+
+  /// Makes empty rings in `zeros`, which the cores see at `address`.
+  static PrintBuffer create(Bytes zeros, uint64_t address, Grid grid);
+  /// Without the `address` that the cores saw, the first block's write info is taken to end that block.
+  static llvm::Expected<PrintBuffer> open(Bytes bytes, std::optional<uint64_t> address);
+
+  /// Passes on the slot's unread records and frees their room. An error names the core and the field.
+  llvm::Error drain(uint64_t slot, llvm::function_ref<void(const PrintRecord &)> consume) const;
+  /// How many records the slot's core had no room for.
+  uint64_t dropped(uint64_t slot) const { return read(blocks[slot], print::dropped); }
+
+  const Blocks blocks;
+
+private:
+  PrintBuffer(Blocks blocks, uint64_t address) : blocks(blocks), address(address) {}
+
+  uint64_t address;
+};
+
+} // namespace pto::debug

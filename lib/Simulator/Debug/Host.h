@@ -1,0 +1,78 @@
+// The host's part in device print and the PMU: it makes the buffers, drains the rings, and collects the
+// records.
+#pragma once
+
+#include "Debug/Monitor.h"
+#include "pto/Debug/PrintBuffer.h"
+
+namespace llvm {
+class Instruction;
+}
+
+namespace pto::sim {
+
+/// Whether `instruction` accesses memory through a pointer that the compiler made for a print or PMU op.
+bool isDebugAccess(const llvm::Instruction &instruction);
+
+llvm::Error checkDebugOptions(const RunOptions &options);
+
+class DebugHost {
+public:
+  /// Adds to the launch's buffers. Null if the program uses neither print, nor the PMU, nor the system
+  /// counter. Otherwise every core needs a timer.
+  static std::unique_ptr<DebugHost> create(Launch &launch);
+
+  /// Reports a write to the buffers or the staging area that is not the core's own print or PMU code.
+  void checkWrite(const Call &call, Address address, size_t bytes) const;
+
+  /// For `ld_dev` and `st_dev`. False if `address` is not among the PMU's registers.
+  bool accessRegister(const Call &call, Address address, unsigned bytes, bool writes);
+
+  void noteControl(const Call &call, uint64_t ctrl);
+  void noteCacheMiss(const Call &call);
+  void noteCacheFlush(const Call &call);
+  /// The system counter: a tick a cycle, and more while the core does nothing but watch it.
+  uint64_t readClock(const Call &call);
+  void finish(RunResult &result);
+
+private:
+  /// One of the launch's buffers.
+  struct Region {
+    Storage storage;
+    uint64_t address = 0;
+
+    debug::Bytes bytes() const { return {storage.data(), storage.size()}; }
+    bool holds(Address at) const {
+      return at.space == Space::GM && address && nearestBuffer(at.offset) == nearestBuffer(address);
+    }
+  };
+  struct Slot {
+    std::unique_ptr<Monitor> monitor;
+    const Site *lastClockRead = nullptr;
+    uint64_t lastCycle = 0, idleTicks = 0, skippedTicks = 0;
+    bool isCorrupt = false;
+  };
+
+  explicit DebugHost(Launch &launch);
+  Region addRegion(llvm::StringRef name, size_t bytes);
+  void setUpPrint(Buffer pointer);
+  void setUpPmu(Buffer pointer);
+  uint64_t slotOf(const Core &core) const;
+  Monitor &monitorOf(const Core &core);
+  void drain(uint64_t slot);
+  void reportCorrupt(llvm::StringRef buffer, llvm::Error error);
+
+  Launch &launch;
+  const DebugOptions &options;
+  const debug::Grid grid;
+  std::vector<Slot> slots;
+  Region printRegion, pmuRegion, registerRegion;
+  std::optional<debug::PrintBuffer> rings;
+  std::optional<debug::Blocks> pmuBlocks;
+
+  bool usesStaging = false;
+  DebugOutput output;
+  std::vector<Finding> findings;
+};
+
+} // namespace pto::sim

@@ -1,0 +1,42 @@
+// The core's side of its print ring.
+#pragma once
+
+#include "ScalarBuilder.h"
+
+namespace pto {
+
+/// Each method builds scalar code, outside any vector scope, that writes a record or drops it.
+class RingWriter {
+public:
+  RingWriter(HelperFunctions &helpers, bool hasAsserts) : helpers(helpers), hasAsserts(hasAsserts) {}
+
+  void writeMessage(ScalarBuilder &builder, debug::print::Type type, llvm::StringRef format,
+                    llvm::ArrayRef<Word> slots);
+
+  /// Bytes in memory, and how their record describes them.
+  struct Tensor {
+    Word data;
+    Space space;
+    Word bytes;
+    /// They are copied in units of this size.
+    unsigned unitBytes;
+    Word shownAddress;
+    debug::print::DataType type;
+    uint64_t id;
+  };
+  void writeTensor(const Tensor &tensor);
+  void writeTimestamp(uint64_t id, Word ticks, Word entryTicks);
+  void countDropped(Word records);
+
+private:
+  void writeRecord(debug::print::Type type, Word bytes, llvm::function_ref<void(Word record)> fill);
+  Word ownBlock(ScalarBuilder &builder);
+  Word reserve(Word block, Word bytes);
+  Word awaitReader(Word block, Word offset, Word end);
+  void commit(Word block, Word record, Word bytes);
+
+  HelperFunctions &helpers;
+  bool hasAsserts;
+};
+
+} // namespace pto

@@ -1,0 +1,1 @@
+pto_add_unit_test(debug-tests LINK PTOSimulator)

@@ -179,7 +179,7 @@ private:
 
   /// `value`, computed again before `user` if it was made in another scope; null if it cannot be.
   Value import(Value value, Operation *user, unsigned depth) {
-    constexpr unsigned longestChain = 64;
+    constexpr unsigned longestChain = 1024;
     VecScopeOp home = scopeOf(value), here = user->getParentOfType<VecScopeOp>();
     if (home ? home == here : !isVectorUnitType(value.getType()))
       return value;
@@ -191,7 +191,10 @@ private:
     bool isCountLeft = isa<PltB8Op, PltB16Op, PltB32Op>(maker) && value == maker->getResult(1);
     if (!here && usesVectorUnit(maker) && !isCountLeft)
       return {};
-    if (Value copy = copies.lookup({value, user->getBlock()}))
+    // A copy in the same block comes before any later user, but not before a scope that a load is lifted
+    // from.
+    void *place = isa<VecScopeOp>(user) ? static_cast<void *>(user) : user->getBlock();
+    if (Value copy = copies.lookup({value, place}))
       return copy;
 
     SmallVector<Value> operands;
@@ -209,7 +212,7 @@ private:
       clone->setOperands(operands);
       copy = clone->getResult(cast<OpResult>(value).getResultNumber());
     }
-    return copies[{value, user->getBlock()}] = copy;
+    return copies[{value, place}] = copy;
   }
 
   /// Puts a scalar load that the source had in no scope before the scope that was inferred around it, unless
@@ -240,14 +243,16 @@ private:
         value.getDefiningOp() ? value.getDefiningOp() : value.getParentRegion()->getParentOp();
     if (Operation *fence = home ? endedBy.lookup(home) : surveyed.lookup(holder).fence)
       error.attachNote(fence->getLoc())
-          << "'" << fence->getName() << "' cannot be inside a vector scope, so the scope ends here";
+          << "'" << fence->getName()
+          << (isa<VecScopeOp>(fence) ? "' starts another scope" : "' cannot be inside a vector scope")
+          << ", so the scope ends here";
     return error;
   }
 
   func::FuncOp function;
   DenseMap<Operation *, Contents> surveyed;
   DenseMap<Operation *, Operation *> endedBy;
-  DenseMap<std::pair<Value, Block *>, Value> copies;
+  DenseMap<std::pair<Value, void *>, Value> copies;
 };
 
 struct InferScopes : pto::impl::InferScopesBase<InferScopes> {

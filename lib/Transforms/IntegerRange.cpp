@@ -1,7 +1,8 @@
 #include "IntegerRange.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Support/LoopCounter.h"
 
 using namespace mlir;
 
@@ -23,10 +24,12 @@ ConstantIntRanges pto::rangeOf(Value value, unsigned depth) {
       ConstantIntRanges::maxRange(ConstantIntRanges::getStorageBitwidth(value.getType()));
   if (depth > deepest)
     return range;
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  if (scf::ForOp loop = loopCountedBy(value))
     return rangeOfCounter(loop, depth + 1);
   auto op = value.getDefiningOp<InferIntRangeInterface>();
-  if (!op || !llvm::all_of(op->getOperandTypes(), [](Type type) { return type.isIntOrIndex(); }))
+  // MLIR 19 gives an exclusive or too narrow a range.
+  if (!op || isa<arith::XOrIOp>(op) ||
+      !llvm::all_of(op->getOperandTypes(), [](Type type) { return type.isIntOrIndex(); }))
     return range;
   SmallVector<ConstantIntRanges> operands;
   for (Value operand : op->getOperands())

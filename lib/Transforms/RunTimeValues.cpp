@@ -1,9 +1,9 @@
 #include "RunTimeValues.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Support/LoopCounter.h"
 
 using namespace mlir;
 using namespace pto;
@@ -13,7 +13,7 @@ static void addWithInputs(Value root, DenseSet<Value> &values, DenseSet<Operatio
   SmallVector<Value> pending{root};
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
-    if (!values.insert(value).second || scf::getForInductionVarOwner(value))
+    if (!values.insert(value).second || loopCountedBy(value))
       continue;
     Operation *maker = value.getDefiningOp() ? value.getDefiningOp() : value.getParentRegion()->getParentOp();
     if (isa<func::FuncOp>(maker) || !visited.insert(maker).second)
@@ -49,7 +49,7 @@ bool RunTimeValues::keepUnknown(Value value) {
   if (!unknown)
     return false;
   for (Value source : unknown->sources)
-    if (scf::ForOp loop = source ? scf::getForInductionVarOwner(source) : nullptr)
+    if (scf::ForOp loop = source ? loopCountedBy(source) : nullptr)
       loop->setAttr(noUnrollAttrName, UnitAttr::get(loop.getContext()));
   return true;
 }
@@ -77,7 +77,7 @@ std::optional<RunTimeValues::Unknown> RunTimeValues::describeArgument(BlockArgum
                                                                       unsigned depth) {
   if (isKernel(argument.getOwner()->getParentOp()))
     return Unknown{{argument}};
-  scf::ForOp loop = scf::getForInductionVarOwner(argument);
+  scf::ForOp loop = loopCountedBy(argument);
   APInt step;
   if (!loop || !matchPattern(loop.getLowerBound(), m_Constant()) ||
       !matchPattern(loop.getStep(), m_ConstantInt(&step)))

@@ -211,6 +211,75 @@ expect(
     ANSWER %sum""",
 )
 expect(
+    "a scalar load whose address is itself loaded, both used after a fence",
+    rows[0] + (rows[1, 0] & 63) + rows[0, rows[1, 0] & 63],
+    """%a = LOAD %c0
+    %x = pto.load %ub[%c64] : !ub -> i32
+    %small = arith.andi %x, %w63 : i32
+    %at = arith.index_cast %small : i32 to index
+    %y = pto.load %ub[%at] : !ub -> i32
+    ANSWER %a
+    FENCE
+    %again = arith.index_cast %at : index to i64
+    pto.set_mov_pad_val %again : i64
+    pto.set_mov_pad_val %y : i32
+    %c = LOAD %c256
+    %d = ADDS %c, %small
+    %sum = ADDS %d, %y
+    ANSWER %sum""",
+)
+CHAIN = "%{0}0 = pto.vci %w0 : i32 -> !v\n" + "".join(
+    f"%{{0}}{step + 1} = ADDS %{{0}}{step}, %w{step}\n" for step in range(200)
+)
+expect(
+    "one long computation on both sides of a fence",
+    2 * (np.arange(64) + sum(range(200))),
+    CHAIN.format("x") + "ANSWER %x200\nFENCE\n" + CHAIN.format("y") + "%old = LOAD %c256\n"
+    "%sum = ADD %old, %y200\nANSWER %sum",
+)
+expect(
+    "a loop whose bound MLIR would take for 0 or 1",
+    rows[0] + 3,
+    """%seven32 = builtin.unrealized_conversion_cast %seven : si32 to i32
+    %small = arith.andi %seven32, %w1048575 : i32
+    %flipped = arith.xori %small, %w524287 : i32
+    %negative = arith.subi %flipped, %w524287 : i32
+    %end = arith.muli %negative, %w-10000 : i32
+    %first = LOAD %c0
+    %total = scf.for %i = %w0 to %end step %w25000 iter_args(%sum = %first) -> !v : i32 {
+      %more = ADDS %sum, %w1
+      scf.yield %more : !v
+    }
+    ANSWER %total""",
+)
+expect(
+    "a loop whose bound is carried by a short loop",
+    rows[0] + sum(len(range(0, 68000 + 1100 * trip, 25000)) for trip in range(10)),
+    """%first = LOAD %c0
+    %total:2 = scf.for %i = %w0 to %w10 step %w1 iter_args(%outer = %first, %end = %w68000) -> (!v, i32) : i32 {
+      %inner = scf.for %j = %w0 to %end step %w25000 iter_args(%sum = %outer) -> !v : i32 {
+        %more = ADDS %sum, %w1
+        scf.yield %more : !v
+      }
+      %further = arith.addi %end, %w1100 : i32
+      scf.yield %inner, %further : !v, i32
+    } {pto.unroll = "disable"}
+    ANSWER %total#0""",
+)
+expect(
+    "a logical load at an offset that a loop carries",
+    sum(rows.ravel()[at : at + 64] for at in (0, 3)),
+    """%zero = pto.vmi.vbrc %w0 : i32 -> !pto.vmi.vreg<64xi32>
+    %end = arith.muli %n, %c32 : index
+    %total:2 = scf.for %i = %c0 to %end step %c64 iter_args(%sum = %zero, %at = %c0) -> (!pto.vmi.vreg<64xi32>, index) {
+      %row = pto.vmi.vload %ub[%at] : !ub -> !pto.vmi.vreg<64xi32>
+      %more = pto.vmi.vadd %sum, %row : !pto.vmi.vreg<64xi32>, !pto.vmi.vreg<64xi32> -> !pto.vmi.vreg<64xi32>
+      %next = arith.addi %at, %c3 : index
+      scf.yield %more, %next : !pto.vmi.vreg<64xi32>, index
+    }
+    pto.vmi.vstore %total#0, %ub[%c256] : !pto.vmi.vreg<64xi32>, !ub""",
+)
+expect(
     "a loop from a negative bound to the edge of 16 bits",
     rows[0] + sum(range(-32768, 32767, 16383)),
     """%first = LOAD %c0

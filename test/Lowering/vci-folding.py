@@ -41,6 +41,10 @@ FOLDABLE = {
     "one trip at most": "%more = arith.extui %flag : i1 to i32\n%end = arith.addi %more, %c1 : i32\n"
     + loop("%i = %c1 to %end step %c1", SCALED),
     "a loop that may be unrolled": loop("%i = %c0 to %c3 step %c1", SCALED),
+    "a value that a loop carries": """scf.for %i = %c0 to %x step %c1 iter_args(%base = %c64) -> i32 : i32 {
+        USE %base
+        scf.yield %c64 : i32
+      }""",
     "a test of a related value": """%next = arith.addi %x, %c1 : i32
       %is = arith.cmpi eq, %next, %c64 : i32
       scf.if %is {

@@ -4,9 +4,9 @@
 #include "Types.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/DebugOps.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Support/LoopCounter.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -26,8 +26,6 @@ Residue Residue::either(Residue other) const {
   unsigned agreeing = std::countr_zero(static_cast<uint8_t>(low ^ other.low));
   return {std::min({known, other.known, agreeing}), low};
 }
-
-static scf::ForOp loopCountedBy(Value value) { return scf::getForInductionVarOwner(value); }
 
 static bool keepsLowBits(Operation *op) {
   return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,

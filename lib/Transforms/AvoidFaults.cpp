@@ -45,6 +45,43 @@ void usePostUpdateBlockLoads(VecScopeOp scope) {
   }
 }
 
+/// Bisheng refuses a scalar float cast in a scope, so float ops go before it, with their inputs, if they can.
+void liftScalarFloats(VecScopeOp scope) {
+  SetVector<Operation *> invariant;
+  DenseSet<Location> warned;
+  auto isReadyOutside = [&](Value value) {
+    return invariant.contains(value.getDefiningOp()) ||
+           !scope->isAncestor(value.getParentRegion()->getParentOp());
+  };
+  scope.walk([&](Operation *op) {
+    using namespace arith;
+    if (usesVectorUnit(op) || op->getNumRegions() || !op->getNumResults())
+      return;
+    if (isPure(op) && llvm::all_of(op->getOperands(), isReadyOutside))
+      invariant.insert(op);
+    else if (isa<SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, ExtFOp, TruncFOp>(op) &&
+             warned.insert(op->getLoc()).second)
+      emitWarning(op->getLoc(), "Bisheng may refuse this scalar float cast inside a vector scope; "
+                                "compute it before the scope, or convert a vector with pto.vcvt");
+  });
+  // Users come first, so that an input of a lifted op shows by its use outside.
+  Operation *next = scope;
+  for (Operation *op : llvm::reverse(invariant)) {
+    if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<FloatType>) ||
+        llvm::any_of(op->getUsers(),
+                     [&](Operation *user) { return user->getBlock() == scope->getBlock(); })) {
+      op->moveBefore(next);
+      next = op;
+    }
+  }
+}
+
+void repairScope(VecScopeOp scope) {
+  usePostUpdateBlockLoads(scope);
+  liftScalarFloats(scope);
+}
+
 /// While this bit of CTRL is set, the register overrides each conversion's own SAT or NOSAT.
 void clearGlobalSaturation(func::FuncOp function) {
   constexpr int64_t globalSaturationBit = 60;
@@ -75,7 +112,7 @@ struct AvoidFaults : pto::impl::AvoidFaultsBase<AvoidFaults> {
       else if (auto store = dyn_cast<VstsOp>(op))
         warnOfChannelMerge(store);
       else if (auto scope = dyn_cast<VecScopeOp>(op))
-        usePostUpdateBlockLoads(scope);
+        repairScope(scope);
       else if (isVectorPipeBarrier(op))
         op->erase(); // The A5's vector pipe keeps its own order, and has no such barrier.
       else if (auto function = dyn_cast<func::FuncOp>(op);

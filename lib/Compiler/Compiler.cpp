@@ -62,8 +62,9 @@ private:
   /// Checks the flag if there is one, or else the attribute on each module.
   LogicalResult checkTarget(StringRef flag, StringRef attributeName, llvm::Error (*check)(StringRef)) {
     SmallVector<ModuleOp> modules{*module};
-    llvm::append_range(modules, module->getOps<ModuleOp>());
-    for (ModuleOp each : modules) {
+    while (!modules.empty()) {
+      ModuleOp each = modules.pop_back_val();
+      llvm::append_range(modules, each.getOps<ModuleOp>());
       auto attribute = each->getAttrOfType<StringAttr>(attributeName);
       StringRef name = flag.empty() && attribute ? attribute.getValue() : flag;
       if (llvm::Error error = name.empty() ? llvm::Error::success() : check(name))

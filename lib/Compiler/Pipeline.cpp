@@ -42,8 +42,11 @@ void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createSplitCores());
   passes.addPass(createImportScalarOps());
   passes.addPass(createStructureControlFlow());
+  passes.addPass(createMatchMasks());
   passes.addPass(createInlineCalls());
+  passes.addPass(createExpandStructs());
   passes.addPass(createSimplify());
+  passes.addPass(createCheckScalars());
   passes.addPass(createCheckCores());
   passes.addPass(createKeepThreadBuffers());
   passes.addPass(createCheckSimt());

@@ -70,8 +70,9 @@ const VectorConversion *pto::findConversion(Type from, Type to) {
 static ParseResult parseConversionAttributes(OpAsmParser &parser, NamedAttrList &attributes) {
   if (parser.parseOptionalAttrDict(attributes))
     return failure();
-  if (Attribute rounding = attributes.erase("round_mode"))
-    attributes.set("rnd", rounding);
+  Attribute rounding = attributes.erase("round_mode");
+  if (rounding && attributes.set("rnd", rounding))
+    return parser.emitError(parser.getNameLoc(), "takes rnd or round_mode, not both");
   return success();
 }
 

@@ -1,5 +1,6 @@
 #include "pto/Dialect/CubeLoadOps.h"
 
+#include "CopySyntax.h"
 #include "CubeSyntax.h"
 #include "OpGroups.h"
 
@@ -9,7 +10,7 @@ using namespace pto;
 //===--- Copies with loops ---===//
 
 static ParseResult parseLoops(OpAsmParser &parser, SmallVectorImpl<OpAsmParser::UnresolvedOperand> &loops) {
-  while (succeeded(parser.parseOptionalKeyword("loop"))) {
+  while (consumeLoopKeyword(parser)) {
     UnresolvedOperands loop;
     if (parser.parseOperandList(loop, 3, OpAsmParser::Delimiter::Paren))
       return failure();
@@ -26,7 +27,7 @@ static void printLoops(OpAsmPrinter &printer, Operation *, OperandRange loops) {
 /// Every operand after the pointers is an i64, and files differ in how many of those they list.
 static ParseResult parseLoopTypes(OpAsmParser &parser, ArrayRef<OpAsmParser::UnresolvedOperand>) {
   while (succeeded(parser.parseOptionalComma())) {
-    (void)parser.parseOptionalKeyword("loop");
+    consumeLoopKeyword(parser);
     if (parser.parseKeyword("i64"))
       return failure();
   }

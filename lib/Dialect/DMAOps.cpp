@@ -1,5 +1,6 @@
 #include "pto/Dialect/DMAOps.h"
 
+#include "CopySyntax.h"
 #include "OpGroups.h"
 
 using namespace mlir;
@@ -33,7 +34,7 @@ ParseResult GroupedCopySyntax::parse(OpAsmParser &parser, OperationState &state,
     return failure();
   if (succeeded(parser.parseOptionalKeyword("l2_cache_ctl")) && parseClause(parser, cache, 1))
     return failure();
-  while (succeeded(parser.parseOptionalKeyword("loop"))) {
+  while (consumeLoopKeyword(parser)) {
     Operands loop;
     if (parseClause(parser, loop, 3))
       return failure();
@@ -47,7 +48,7 @@ ParseResult GroupedCopySyntax::parse(OpAsmParser &parser, OperationState &state,
     return failure();
   // Every other operand but the pad value is an i64, and files differ in how many of those they list.
   while (succeeded(parser.parseOptionalComma())) {
-    (void)parser.parseOptionalKeyword("loop");
+    consumeLoopKeyword(parser);
     Type ignored;
     if (parser.parseType(succeeded(parser.parseOptionalKeyword("pad")) ? padType : ignored))
       return failure();

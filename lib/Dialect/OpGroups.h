@@ -14,6 +14,7 @@ void registerDebugOps(PTODialect &dialect);
 void registerDMAOps(PTODialect &dialect);
 void registerLoadStoreOps(PTODialect &dialect);
 void registerPredicateOps(PTODialect &dialect);
+void registerRecordOps(PTODialect &dialect);
 void registerReductionOps(PTODialect &dialect);
 void registerScalarOps(PTODialect &dialect);
 void registerShuffleOps(PTODialect &dialect);

@@ -12,6 +12,14 @@ static ParseResult parseSpelling(OpAsmParser &parser, std::string &spelling) {
     return success();
   if (succeeded(parser.parseOptionalLess()))
     return failure(parser.parseKeywordOrString(&spelling) || parser.parseGreater());
+  SMLoc location = parser.getCurrentLocation();
+  if (OpAsmParser::UnresolvedOperand value; parser.parseOptionalOperand(value).has_value())
+    return parser.emitError(
+        location, "needs a name here, not a value; a run-time event id takes the op that ends in _dyn");
+  if (int64_t number = 0; parser.parseOptionalInteger(number).has_value()) {
+    spelling = std::to_string(number);
+    return success();
+  }
   Attribute attribute;
   if (parser.parseAttribute(attribute, parser.getBuilder().getNoneType()))
     return failure();
@@ -47,21 +55,11 @@ template <typename EnumAttr> static void printKeyword(OpAsmPrinter &printer, Ope
   printer.printString(stringifyEnum(keyword.getValue()));
 }
 
-/// A pipe may also go by the name of the tile op that runs on it.
 static ParseResult parsePipe(OpAsmParser &parser, PipeAttr &pipe) {
   SMLoc location = parser.getCurrentLocation();
   std::string spelling;
-  if (parseSpelling(parser, spelling))
-    return failure();
-  StringRef name = llvm::StringSwitch<StringRef>(spelling)
-                       .Case("TLOAD", "PIPE_MTE2")
-                       .Case("TSTORE_VEC", "PIPE_MTE3")
-                       .Case("TMATMUL", "PIPE_M")
-                       .Cases("TMOV_M2L", "TMOV_M2B", "PIPE_MTE1")
-                       .Cases("TSTORE_ACC", "TMOV_M2S", "TMOV_V2M", "PIPE_FIX")
-                       .Cases("TVEC", "TVECWAIT_EVENT", "TMOV_M2V", "PIPE_V")
-                       .Default(spelling);
-  return lookUpKeyword(parser, location, name, pipe);
+  return failure(parseSpelling(parser, spelling) ||
+                 lookUpKeyword(parser, location, pipeOfTileOp(spelling), pipe));
 }
 
 static void printPipe(OpAsmPrinter &printer, Operation *op, PipeAttr pipe) {

@@ -79,7 +79,10 @@ StringRef pto::elementName(Type type) {
 
 static LogicalResult verifyLaneType(function_ref<InFlightDiagnostic()> emitError, Type element) {
   if (elementName(element).empty())
-    return emitError() << element << " is not an element type of the vector unit";
+    return emitError() << element << " is not an element type of the vector unit"
+                       << (isa<FloatType>(element) && element.getIntOrFloatBitWidth() == 8
+                               ? "; its 8-bit floats are f8E4M3FN, f8E5M2 and !pto.hif8"
+                               : "");
   return success();
 }
 
@@ -175,6 +178,13 @@ Type MaskType::parse(AsmParser &parser) {
 
 void MaskType::print(AsmPrinter &printer) const {
   printer << "<" << stringifyGranularity(getGranularity()) << ">";
+}
+
+LogicalResult StructType::verify(function_ref<InFlightDiagnostic()> emitError, ArrayRef<Type> fields) {
+  for (Type field : fields)
+    if (!llvm::isa<StructType>(field) && !elementBits(field))
+      return emitError() << "a struct cannot have a field of type " << field;
+  return success();
 }
 
 static ParseResult parseLogicalTypeEnd(AsmParser &parser) {

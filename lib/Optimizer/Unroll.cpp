@@ -6,7 +6,6 @@
 #include "mlir/IR/IRMapping.h"
 #include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/SyncOps.h"
-#include "pto/Dialect/UnrollHints.h"
 
 namespace pto {
 #define GEN_PASS_DEF_UNROLL

@@ -18,9 +18,6 @@ struct CheckCores : pto::impl::CheckCoresBase<CheckCores> {
     for (ModuleOp module : getOperation().getOps<ModuleOp>()) {
       bool isCube = getKernelKind(module) == KernelKind::Cube;
       WalkResult result = module.walk([&](Instruction op) {
-        // The cube's limits apply to constants, and inlining and folding have found more of those.
-        if (isCube && op.getInfo().core == Core::Cube)
-          return WalkResult(op->getName().verifyInvariants(op));
         if (op.getInfo().core != (isCube ? Core::Vector : Core::Cube))
           return WalkResult::advance();
         StringRef needed = isCube ? "vector" : "cube";

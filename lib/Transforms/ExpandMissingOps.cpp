@@ -167,7 +167,7 @@ Value expansionOf(Operation *op, Type lane) {
       .Case([&](VsubOp) {
         return when(lane.isInteger(64), [&] { return expandWideSum<VsubcOp, VsubcsOp>(builder, op); });
       })
-      .Case<VandOp, VorOp, VxorOp, VnotOp>(
+      .Case<VandOp, VorOp, VxorOp, VnotOp, VselOp>(
           [&](auto) { return when(lane.isInteger(64), [&] { return expandWideLogic(builder, op); }); })
       .Case<VmulaOp, VmulsOp>([&](auto) {
         return when(isSignedByte, [&] { return runOnLanes(builder, op, builder.unsignedLane(8)); });

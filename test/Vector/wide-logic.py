@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""Bitwise ops on 64-bit lanes, which the hardware runs as pairs of words."""
+"""Bitwise ops and selection on 64-bit lanes, which the hardware runs as pairs of words."""
 
 import numpy as np
 from runtest import rng, sample
@@ -14,4 +14,5 @@ for element in ("si64", "ui64"):
     for name, want in {"vand": a & b, "vor": a | b, "vxor": a ^ b}.items():
         scope.expect(scope.op(name, left, right, mask), np.where(active, want, 0), f"{name} {element}")
     scope.expect(scope.op("vnot", left, mask), np.where(active, ~a, 0), f"vnot {element}")
+    scope.expect(scope.op("vsel", left, right, mask), np.where(active, a, b), f"vsel {element}")
 scope.run()

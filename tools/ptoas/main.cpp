@@ -32,9 +32,6 @@ pto::ChoiceOption<Level>
           cl::cat(category),
           cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
                      clEnumValN(Level::Three, "level3", "")));
-// These bound PTOAS's search for layouts. Ours needs no bound.
-cl::opt<unsigned> layoutFrontier("vmi-layout-max-frontier-entries", cl::Hidden, cl::cat(category));
-cl::opt<unsigned> layoutTransitions("vmi-layout-max-transitions", cl::Hidden, cl::cat(category));
 pto::CodeFlags codeFlags(category);
 pto::ObjectDriver objects(category);
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),

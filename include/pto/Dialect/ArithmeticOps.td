@@ -3,29 +3,30 @@
 include "pto/Dialect/Base.td"
 
 // `mode` is the intrinsic's predication letter; `bySign` says that it has signed and unsigned forms.
-class PTO_LanewiseOp<string mnemonic, string text, bit bySign, string mode, list<Trait> traits>
-    : PTO_VectorOp<mnemonic, text, traits # [MasksMatchLanes, Pure]> {
+class PTO_LanewiseOp<string mnemonic, string text, bit bySign, string mode, list<Trait> traits,
+                     Trait masks = MasksMatchLanes>
+    : PTO_VectorOp<mnemonic, text, traits # [masks, Pure]> {
   let assemblyFormat = OperandsFormat;
   let intrinsic = mnemonic # !if(bySign, ".{sign}.", ".") # mode # ".{vec}";
   let intrinsicBeta1 = mnemonic # ".{svec}." # mode;
 }
 
-class PTO_UnaryOp<string mnemonic, string text, list<Type> elements>
-    : PTO_LanewiseOp<mnemonic, text, 0, "x", [SameVectorTypes]> {
+class PTO_UnaryOp<string mnemonic, string text, list<Type> elements, Trait masks = MasksMatchLanes>
+    : PTO_LanewiseOp<mnemonic, text, 0, "x", [SameVectorTypes], masks> {
   let arguments = (ins PTO_VRegOf<elements>:$input, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
 }
 
 def VabsOp : PTO_UnaryOp<"vabs", "Absolute value", Numbers>;
-def VnegOp : PTO_UnaryOp<"vneg", "Negation", Numbers>;
+def VnegOp : PTO_UnaryOp<"vneg", "Negation", Numbers, MasksAdaptToLanes>;
 def VexpOp : PTO_UnaryOp<"vexp", "e to the power of each lane", Floats>;
 def VlnOp : PTO_UnaryOp<"vln", "Natural logarithm", Floats>;
 def VsqrtOp : PTO_UnaryOp<"vsqrt", "Square root", Floats>;
 def VreluOp : PTO_UnaryOp<"vrelu", "The lane if it is positive, else zero", Numbers>;
 def VnotOp : PTO_UnaryOp<"vnot", "Bitwise complement", [PTO_UpTo32Bits, PTO_Int<64>]>;
 
-class PTO_BinaryOp<string mnemonic, string text, list<Type> elements, bit bySign = 1>
-    : PTO_LanewiseOp<mnemonic, text, bySign, "x", [SameVectorTypes]> {
+class PTO_BinaryOp<string mnemonic, string text, list<Type> elements, bit bySign = 1, Trait masks = MasksMatchLanes>
+    : PTO_LanewiseOp<mnemonic, text, bySign, "x", [SameVectorTypes], masks> {
   let arguments = (ins PTO_VRegOf<elements>:$lhs, PTO_VReg:$rhs, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
 }
@@ -39,7 +40,7 @@ def VminOp : PTO_BinaryOp<"vmin", "Minimum", Numbers>;
 def VandOp : PTO_BinaryOp<"vand", "Bitwise and", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
 def VorOp : PTO_BinaryOp<"vor", "Bitwise or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
 def VxorOp : PTO_BinaryOp<"vxor", "Bitwise exclusive or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
-def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is not negative, else lhs * rhs", Floats, 0>;
+def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is not negative, else lhs * rhs", Floats, 0, MasksAdaptToLanes>;
 
 class PTO_ShiftOp<string mnemonic, string text>
     : PTO_LanewiseOp<mnemonic, text, 1, "x", [AllTypesMatch<["lhs", "result"]>,
@@ -54,7 +55,7 @@ def VshlOp : PTO_ShiftOp<"vshl", "Left shift by each lane's count">;
 def VshrOp : PTO_ShiftOp<"vshr", "Right shift by each lane's count; logical for unsigned lanes">;
 
 class PTO_WithScalarOp<string mnemonic, string text, list<Type> elements, bit bySign = 1>
-    : PTO_LanewiseOp<mnemonic, text, bySign, "x", [SameVectorTypes, ScalarMatchesLanes]> {
+    : PTO_LanewiseOp<mnemonic, text, bySign, "x", [SameVectorTypes, ScalarMatchesLanes], MasksAdaptToLanes> {
   let arguments = (ins PTO_VRegOf<elements>:$input, PTO_Scalar:$scalar, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
 }
@@ -65,7 +66,8 @@ def VmaxsOp : PTO_WithScalarOp<"vmaxs", "Maximum with a scalar", Numbers>;
 def VminsOp : PTO_WithScalarOp<"vmins", "Minimum with a scalar", Numbers>;
 def VlreluOp : PTO_WithScalarOp<"vlrelu", "The lane where it is not negative, else lane * scalar", Floats, 0>;
 
-class PTO_ShiftByScalarOp<string mnemonic, string text> : PTO_LanewiseOp<mnemonic, text, 1, "x", [SameVectorTypes]> {
+class PTO_ShiftByScalarOp<string mnemonic, string text>
+    : PTO_LanewiseOp<mnemonic, text, 1, "x", [SameVectorTypes], MasksAdaptToLanes> {
   let arguments = (ins PTO_VRegOf<Ints>:$input, PTO_Int<16>:$scalar, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
 }
@@ -73,14 +75,14 @@ class PTO_ShiftByScalarOp<string mnemonic, string text> : PTO_LanewiseOp<mnemoni
 def VshlsOp : PTO_ShiftByScalarOp<"vshls", "Left shift by one count">;
 def VshrsOp : PTO_ShiftByScalarOp<"vshrs", "Right shift by one count; logical for unsigned lanes">;
 
-class PTO_TernaryOp<string mnemonic, string text, list<Type> elements, bit bySign>
-    : PTO_LanewiseOp<mnemonic, text, bySign, "m", [SameVectorTypes]> {
+class PTO_TernaryOp<string mnemonic, string text, list<Type> elements, bit bySign, Trait masks = MasksMatchLanes>
+    : PTO_LanewiseOp<mnemonic, text, bySign, "m", [SameVectorTypes], masks> {
   let arguments = (ins PTO_VRegOf<elements>:$acc, PTO_VReg:$lhs, PTO_VReg:$rhs, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
 }
 
 def VmulaOp : PTO_TernaryOp<"vmula", "acc + lhs * rhs, rounded once", Numbers, 1>;
-def VmaddOp : PTO_TernaryOp<"vmadd", "acc * lhs + rhs, rounded once", Floats, 0>;
+def VmaddOp : PTO_TernaryOp<"vmadd", "acc * lhs + rhs, rounded once", Floats, 0, MasksAdaptToLanes>;
 
 def VaxpyOp : PTO_LanewiseOp<"vaxpy", "alpha * src0 + src1", 0, "m", [SameVectorTypes, ScalarMatchesLanes]> {
   let arguments = (ins PTO_VRegOf<Floats>:$src0, PTO_VReg:$src1, PTO_Scalar:$alpha, PTO_Mask:$mask);

@@ -51,8 +51,10 @@ class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
 class PTO_Trait<string name> : NativeOpTrait<name> { let cppNamespace = "::pto"; }
 def SameVectorTypes : PTO_Trait<"SameVectorTypes">;
 def MasksMatchLanes : PTO_Trait<"MasksMatchLanes">;
+def MasksAdaptToLanes : PTO_Trait<"MasksAdaptToLanes">;
 def ScalarMatchesLanes : PTO_Trait<"ScalarMatchesLanes">;
 def UpdatesBase : PTO_Trait<"UpdatesBase">;
+def ChecksConstants : PTO_Trait<"ChecksConstants">;
 
 // An instruction of the vector unit.
 class PTO_VectorOp<string mnemonic, string text, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {

@@ -13,6 +13,9 @@ constexpr llvm::StringLiteral kernelKindAttrName = "pto.kernel_kind";
 constexpr llvm::StringLiteral simtEntryAttrName = "pto.simt_entry";
 constexpr llvm::StringLiteral targetArchAttrName = "pto.target_arch";
 constexpr llvm::StringLiteral backendAttrName = "pto.backend";
+/// On an scf.for, from the source: "full", "enable" or "disable", and a number of copies.
+constexpr llvm::StringLiteral unrollAttrName = "pto.unroll";
+constexpr llvm::StringLiteral unrollFactorAttrName = "pto.unroll_factor";
 /// On an scf.for: Bisheng must keep the loop rolled.
 constexpr llvm::StringLiteral noUnrollAttrName = "pto.no_unroll";
 

@@ -8,7 +8,6 @@ def PTO_Dialect : Dialect {
   let cppNamespace = "::pto";
   let summary = "Physical and logical vector operations of the Ascend A5";
   let dependentDialects = ["::mlir::arith::ArithDialect"];
-  let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let extraClassDeclaration = [{
     /// Lets each group of ops register itself from its own source file.
@@ -16,7 +15,9 @@ def PTO_Dialect : Dialect {
 
     ::mlir::Type parseType(::mlir::DialectAsmParser &parser) const override;
     void printType(::mlir::Type type, ::mlir::DialectAsmPrinter &printer) const override;
-    /// Explains an op name that the dialect does not have.
+    ::mlir::Attribute parseAttribute(::mlir::DialectAsmParser &parser, ::mlir::Type type) const override;
+    void printAttribute(::mlir::Attribute attribute, ::mlir::DialectAsmPrinter &printer) const override;
+    /// Reads an op under another of its names, or explains a name that the dialect does not have.
     std::optional<ParseOpHook> getParseOperationHook(::llvm::StringRef name) const override;
 
   private:

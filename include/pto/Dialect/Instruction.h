@@ -85,6 +85,12 @@ template <typename Op> struct MasksMatchLanes : mlir::OpTrait::TraitBase<Op, Mas
   static mlir::LogicalResult verifyTrait(mlir::Operation *op) { return verifyMasksMatchLanes(op); }
 };
 
+/// In place of MasksMatchLanes where PTOAS takes a mask of any granularity. pto-match-masks casts it.
+template <typename Op> struct MasksAdaptToLanes : mlir::OpTrait::TraitBase<Op, MasksAdaptToLanes> {};
+
+/// The verifier looks at constant operands, so it runs again once inlining and folding have found more.
+template <typename Op> struct ChecksConstants : mlir::OpTrait::TraitBase<Op, ChecksConstants> {};
+
 /// A scalar operand has the lanes' type, or is a signless integer of their width.
 template <typename Op> struct ScalarMatchesLanes : mlir::OpTrait::TraitBase<Op, ScalarMatchesLanes> {
   static mlir::LogicalResult verifyTrait(mlir::Operation *op) { return verifyScalarMatchesLanes(op); }

@@ -38,7 +38,8 @@ foreach width = [8, 16, 32] in {
   def PdintlvB # width # Op : PTO_MaskPairOp<"pdintlv", "vdintlv for masks", width>;
 }
 
-class PTO_MaskLogicOp<string mnemonic, string text> : PTO_PredicateOp<mnemonic, text, [MasksMatchLanes]> {
+class PTO_MaskLogicOp<string mnemonic, string text, Trait masks = MasksAdaptToLanes>
+    : PTO_PredicateOp<mnemonic, text, [masks]> {
   let arguments = (ins PTO_Mask:$src0, PTO_Mask:$src1, PTO_Mask:$mask);
   let results = (outs PTO_Mask:$result);
   let intrinsic = mnemonic # ".z";
@@ -47,8 +48,8 @@ class PTO_MaskLogicOp<string mnemonic, string text> : PTO_PredicateOp<mnemonic, 
 def PandOp : PTO_MaskLogicOp<"pand", "And, in the active lanes">;
 def PorOp : PTO_MaskLogicOp<"por", "Or, in the active lanes">;
 def PxorOp : PTO_MaskLogicOp<"pxor", "Exclusive or, in the active lanes">;
-def PselOp : PTO_MaskLogicOp<"psel", "src0 in active lanes, src1 in the others"> { let intrinsic = "psel"; }
-def PnotOp : PTO_MaskLogicOp<"pnot", "Complement, in the active lanes"> {
+def PselOp : PTO_MaskLogicOp<"psel", "src0 in active lanes, src1 in the others", MasksMatchLanes> { let intrinsic = "psel"; }
+def PnotOp : PTO_MaskLogicOp<"pnot", "Complement, in the active lanes", MasksMatchLanes> {
   let arguments = (ins PTO_Mask:$input, PTO_Mask:$mask);
 }
 

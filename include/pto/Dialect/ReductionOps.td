@@ -2,8 +2,8 @@
 include "pto/Dialect/Base.td"
 
 class PTO_ReductionOp<string mnemonic, string text, list<Type> elements = Ints # [F16, F32],
-                      list<Trait> traits = [SameVectorTypes]>
-    : PTO_VectorOp<mnemonic, text, traits # [MasksMatchLanes, Pure]> {
+                      list<Trait> traits = [SameVectorTypes, MasksMatchLanes]>
+    : PTO_VectorOp<mnemonic, text, traits # [Pure]> {
   let arguments = (ins PTO_VRegOf<elements>:$input, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
   let assemblyFormat = OperandsFormat;
@@ -12,16 +12,20 @@ class PTO_ReductionOp<string mnemonic, string text, list<Type> elements = Ints #
 }
 
 def VcaddOp : PTO_ReductionOp<"vcadd", "Sum, in lane 0; 8- and 16-bit integers widen to twice their bits",
-                              Ints # [F16, F32], []> {
+                              Ints # [F16, F32], [MasksMatchLanes]> {
   let intrinsic = "vcadd.{sign}.x.{result.vec}.{vec}";
   let hasVerifier = 1;
 }
 def VcmaxOp : PTO_ReductionOp<"vcmax", "Maximum in lane 0, and its first position in lane 1", Numbers>;
 def VcminOp : PTO_ReductionOp<"vcmin", "Minimum in lane 0, and its first position in lane 1", Numbers>;
-def VcgaddOp : PTO_ReductionOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7">;
-def VcgmaxOp : PTO_ReductionOp<"vcgmax", "Maximum of each 32-byte block, in lanes 0 to 7">;
-def VcgminOp : PTO_ReductionOp<"vcgmin", "Minimum of each 32-byte block, in lanes 0 to 7">;
-def VcpaddOp : PTO_ReductionOp<"vcpadd", "Sums of adjacent pairs, in the lower half", [F16, F32]> {
+
+class PTO_GroupOp<string mnemonic, string text, list<Type> elements = Ints # [F16, F32]>
+    : PTO_ReductionOp<mnemonic, text, elements, [SameVectorTypes, MasksAdaptToLanes]>;
+
+def VcgaddOp : PTO_GroupOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7">;
+def VcgmaxOp : PTO_GroupOp<"vcgmax", "Maximum of each 32-byte block, in lanes 0 to 7">;
+def VcgminOp : PTO_GroupOp<"vcgmin", "Minimum of each 32-byte block, in lanes 0 to 7">;
+def VcpaddOp : PTO_GroupOp<"vcpadd", "Sums of adjacent pairs, in the lower half", [F16, F32]> {
   let intrinsic = "vcpadd.x.{vec}";
 }
 

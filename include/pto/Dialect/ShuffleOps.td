@@ -36,7 +36,7 @@ def VciOp : PTO_ShuffleOp<"vci", "Lane i of N gets index + i, or index + N - 1 -
 }
 
 def VselOp : PTO_ShuffleOp<"vsel", "src0 in active lanes, src1 in the others", [SameVectorTypes, MasksMatchLanes, Pure]> {
-  let arguments = (ins Movable:$src0, PTO_VReg:$src1, PTO_Mask:$mask);
+  let arguments = (ins PTO_VReg:$src0, PTO_VReg:$src1, PTO_Mask:$mask);
 }
 
 class PTO_PermuteOp<string mnemonic, string text>
@@ -68,7 +68,7 @@ def Vintlvv2Op : PTO_HalfOfPairOp<"vintlvv2", "One result of vintlv">;
 def Vdintlvv2Op : PTO_HalfOfPairOp<"vdintlvv2", "One result of vdintlv">;
 
 def VsqzOp : PTO_ShuffleOp<"vsqz", "The active lanes, moved to the front; a vstur of the result stores just those",
-                           [SameVectorTypes, MasksMatchLanes, MemoryEffects<[MemWrite<PTO_StreamRegisters>]>]> {
+                           [SameVectorTypes, MasksAdaptToLanes, MemoryEffects<[MemWrite<PTO_StreamRegisters>]>]> {
   let arguments = (ins Movable:$input, PTO_Mask:$mask);
   let intrinsic = "vsqz.x.{vec}";
   let intrinsicBeta1 = "vsqz.{svec}.x.v300";
@@ -80,7 +80,7 @@ def VsqzOp : PTO_ShuffleOp<"vsqz", "The active lanes, moved to the front; a vstu
 }
 
 def VusqzOp : PTO_ShuffleOp<"vusqz", "Lane i gets the number of active lanes below it",
-                            [SameVectorTypes, MasksMatchLanes, Pure]> {
+                            [SameVectorTypes, MasksAdaptToLanes, Pure]> {
   let arguments = (ins PTO_VRegOf<Ints>:$src, PTO_Mask:$mask);
   let intrinsic = "vusqz.m.{vec}";
   let intrinsicBeta1 = "vusqz.v{lanes}s{bits}.m";
@@ -96,7 +96,7 @@ def VpackOp : PTO_ShuffleOp<"vpack", "The low half of each lane, in one half of 
   let hasVerifier = 1;
 }
 
-class PTO_UnpackOp<string mnemonic, string text, string sign> : PTO_ShuffleOp<mnemonic, text, [Pure]> {
+class PTO_UnpackOp<string mnemonic, string text, string sign> : PTO_ShuffleOp<mnemonic, text, [ChecksConstants, Pure]> {
   let arguments = (ins PTO_VRegOf<[PTO_Int<8>, PTO_Int<16>]>:$src, Index:$part);
   let results = (outs PTO_VRegOf<Ints>:$result);
   let assemblyFormat = "$src `,` $part attr-dict `:` custom<UnpackTypes>(type($src)) `->` qualified(type($result))";

@@ -1,7 +1,7 @@
 // Ordering between pipes and between cores. These ops declare no effects, so nothing moves across them.
 include "pto/Dialect/Base.td"
 
-class PTO_SyncOp<string mnemonic, string text> : PTO_Op<mnemonic, text> {
+class PTO_SyncOp<string mnemonic, string text, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
   let placement = "OutsideScope";
 }
 
@@ -35,7 +35,7 @@ def BarrierOp : PTO_BarrierOp<"barrier", "Waits for all earlier work of a pipe, 
 def PipeBarrierOp : PTO_BarrierOp<"pipe_barrier", "Another spelling of barrier">;
 
 // An id is an attribute, or else the operand `dynamic_id`. `ids` is how many the hardware has.
-class PTO_NumberedOp<string mnemonic, string text, int ids> : PTO_SyncOp<mnemonic, text> {
+class PTO_NumberedOp<string mnemonic, string text, int ids> : PTO_SyncOp<mnemonic, text, [ChecksConstants]> {
   let hasVerifier = 1;
   let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyId(*this, getStaticId(), getDynamicId(), " # ids # "); }";
 }

@@ -49,6 +49,12 @@ def PTO_Mask : PTO_ParametricType<"Mask", "mask", "a mask", (ins "::pto::Granula
   }];
 }
 
+def PTO_Struct : PTO_Type<"Struct", "struct", "a record of scalars and other records"> {
+  let parameters = (ins ArrayRefParameter<"::mlir::Type">:$fields);
+  let assemblyFormat = "`<` $fields `>`";
+  let genVerifyDecl = 1;
+}
+
 def PTO_VMIVReg : PTO_ParametricType<"VMIVReg", "vmi.vreg", "a logical vector",
                                      (ins "int64_t":$length, "::mlir::Type":$elementType)> {
   let genVerifyDecl = 1;

@@ -12,9 +12,15 @@ def ImportScalarOps : PTO_Pass<"import-scalar-ops", "Turn ops of the llvm and ma
 
 def StructureControlFlow : PTO_Pass<"structure-control-flow", "Leave only scf.for, scf.if, scf.while and pto.vecscope">;
 
+def MatchMasks : PTO_Pass<"match-masks", "Cast a mask of another granularity than its op reads, with a warning">;
+
 def InlineCalls : PTO_Pass<"inline", "Inline calls, so that a vector scope is all in one function">;
 
+def ExpandStructs : PTO_Pass<"expand-structs", "Make a local buffer of each field of a struct">;
+
 def Simplify : PTO_Pass<"simplify", "Fold, merge common values and drop dead code, in one linear sweep">;
+
+def CheckScalars : PTO_Pass<"check-scalars", "Check the constants that inlining and folding have found">;
 
 def KeepThreadBuffers : PTO_Pass<"keep-thread-buffers", "Carry per-thread buffers from one SIMT section to the next in slots">;
 

@@ -2,7 +2,6 @@
 #include "Emitter.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/StructureOps.h"
-#include "pto/Dialect/UnrollHints.h"
 
 using namespace mlir;
 using namespace pto;

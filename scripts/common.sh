@@ -3,7 +3,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(cmake ninja-build clang-19 lld-19 libmlir-19-dev mlir-19-tools llvm-19-dev llvm-19-tools
-                zlib1g-dev libzstd-dev libgtest-dev python3-dev python3-venv ca-certificates)
+                zlib1g-dev libzstd-dev libgtest-dev libjemalloc-dev python3-dev python3-venv ca-certificates)
 
 step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 

@@ -44,7 +44,10 @@ void pto::markWritesOnlyArguments(Function &function) { function.addFnAttr(write
 std::string pto::printHIVM(const Module &module) {
   std::string text;
   raw_string_ostream stream(text);
+  // LLVM's printer counts columns on every write, unless its stream has a buffer.
+  stream.SetBufferSize(1 << 14);
   module.print(stream, nullptr);
+  stream.flush();
   bool hasStandIns =
       any_of(vendorSpellings, [&](const auto &pair) { return StringRef(text).contains(pair.first); });
   return hasStandIns ? respell(text) : text;

@@ -21,8 +21,16 @@ namespace {
 struct SameComputation : llvm::DenseMapInfo<Operation *> {
   static unsigned getHashValue(const Operation *key) {
     auto *op = const_cast<Operation *>(key);
-    return llvm::hash_combine(op->getName(), op->hashProperties(), op->getResult(0).getType(),
-                              llvm::hash_combine_range(op->operand_begin(), op->operand_end()));
+    // llvm::hash_combine would take half of this pass's time.
+    unsigned hash = op->hashProperties();
+    auto mix = [&](auto part) {
+      hash = llvm::detail::combineHashValue(
+          hash, llvm::DenseMapInfo<const void *>::getHashValue(part.getAsOpaquePointer()));
+    };
+    mix(op->getName());
+    mix(op->getResult(0).getType());
+    llvm::for_each(op->getOperands(), mix);
+    return hash;
   }
 
   static bool isEqual(const Operation *leftKey, const Operation *rightKey) {

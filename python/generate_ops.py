@@ -31,7 +31,7 @@ from ptodsl._ir.operation import Operation, is_scalar
 from ptodsl._ir.values import Operand, Value
 """
 # Ops that passes make, or that another function chooses for the user.
-INTERNAL = re.compile(r"opaque|.*_dyn|sync\..*")
+INTERNAL = re.compile(r"opaque|.*_dyn|sync\..*|.*_space")
 TYPE_CLASSES = ("PtrType", "VRegType", "MaskType", "AlignType", "VMIVRegType", "VMIMaskType")
 
 

@@ -1,9 +1,11 @@
 // ptoas._native. It passes plain data; the package's Python builds the public classes from that.
 #include "pto/Compiler/Compiler.h"
-#include "pto/Simulator/Simulator.h"
+#include "pto/Simulator/Profile.h"
 #include "llvm/ADT/StringSwitch.h"
 
+#include <mutex>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 namespace py = pybind11;
 namespace sim = pto::sim;
@@ -29,8 +31,8 @@ template <typename Function> auto withoutGIL(Function function) {
 }
 
 py::tuple compile(const std::string &source, const std::string &fileName, bool physical,
-                  const std::string &cannVersion, const std::string &vciBase, bool softPostUpdate,
-                  bool lineInfo) {
+                  const std::string &cannVersion, const std::string &vciBase, bool optimize,
+                  bool softPostUpdate, bool insertBarriers, bool lineInfo) {
   std::optional<pto::CannVersion> cann = pto::CannVersion::parse(cannVersion);
   if (!cann)
     throw py::value_error("'" + cannVersion + "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
@@ -44,7 +46,9 @@ py::tuple compile(const std::string &source, const std::string &fileName, bool p
   pto::CompileOptions options{.stage = physical ? pto::Stage::Physical : pto::Stage::HIVM,
                               .cann = *cann,
                               .vciBase = *base,
+                              .optimize = optimize,
                               .softPostUpdate = softPostUpdate,
+                              .insertBarriers = insertBarriers,
                               .lineInfo = lineInfo};
   pto::CompileResult result =
       withoutGIL([&] { return pto::compile(llvm::MemoryBuffer::getMemBuffer(source, fileName), options); });
@@ -77,17 +81,79 @@ sim::Argument toArgument(py::handle argument) {
   return argument.cast<int64_t>();
 }
 
-py::dict run(const sim::Program &program, const py::dict &buffers, const py::list &arguments,
-             const std::string &kernel, unsigned blocks, bool modelFaults, bool check, uint64_t seed,
-             uint64_t maxSteps, unsigned threads) {
+/// Holds what the cores print until the caller's thread can hand it to Python.
+class PrintQueue {
+public:
+  explicit PrintQueue(py::function reader) : reader(std::move(reader)) {}
+
+  void add(llvm::StringRef text) {
+    std::lock_guard lock(mutex);
+    pending += text;
+  }
+
+  /// Needs the GIL. Throws what the reader raises.
+  void deliver() {
+    std::string text;
+    {
+      std::lock_guard lock(mutex);
+      text.swap(pending);
+    }
+    if (!text.empty())
+      reader(toText(text));
+  }
+
+private:
+  py::function reader;
+  std::mutex mutex;
+  std::string pending;
+};
+
+py::str written(llvm::function_ref<void(llvm::raw_ostream &)> write) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  write(out);
+  return toText(text);
+}
+
+py::dict describe(const sim::RunResult &result) {
+  py::list findings;
+  for (const sim::Finding &finding : result.findings)
+    findings.append(describe(finding));
+  if (result.failure)
+    findings.append(describe(*result.failure));
+  py::dict statistics("intrinsics"_a = result.statistics.intrinsics, "steps"_a = result.statistics.steps,
+                      "vector_cycles"_a = result.statistics.vectorCycles);
+  if (result.profile)
+    statistics["profile"] = written([&](auto &out) { result.profile->print(out); });
+  if (result.trace)
+    statistics["trace"] = written([&](auto &out) { result.trace->write(out); });
+  py::dict dropped("print"_a = result.debug.droppedPrints, "PMU"_a = result.debug.droppedPmuRecords,
+                   "trace"_a = result.trace ? result.trace->droppedEvents : 0);
+  return py::dict("findings"_a = findings, "finished"_a = !result.failure, "statistics"_a = statistics,
+                  "pmu"_a = written([&](auto &out) { pto::debug::writePmuCsv(out, result.debug.pmu); }),
+                  "dropped"_a = dropped);
+}
+
+sim::RunOptions toRunOptions(const py::kwargs &given) {
   sim::RunOptions options;
-  options.kernel = kernel;
-  options.blocks = blocks;
-  options.modelFaults = modelFaults;
-  options.check = check;
-  options.seed = seed;
-  options.maxSteps = maxSteps;
-  options.threads = threads;
+  auto read = [&]<typename T>(const char *name, T &field) { field = given[name].cast<T>(); };
+  read("kernel", options.kernel);
+  read("blocks", options.blocks);
+  read("model_faults", options.modelFaults);
+  read("check", options.check);
+  read("seed", options.seed);
+  read("max_steps", options.maxSteps);
+  read("threads", options.threads);
+  read("cycles", options.estimateCycles);
+  read("profile", options.profile);
+  read("trace", options.trace);
+  read("pmu_records", options.debug.pmuRecords);
+  return options;
+}
+
+py::dict run(const sim::Program &program, const py::dict &buffers, const py::list &arguments,
+             const py::function &onPrint, const py::kwargs &given) {
+  sim::RunOptions options = toRunOptions(given);
   // While a view is held, no other thread can resize or free the memory.
   std::vector<py::buffer_info> views;
   for (auto [name, buffer] : buffers) {
@@ -98,26 +164,25 @@ py::dict run(const sim::Program &program, const py::dict &buffers, const py::lis
   }
   for (py::handle argument : arguments)
     options.arguments.push_back(toArgument(argument));
-  options.poll = [](const sim::Progress &) {
+  PrintQueue prints(onPrint);
+  options.debug.onPrint = [&](llvm::StringRef text) { prints.add(text); };
+  std::optional<py::error_already_set> raised;
+  options.poll = [&](const sim::Progress &) {
     py::gil_scoped_acquire held;
-    return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+    try {
+      prints.deliver();
+      if (PyErr_CheckSignals())
+        raised.emplace();
+    } catch (py::error_already_set &error) {
+      raised = std::move(error);
+    }
+    return !raised;
   };
-  llvm::Expected<sim::RunResult> outcome = withoutGIL([&] { return program.run(options); });
-  if (outcome && PyErr_Occurred())
-    throw py::error_already_set();
-  sim::RunResult result = orRaise(std::move(outcome));
-
-  py::list findings;
-  for (const sim::Finding &finding : result.findings)
-    findings.append(describe(finding));
-  if (result.failure)
-    findings.append(describe(*result.failure));
-  py::dict intrinsics;
-  for (const auto &[name, count] : result.statistics.intrinsics)
-    intrinsics[toText(name)] = count;
-  return py::dict("findings"_a = findings, "finished"_a = !result.failure,
-                  "statistics"_a =
-                      py::dict("intrinsics"_a = intrinsics, "steps"_a = result.statistics.steps));
+  sim::RunResult result = orRaise(withoutGIL([&] { return program.run(options); }));
+  if (raised)
+    throw std::move(*raised);
+  prints.deliver();
+  return describe(result);
 }
 
 } // namespace
@@ -125,12 +190,11 @@ py::dict run(const sim::Program &program, const py::dict &buffers, const py::lis
 PYBIND11_MODULE(_native, module) {
   module.def("version", [] { return toText(pto::version()); });
   module.def("compile", &compile, "source"_a, "file_name"_a, "physical"_a, "cann_version"_a, "vci_base"_a,
-             "soft_post_update"_a, "line_info"_a);
+             "optimize"_a, "soft_post_update"_a, "insert_barriers"_a, "line_info"_a);
   py::class_<sim::Program>(module, "Program")
       .def(py::init([](const std::string &text, const std::string &fileName) {
              return orRaise(withoutGIL([&] { return sim::Program::load(text, fileName); }));
            }),
            "text"_a, "file_name"_a)
-      .def("run", &run, "buffers"_a, "arguments"_a, "kernel"_a, "blocks"_a, "model_faults"_a, "check"_a,
-           "seed"_a, "max_steps"_a, "threads"_a);
+      .def("run", &run, "buffers"_a, "arguments"_a, "on_print"_a);
 }

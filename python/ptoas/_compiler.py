@@ -58,7 +58,9 @@ def compile(
     file_name: str | None = None,
     cann_version: str = "9.0.0",
     vci_base: Literal["sreg", "vadds", "immediate"] = "sreg",
+    optimize: bool = True,
     soft_post_update: bool = False,
+    insert_barriers: bool = False,
     line_info: bool = True,
 ) -> Compiled:
     """Compiles `.pto` text, or the file at a `pathlib.Path`. Raises `CompileError`.
@@ -75,6 +77,5 @@ def compile(
         raise TypeError(f"the source must be text, bytes or a path, not {type(source).__name__}")
     data = source.encode(errors="surrogateescape") if isinstance(source, str) else source
     name = os.fsencode(file_name or "<source>")
-    return Compiled(
-        lambda physical: _native.compile(data, name, physical, cann_version, vci_base, soft_post_update, line_info)
-    )
+    options = cann_version, vci_base, optimize, soft_post_update, insert_barriers, line_info
+    return Compiled(lambda physical: _native.compile(data, name, physical, *options))

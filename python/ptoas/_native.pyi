@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 def version() -> str: ...
@@ -7,7 +8,9 @@ def compile(
     physical: bool,
     cann_version: str,
     vci_base: str,
+    optimize: bool,
     soft_post_update: bool,
+    insert_barriers: bool,
     line_info: bool,
 ) -> tuple[bool, str, str]: ...
 
@@ -17,11 +20,6 @@ class Program:
         self,
         buffers: dict[str, memoryview],
         arguments: list[tuple[int] | float],
-        kernel: str,
-        blocks: int,
-        model_faults: bool,
-        check: bool,
-        seed: int,
-        max_steps: int,
-        threads: int,
+        on_print: Callable[[str], object],
+        **options: object,
     ) -> dict[str, Any]: ...

@@ -35,10 +35,20 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class Statistics:
+    """What a run did and printed."""
+
     # How often each intrinsic ran, over all cores, by its full name.
     intrinsics: Mapping[str, int]
     # The instructions of the IR that ran.
     steps: int
+    # The estimate for all vector scopes, if `cycles`, `profile` or `trace` asked for it.
+    vector_cycles: int | None
+    printed: str = field(repr=False)
+    # One row for each run of a pto.pmu region, by the columns of pto-sim's CSV file.
+    pmu: tuple[Mapping[str, int], ...] = field(repr=False)
+    # The tables of `pto-sim --profile`, and the JSON of `--trace`, if they were asked for.
+    profile: str | None = field(default=None, repr=False)
+    trace: str | None = field(default=None, repr=False)
 
 
 class Error(Exception):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import csv
 import operator
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,11 +22,16 @@ def simulate(
     seed: int = 0,
     max_steps: int | None = None,
     threads: int | None = None,
+    cycles: bool = False,
+    profile: bool = False,
+    trace: bool = False,
+    pmu_records: int | None = None,
+    echo: bool = True,
 ) -> Statistics:
     """Runs a kernel of a compiled program, or of HIVM IR text. Raises `SimulationError` if there are findings.
 
     Each argument is a number, None for a null pointer, or a C-contiguous array, which the kernel changes in place.
-    The options are those of pto-sim.
+    With `echo`, what the kernel prints also goes to `sys.stdout` as it comes. The other options are those of pto-sim.
     """
     from ptoas import _native
 
@@ -32,18 +39,35 @@ def simulate(
         raise TypeError(f"the program must come from ptoas.compile or be HIVM IR text, not {type(program).__name__}")
     loaded = program._program if isinstance(program, Compiled) else _native.Program(program, "<llvm_ir>")
     buffers, values = _bind(arguments)
+    printed = []
+
+    def on_print(text: str) -> None:
+        printed.append(text)
+        if echo:
+            print(text, end="", flush=True)
+
     result = loaded.run(
         buffers,
         values,
-        kernel=kernel or "",
+        on_print,
+        kernel=str(kernel or ""),
         blocks=_unsigned("blocks", blocks, 32),
-        model_faults=model_faults,
-        check=check,
+        model_faults=bool(model_faults),
+        check=bool(check),
         seed=_unsigned("seed", seed, 64),
         max_steps=_unsigned("max_steps", max_steps or 0, 64),
         threads=_unsigned("threads", threads or 0, 32),
+        cycles=bool(cycles),
+        profile=bool(profile),
+        trace=bool(trace),
+        pmu_records=None if pmu_records is None else _unsigned("pmu_records", pmu_records, 32),
     )
-    statistics = Statistics(**result["statistics"])
+    for kind, count in result["dropped"].items():
+        if count:
+            warnings.warn(f"there was no room for {count} {kind} records", RuntimeWarning, stacklevel=2)
+    rows = csv.DictReader(result["pmu"].splitlines())
+    pmu = tuple({column: int(text, 0) for column, text in row.items()} for row in rows)
+    statistics = Statistics(**result["statistics"], printed="".join(printed), pmu=pmu)
     findings = tuple(
         Finding(**{**each, "notes": tuple(Diagnostic(severity="note", **note) for note in each["notes"])})
         for each in result["findings"]

@@ -14,6 +14,7 @@ from ptodsl._kernel import *
 from ptodsl._surface.composites import *
 from ptodsl._surface.copies import *
 from ptodsl._surface.cube import *
+from ptodsl._surface.debug import *
 from ptodsl._surface.dtypes import *
 from ptodsl._surface.keywords import *
 from ptodsl._surface.memory import *

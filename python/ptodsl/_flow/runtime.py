@@ -11,6 +11,7 @@ from typing import Any
 from ptodsl._flow.merge import UNBOUND, Hole, fill, freeze, hole_types, hole_values, join, outline
 from ptodsl._flow.regions import Range, branch_block, emit_if, loop_block
 from ptodsl._flow.variables import Snapshot, Variables, cells_of, read_cell, write_cell
+from ptodsl._generated import ops
 from ptodsl._ir.promotion import default_type
 from ptodsl._ir.trace import Block, TraceError, current_trace
 from ptodsl._ir.types import DType, Type, i1, index
@@ -96,8 +97,12 @@ def chain(left: object, *links: tuple[Callable[[object, object], object], Thunk]
 
 def assert_(test: object, message: Thunk) -> None:
     condition = truth(test)
-    if isinstance(condition, Value):
-        _branch(condition, (_nothing, lambda: emit("pto.trap") and None))
+    if isinstance(condition, Value) and current_trace().in_simt:
+        # Threads cannot print.
+        _branch(condition, (_nothing, ops.trap))
+    elif isinstance(condition, Value):
+        text = message()
+        ops.assert_(condition, None if text is None else str(text).replace("%", "%%"))
     elif not condition:
         text = message()
         raise AssertionError(*() if text is None else (text,))

@@ -6,6 +6,7 @@ attributes of plain objects and the cells of other closures, which a block can c
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -42,12 +43,23 @@ def cells_of(function: Callable[..., object]) -> Iterable[tuple[str, CellType]]:
     return zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
 
 
+def _fixed_contents(thing: Any) -> object:
+    """Enough to tell whether a set, deque or array has changed. None for anything else."""
+    if isinstance(thing, set | deque):
+        return list(map(id, thing))
+    if isinstance(thing, bytearray):
+        return bytes(thing)
+    return thing.tobytes() if hasattr(type(thing), "tobytes") else None
+
+
 class Variables:
     def __init__(self, blocks: Iterable[Callable[..., object]], dead: Collection[str]) -> None:
         """Nothing reads the variables `dead` after the blocks before assigning them again."""
         self._containers: list[CellType | list[object] | dict[object, object]] = []
         self._names: list[str] = []
         self._seen: set[int] = set()
+        # Collections whose items cannot be device values, each with its name and what it holds now.
+        self._fixed: list[tuple[str, Any, object]] = []
         cells = [each for block in blocks for each in cells_of(block)]
         # The dead are set aside first, lest the search find them by another way.
         self._seen.update(id(cell) for name, cell in cells if name in dead)
@@ -64,6 +76,9 @@ class Variables:
         self._seen.add(id(thing))
         if isinstance(thing, FunctionType):
             return cells_of(thing)
+        if (contents := _fixed_contents(thing)) is not None:
+            self._fixed.append((name, thing, contents))
+            return ()
         if isinstance(thing, MethodType):
             return [(name, thing.__self__)]
         if not isinstance(thing, CellType | list | tuple | dict):
@@ -84,6 +99,11 @@ class Variables:
         return title if self.variable(slot) else f"item {slot[1]!r} of {title}"
 
     def read(self) -> Snapshot:
+        for name, thing, before in self._fixed:
+            if _fixed_contents(thing) != before:
+                raise TraceError(
+                    f"the {type(thing).__name__} in '{name}' changes under device control flow; use a list"
+                )
         snapshot: Snapshot = {}
         for number, container in enumerate(self._containers):
             contents: Iterable[tuple[object, object]]

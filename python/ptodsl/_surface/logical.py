@@ -33,15 +33,24 @@ __all__ = [
 # Two bf16 in one lane, which is what converts to and from a pair of fp4.
 bf16x2 = bf16_pair
 
+_MAX_LANES = 4096
+
+
+def _size(lanes: int) -> int:
+    """The compiler would refuse the type while parsing, when it cannot yet name the Python line."""
+    if (size := static_int(lanes, "a vector's size", 1)) > _MAX_LANES:
+        raise TraceError(f"a logical vector has 1 to {_MAX_LANES} lanes, not {size}")
+    return size
+
 
 def vreg(lanes: int, dtype: DType) -> VMIVRegType:
     """The type of a logical vector."""
-    return VMIVRegType(static_int(lanes, "a vector's size", 1), element_type(dtype, "a lane"))
+    return VMIVRegType(_size(lanes), element_type(dtype, "a lane"))
 
 
 def mask(lanes: int) -> VMIMaskType:
     """The type of a logical mask."""
-    return VMIMaskType(static_int(lanes, "a mask's size", 1))
+    return VMIMaskType(_size(lanes))
 
 
 def _vector(thing: object, name: str) -> tuple[Value, VMIVRegType]:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from ptodsl._generated import ops
 from ptodsl._ir.operation import spelling, static_int
 from ptodsl._ir.trace import Block, TraceError, current_trace
-from ptodsl._ir.values import Operand, emit
+from ptodsl._ir.values import Operand, Value, emit
 
 __all__ = ["init_core", "section", "vecscope"]
 
@@ -20,16 +20,16 @@ _INITIAL_STORE_ATOMIC = 0b00100100
 
 
 @contextmanager
-def _region(name: str, title: str, attributes: str = "") -> Iterator[None]:
+def region(name: str, title: str, attributes: str = "", operands: Sequence[Value] = ()) -> Iterator[None]:
     block = Block(title)
-    emit(name, attributes=attributes, regions=(block,))
+    emit(name, operands, attributes=attributes, regions=(block,))
     with current_trace().inside(block):
         yield
 
 
 def vecscope() -> AbstractContextManager[None]:
     """Code that the vector unit runs as one launch. Scalars and pointers may enter it, and no value leaves it."""
-    return _region("pto.vecscope", "a pto.vecscope")
+    return region("pto.vecscope", "a pto.vecscope")
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def thread_section(dims: Sequence[Operand], max_threads: int | None = None) -> I
     trace = current_trace()
     outer, trace.in_simt = trace.in_simt, True
     try:
-        with _region("pto.section.simt", "a pto.simt block", sizes):
+        with region("pto.section.simt", "a pto.simt block", sizes):
             yield
     finally:
         trace.in_simt = outer
@@ -54,7 +54,7 @@ def section(kind: str) -> Iterator[None]:
     trace = current_trace()
     outer, trace.core, trace.has_sections = trace.core, kind, True
     try:
-        with _region(f"pto.section.{kind}", f"a {kind} section"):
+        with region(f"pto.section.{kind}", f"a {kind} section"):
             yield
     finally:
         trace.core = outer

@@ -1,0 +1,35 @@
+"""Printing from the device, and counting its cycles. docs/debugging.md describes the ops."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ptodsl._generated import ops
+from ptodsl._ir.operation import static_int
+from ptodsl._ir.trace import TraceError
+from ptodsl._ir.types import i1, i64
+from ptodsl._ir.values import Operand, adapt, truth
+from ptodsl._surface.scopes import region
+
+__all__ = ["assert_", "pmu", "print"]
+
+
+def print(format: str, *values: Operand) -> None:
+    """Prints scalars when the kernel runs, as C's printf does. Python's own `print` runs while tracing."""
+    ops.print(format, values)
+
+
+def assert_(condition: Operand, format: str | None = None, *values: Operand) -> None:
+    """Unless the condition holds, prints the line and the message, and stops the kernel."""
+    if values and format is None:
+        raise TraceError("pto.assert_ needs a format for its values")
+    ops.assert_(i1(truth(condition)), format, values)
+
+
+@contextmanager
+def pmu(task: Operand | None = None, *, func_id: int = 0) -> Iterator[None]:
+    """Counts the work of a `with` block, and stores one record. No value leaves the block."""
+    tasks = [] if task is None else [adapt(task, i64, "the task of pto.pmu")]
+    with region("pto.pmu", "a pto.pmu block", f"func_id = {static_int(func_id, 'func_id')} : i64", tasks):
+        yield

@@ -157,15 +157,15 @@ class Op:
         same_class = self.first(field.type_class) if field.type_class else None
         source = self.operands[0] if self.operands else None
         shares_type = {
-            "VRegType": "SameVectorTypes",
-            "MaskType": "MasksMatchLanes",
-            "PtrType": "UpdatesBase",
-            "VMIVRegType": "VMI_SameElements",
-            "RegisterType": "VMI_Lanewise",
-        }.get(field.type_class or "")
+            "VRegType": {"SameVectorTypes"},
+            "MaskType": {"MasksMatchLanes", "MasksAdaptToLanes"},
+            "PtrType": {"UpdatesBase"},
+            "VMIVRegType": {"VMI_SameElements"},
+            "RegisterType": {"VMI_Lanewise"},
+        }.get(field.type_class or "", set())
         if field.variadic or field.exact_type:
             return field.exact_type
-        if like := like or (same_class if shares_type in self.traits else None):
+        if like := like or (same_class if shares_type & self.traits else None):
             return f"op.type({like.name!r})"
         if source and field.type_class == "VRegType" and source.type_class == "PtrType":
             return f"types.VRegType(op.element({source.name!r}))"

@@ -23,9 +23,9 @@ def add(source: Out, target: Out, amount: pto.si32):
 
 @pto.jit(kernel_kind="vector")
 def wait_for_host(flags: Out):
-    pto.st_dev(flags, 0, 1)
+    """The count keeps the loop from being a deadlock."""
     while pto.ld_dev(flags, 1) == 0:
-        pass
+        pto.st_dev(flags, 0, pto.ld_dev(flags, 0) + 1)
 
 
 @pytest.fixture(scope="module")
@@ -51,16 +51,20 @@ def test_compiles_as_the_command_does(examples, flags, options):
 
 def test_barriers_are_inserted_on_request():
     @pto.jit(kernel_kind="vector")
-    def kernel():
+    def kernel(out: Out):
         row = pto.castptr(0, pto.ptr(pto.si32, "ub"))
         with pto.vecscope():
-            pto.vmi.vstore(pto.vmi.vci(0, size=64), row)
+            pto.vmi.vstore(pto.vmi.vci(0, size=128), row)
             pto.vmi.vstore(pto.vmi.vload(row, 8, size=64), row, 128)
+        pto.pipe_barrier("ALL")
+        pto.mte_ub_gm(row + 128, out, 256, nburst=(1, 0, 0))
 
     text = kernel.compile().mlir_text()
     with pytest.raises(ptoas.SimulationError, match="mem_bar"):
-        ptoas.simulate(ptoas.compile(text))
-    assert ptoas.simulate(ptoas.compile(text, insert_barriers=True)).steps > 0
+        ptoas.simulate(ptoas.compile(text), np.zeros(64, np.int32))
+    out = np.zeros(64, np.int32)
+    ptoas.simulate(ptoas.compile(text, insert_barriers=True), out)
+    assert out.tolist() == list(range(8, 72))
 
 
 def test_version_is_the_command_s():
@@ -186,10 +190,10 @@ ENDLESS = """
 from ptodsl import pto
 
 @pto.jit(kernel_kind="vector")
-def kernel(forever: pto.si32):
+def kernel(count: pto.si64):
     pto.print("running\\n")
-    while forever:
-        pass
+    while count:
+        count = count * 3 + 2
 
 try:
     kernel.simulate(1, {options})

@@ -42,6 +42,10 @@ def above_zero(x, m):
     return pto.vcmps(x, 0, m, "gt")
 
 
+def chosen_by(logic, x, y, m):
+    return pto.vsel(x, y, logic(above_zero(x, m), above_zero(y, m), m))
+
+
 A, B = np.random.default_rng(0).uniform(-2, 2, (2, 64)).astype(np.float32)
 J, K = np.random.default_rng(1).integers(-(2**31), 2**31, (2, 64), np.int32)
 U, V = J.view(np.uint32), K.view(np.uint32)
@@ -86,6 +90,9 @@ PHYSICAL = {
     "vusqz": (J, K, lambda x, y, m, p: pto.vusqz(x, above_zero(x, m)), np.cumsum(J > 0, dtype=np.int32) - (J > 0)),
     "psts": (J, K, lambda x, y, m, p: pto.vsel(x, y, stored_and_loaded(above_zero(x, m), p)), np.where(J > 0, J, K)),
     "pnot": (A, B, lambda x, y, m, p: pto.vsel(x, y, pto.pnot(pto.pge_b32("VL8"), m)), np.where(LANES < 8, B, A)),
+    "pand": (A, B, lambda x, y, m, p: chosen_by(pto.pand, x, y, m), np.where((A > 0) & (B > 0), A, B)),
+    "por": (A, B, lambda x, y, m, p: chosen_by(pto.por, x, y, m), np.where((A > 0) | (B > 0), A, B)),
+    "pxor": (A, B, lambda x, y, m, p: chosen_by(pto.pxor, x, y, m), np.where((A > 0) ^ (B > 0), A, B)),
     "make_mask": (
         *(A, B, lambda x, y, m, p: pto.vsel(x, y, pto.make_mask(pto.f32, tuple(pto.make_mask(pto.f32, 70))[1]))),
         np.where(LANES < 6, A, B),

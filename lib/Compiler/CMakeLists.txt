@@ -1,8 +1,8 @@
 pto_add_library(PTOCompiler MLIR LINK PTOConversion PTOOptimizer PTOTransforms MLIRParser)
 
-# TileLang keys its cache of kernels on the version, so the version follows the sources.
+# TileLang keys its cache of kernels on the version, so the version follows the sources, and ptodsl's too.
 file(GLOB_RECURSE versioned CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/lib/*
-     ${PROJECT_SOURCE_DIR}/tools/ptoas/*)
+     ${PROJECT_SOURCE_DIR}/tools/ptoas/* ${PROJECT_SOURCE_DIR}/python/*.py)
 list(FILTER versioned EXCLUDE REGEX "/(lib|pto)/Simulator/")
 add_custom_command(
   OUTPUT Version.inc

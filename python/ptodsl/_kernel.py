@@ -72,23 +72,27 @@ class CompiledKernel(Module, _NotLaunched):
         super().__init__([function])
         self._function = function
         self._parameters = parameters
+        self._programs: dict[object, ptoas.Compiled] = {}
 
-    @functools.cached_property
-    def _compiled(self) -> ptoas.Compiled:
+    def _compiled(self, options: dict[str, Any]) -> ptoas.Compiled:
         import ptoas
 
-        compiled = ptoas.compile(self._text, file_name=f"<{self._function.name}>")
-        for each in compiled.diagnostics:
-            if each.severity == "warning":
-                warnings.warn_explicit(each.message, RuntimeWarning, each.file, each.line)
-        return compiled
+        key = frozenset(options.items())
+        if key not in self._programs:
+            compiled = ptoas.compile(self._text, **{"file_name": f"<{self._function.name}>", **options})
+            for each in compiled.diagnostics:
+                if each.severity == "warning":
+                    warnings.warn_explicit(each.message, RuntimeWarning, each.file, each.line)
+            self._programs[key] = compiled
+        return self._programs[key]
 
     def simulate(self, *arguments: Any, blocks: int = 1, **options: Any) -> ptoas.Statistics:
-        """Runs the kernel on the CPU, changing arrays in place. The options are those of `ptoas.simulate`."""
+        """Runs the kernel on the CPU, changing arrays in place. Takes `ptoas.compile`'s and `simulate`'s options."""
         import ptoas
 
         check_arguments(self._function.name, self._parameters, arguments)
-        return ptoas.simulate(self._compiled, *arguments, blocks=blocks, **options)
+        compiling = {name: options.pop(name) for name in ptoas.compile.__kwdefaults__ or () if name in options}
+        return ptoas.simulate(self._compiled(compiling), *arguments, blocks=blocks, **options)
 
 
 class Kernel(TileLangHandle, _NotLaunched):
@@ -132,7 +136,7 @@ class Kernel(TileLangHandle, _NotLaunched):
     build = compile
 
     def simulate(self, *arguments: Any, blocks: int = 1, **options: Any) -> ptoas.Statistics:
-        """Runs the kernel on the CPU, changing arrays in place. The options are those of `ptoas.simulate`."""
+        """Runs the kernel on the CPU, changing arrays in place. Takes `ptoas.compile`'s and `simulate`'s options."""
         return self.compile().simulate(*arguments, blocks=blocks, **options)
 
     def _check_options(self) -> None:

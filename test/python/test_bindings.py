@@ -59,12 +59,11 @@ def test_barriers_are_inserted_on_request():
         pto.pipe_barrier("ALL")
         pto.mte_ub_gm(row + 128, out, 256, nburst=(1, 0, 0))
 
-    text = kernel.compile().mlir_text()
-    with pytest.raises(ptoas.SimulationError, match="mem_bar"):
-        ptoas.simulate(ptoas.compile(text), np.zeros(64, np.int32))
     out = np.zeros(64, np.int32)
-    ptoas.simulate(ptoas.compile(text, insert_barriers=True), out)
+    kernel.simulate(out, insert_barriers=True)
     assert out.tolist() == list(range(8, 72))
+    with pytest.raises(ptoas.SimulationError, match="mem_bar"):
+        kernel.simulate(out)
 
 
 def test_version_is_the_command_s():

@@ -18,6 +18,13 @@ def test_matches_numpy(topk_gate, rng, tokens, experts, k, blocks):
         np.testing.assert_array_equal(picks, np.argsort(-scores, kind="stable")[:, :k])
 
 
+@pytest.mark.parametrize("options", [{"optimize": False}, {"vci_base": "vadds"}, {"cann_version": "9.0.0-beta.1"}])
+def test_matches_numpy_however_it_is_compiled(topk_gate, rng, options):
+    scores, picks = rng.standard_normal((8, 384), np.float32).round(), np.zeros((8, 9), np.int32)
+    topk_gate.simulate(scores, picks, model_faults=True, **options)
+    np.testing.assert_array_equal(picks, np.argsort(-scores, kind="stable")[:, :9])
+
+
 def test_text_goes_through_the_command(examples, tmp_path):
     """TileLang's call chain: one process traces, and the command compiles."""
     text = subprocess.check_output([sys.executable, examples / "topk_gate.py", "--emit"])

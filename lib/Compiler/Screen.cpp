@@ -16,7 +16,7 @@ public:
   explicit NestingScanner(StringRef text) : text(text) {}
 
   std::optional<TextProblem> scan() {
-    for (; at < text.size(); ++at)
+    for (; (at = nextMark()) < text.size(); ++at)
       if (std::optional<std::string> message = step())
         return {{at, *message}};
     return std::nullopt;
@@ -27,6 +27,17 @@ private:
     unsigned depth = 0;
     uint64_t bytes = 0;
   };
+
+  /// Skips the names, numbers and spaces that are most of a file.
+  size_t nextMark() const {
+    static constexpr auto isPlain = [] {
+      std::array<bool, 256> table{};
+      for (char c : std::string_view("abcdefghijklmnopqrstuvwxyz0123456789 %_.,:="))
+        table[static_cast<uint8_t>(c)] = true;
+      return table;
+    }();
+    return text.find_if_not([](char c) { return isPlain[static_cast<uint8_t>(c)]; }, at);
+  }
 
   bool lookingAt(StringRef word) const { return text.substr(at).starts_with(word); }
 

@@ -11,19 +11,39 @@ using namespace pto;
 #define GET_TYPEDEF_CLASSES
 #include "pto/Dialect/Types.cpp.inc"
 
+namespace {
+
+/// A kernel spells the same few types on every line, so each spelling is parsed once.
+struct ParsedTypes : DialectInterface::Base<ParsedTypes> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ParsedTypes)
+  explicit ParsedTypes(Dialect *dialect) : Base(dialect) {}
+  llvm::StringMap<Type> bySpelling;
+};
+
+} // namespace
+
 void PTODialect::registerTypes() {
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "pto/Dialect/Types.cpp.inc"
       >();
+  addInterfaces<ParsedTypes>();
 }
 
 Type PTODialect::parseType(DialectAsmParser &parser) const {
+  auto &parsed = const_cast<PTODialect *>(this)->getRegisteredInterface<ParsedTypes>()->bySpelling;
+  StringRef spelling = parser.getFullSymbolSpec();
+  if (Type known = parsed.lookup(spelling))
+    return known;
   SMLoc location = parser.getCurrentLocation();
   StringRef mnemonic;
   Type type;
-  if (generatedTypeParser(parser, &mnemonic, type).has_value())
+  if (generatedTypeParser(parser, &mnemonic, type).has_value()) {
+    // An alias may mean something else in the next file.
+    if (spelling.find_first_of("!#") == StringRef::npos)
+      parsed[spelling] = type;
     return type;
+  }
   if (mnemonic.contains("tile") || mnemonic.contains("view"))
     parser.emitError(location) << "'!pto." << mnemonic
                                << "' is a tile-level type, and those are not supported; "

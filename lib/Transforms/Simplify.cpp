@@ -6,6 +6,7 @@
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/StructureOps.h"
 #include "llvm/ADT/ScopedHashTable.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/RecyclingAllocator.h"
 
 namespace pto {
@@ -105,13 +106,18 @@ private:
     return shared->second;
   }
 
+  static Attribute constantOf(Value value) {
+    auto constant = value.getDefiningOp<arith::ConstantOp>();
+    return constant ? constant.getValue() : Attribute();
+  }
+
   bool fold(Operation *op) {
     // MLIR 19 folds these as if a NaN won.
     if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
       return false;
     SmallVector<OpFoldResult, 2> folded;
     while (folded.empty())
-      if (failed(op->fold(folded)))
+      if (failed(op->fold(llvm::map_to_vector<8>(op->getOperands(), constantOf), folded)))
         return false;
     SmallVector<Value, 2> values;
     for (auto [result, type] : llvm::zip(folded, op->getResultTypes())) {

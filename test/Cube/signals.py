@@ -107,3 +107,18 @@ report = run(
     mixed("pto.set_cross_block <PIPE_S>, 5", "pto.wait_cross_block <PIPE_S>, 5"), data, blocks=2, failure="deadlock"
 ).stderr
 assert "cross-core signal 5" in report, report
+
+
+def repeated(count, line):
+    return f"%count = arith.constant {count} : index\nscf.for %round = %c0 to %count step %c1 {{\n{line}\n}}"
+
+
+# A counter holds 15 signals, whichever core gets its turn first. With an answer to each, any number may pass.
+for cube_set, cube_wait, vector_wait, vector_set in handshakes.values():
+    for count, findings in [(15, []), (16, ["signal-overflow"])]:
+        for cube, vector in [(cube_set, vector_wait), (cube_wait, vector_set)]:
+            run(mixed(repeated(count, cube), repeated(count, vector)), data, findings=findings)
+    run(mixed(repeated(40, f"{cube_set}\n{cube_wait}"), repeated(40, f"{vector_wait}\n{vector_set}")), data)
+everyone = ["pto.set_cross_block <PIPE_S>, 0", "pto.wait_cross_block <PIPE_S>, 0"]
+run(mixed(repeated(40, "\n".join(everyone)), ""), data, blocks=2)
+run(mixed(repeated(16, everyone[0]), ""), data, blocks=2, findings=["signal-overflow"])

@@ -53,6 +53,18 @@ void post(const Call &call, Semaphore &semaphore, const Sent &sent) {
     semaphore.times.push_back(*time);
 }
 
+/// `unseen` signals now wait for `receiver`. Nothing has held their sender back, so a device can get here
+/// too.
+void checkCounter(const Call &call, const Core &receiver, uint64_t id, uint64_t unseen) {
+  constexpr unsigned mostCounted = 15;
+  if (unseen > mostCounted)
+    call.report(
+        "signal-overflow",
+        llvm::formatv("signal {0} is sent more than {1} times before {2} waits for it, which overflows "
+                      "its counter; wait for an answer before sending more",
+                      id, mostCounted, receiver.name()));
+}
+
 bool take(const Call &call, Semaphore &semaphore, Pipe pipe) {
   if (!semaphore.count)
     return false;
@@ -141,9 +153,11 @@ void setIntraBlock(Call call) {
     return;
   bool fromCube = core.kind == CoreKind::Cube;
   if (Core *peer = fromCube ? core.cluster.find(CoreKind::Vector, id / semaphoreIds)
-                            : core.cluster.find(CoreKind::Cube))
-    post(call, peer->signals->intraBlock[id % semaphoreIds + core.subBlock * semaphoreIds],
-         send(call, *pipe));
+                            : core.cluster.find(CoreKind::Cube)) {
+    Semaphore &signal = peer->signals->intraBlock[id % semaphoreIds + core.subBlock * semaphoreIds];
+    post(call, signal, send(call, *pipe));
+    checkCounter(call, *peer, id, signal.count);
+  }
 }
 
 void waitIntraBlock(Call call) {
@@ -169,9 +183,10 @@ void setCrossCore(Call call) {
   Sent sent = send(call, *pipe);
   unsigned peers = llvm::count_if(cluster.cores, [&](const auto &other) { return other->kind == core.kind; });
   if (mode == AllOfOneKind) {
-    arrive(core.launch.rendezvous->signals[{core.kind, id}], cluster.block * peers + core.subBlock,
-           core.launch.options.blocks * peers, sent);
-    return;
+    GroupSignal &signal = core.launch.rendezvous->signals[{core.kind, id}];
+    unsigned member = cluster.block * peers + core.subBlock;
+    arrive(signal, member, core.launch.options.blocks * peers, sent);
+    return checkCounter(call, core, id, signal.sent[member] - core.signals->roundsSeen[id]);
   }
   if (core.kind == CoreKind::Vector) {
     GroupSignal &pair = cluster.find(CoreKind::Vector)->signals->pairs[{mode, id}];
@@ -182,9 +197,12 @@ void setCrossCore(Call call) {
     if (sent.time)
       sent.time = pair.times.extract(pair.rounds - 1).mapped();
   }
-  for (const auto &other : cluster.cores)
-    if ((other->kind == core.kind) == (mode == BothVectorCores))
-      post(call, other->signals->crossCore[id], sent);
+  for (const auto &other : cluster.cores) {
+    if ((other->kind == core.kind) != (mode == BothVectorCores))
+      continue;
+    post(call, other->signals->crossCore[id], sent);
+    checkCounter(call, *other, id, other->signals->crossCore[id].count);
+  }
 }
 
 /// It stalls the whole core, whatever pipe it names.

@@ -194,7 +194,8 @@ QuantMode Fixpipe::getConversion() const {
   return to.isF16() ? QuantMode::f32_f16 : QuantMode::f32_bf16;
 }
 
-/// What `mode` converts from and to, as `elementName` spells them; "b8" is s8 or u8.
+/// What `mode` converts from and to, as `elementName` spells them; "b8" is s8 or u8, and "s4" a pair in
+/// either.
 static std::pair<StringRef, StringRef> convertedTypes(QuantMode mode) {
   using Types = std::pair<StringRef, StringRef>;
   StringRef family = stringifyEnum(mode);
@@ -231,13 +232,12 @@ static LogicalResult verifyConversion(Operation *op, const Fixpipe &store) {
     return success();
   }
   auto [modeFrom, modeTo] = convertedTypes(mode);
-  if (modeTo == "s4")
-    return op->emitOpError() << "does not support " << stringifyEnum(mode)
-                             << ": there are no pointers to 4-bit integers";
-  if (modeFrom != fromName || (modeTo == "b8" ? !to.isInteger(8) : modeTo != toName))
+  if (modeFrom != fromName || (modeTo == "b8" || modeTo == "s4" ? !to.isInteger(8) : modeTo != toName))
     return op->emitOpError() << "cannot turn " << from << " into " << to << " with " << stringifyEnum(mode)
                              << ", which turns " << modeFrom << " into "
-                             << (modeTo == "b8" ? "s8 or u8" : modeTo);
+                             << (modeTo == "b8"   ? "s8 or u8"
+                                 : modeTo == "s4" ? "pairs of s4 in bytes"
+                                                  : modeTo);
   if (store.quant && isa<PtrType>(store.quant.getType()) != scalesEachColumn(mode))
     return op->emitOpError() << "needs "
                              << (scalesEachColumn(mode) ? "a pointer into fb" : "an f16, bf16 or f32 scale")
@@ -308,9 +308,23 @@ static LogicalResult verifyRoute(Operation *op, const Fixpipe &store) {
   return verifyMultiple(op, "n", store.n, int64_t{2} * fractalRows, "for split_n");
 }
 
+static LogicalResult verifyPairs(Operation *op, const Fixpipe &store) {
+  if (convertedTypes(store.getConversion()).second != "s4")
+    return success();
+  if (store.atomicType)
+    return op->emitOpError("cannot update 4-bit results atomically");
+  auto isEven = [&](StringRef name, Value count) {
+    return succeeded(verifyMultiple(op, name, count, 2, "for 4-bit results"));
+  };
+  return success((store.layout == FixpipeLayout::nz2dn ? isEven("m", store.m) : isEven("n", store.n)) &&
+                 isEven("its destination stride", store.destinationStride) &&
+                 (store.loop3.empty() || isEven("the destination stride of loop3", store.loop3[2])));
+}
+
 static LogicalResult verifyFixpipe(Operation *op, const Fixpipe &store) {
   return failure(failed(verifyConversion(op, store)) || failed(verifyActivation(op, store)) ||
-                 failed(verifyLayout(op, store)) || failed(verifyRoute(op, store)));
+                 failed(verifyLayout(op, store)) || failed(verifyRoute(op, store)) ||
+                 failed(verifyPairs(op, store)));
 }
 
 #define GET_OP_CLASSES

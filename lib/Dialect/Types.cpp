@@ -156,7 +156,8 @@ void PtrType::print(AsmPrinter &printer) const {
 
 LogicalResult PtrType::verify(function_ref<InFlightDiagnostic()> emitError, Type element, Space) {
   if (!elementBits(element))
-    return emitError() << "memory cannot hold elements of type " << element;
+    return emitError() << "memory cannot hold elements of type " << element
+                       << (element.isInteger(4) ? "; point to pairs of them as i8" : "");
   return success();
 }
 

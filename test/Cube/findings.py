@@ -64,6 +64,11 @@ kernel, tiles = start()
 kernel.op("mte_l0c_ub {}, {}, {}, {}, {}, {}, dst_mode(split_m)", tiles[2], kernel.at("ub", "f32"), 19, 32, 32, 32)
 fails(kernel, "bad-operand", "a split along m needs a multiple of 2, not 19")
 
+kernel, tiles = start()
+to, one = kernel.gm("i8", np.zeros(512, np.int8)), kernel.number(1.0, "f32")
+kernel.op(STORE + "pre_quant({}, mode = qf322s4_pre_scalar)", tiles[2], to, 20, 32, 32, 33, 0, 0, one)
+fails(kernel, "bad-operand", "4-bit results go in pairs, so a run or a stride cannot be 33")
+
 kernel = CubeKernel(constants=False)
 kernel.op("copy_cbuf_to_fbuf", kernel.at("l1", "f32"), kernel.at("fb", "f32", 4032), 1, 2, 0, 0)
 fails(kernel, "out-of-bounds", "128 bytes at fixpipe buffer address 0xfc0 do not fit")

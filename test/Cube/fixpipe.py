@@ -4,7 +4,7 @@
 import itertools
 
 import numpy as np
-from cubekernel import DTYPES, CubeKernel, fractals, largest, small_integers, wide
+from cubekernel import DTYPES, CubeKernel, fractals, largest, pack_fp4, small_integers, wide
 from runtest import rng
 
 M, N, ROWS = 22, 64, 32
@@ -117,6 +117,25 @@ def quantization(kernel, floats, integers):
     store(kernel, result, "f32", values * kept, "pre_quant({}, mode = qf322f32_pre_scalar)", kernel.number(0.1, "f32"))
 
 
+def four_bits(kernel, floats, integers):
+    def write(result, values, m, n, clauses, *operands):
+        want = pack_fp4(np.clip(values, -8, 7).astype(np.int8).view(np.uint8) & 0xF)
+        to = kernel.output("ui8", want, clauses)
+        kernel.op(TO_GM + clauses, result, to, m, n, ROWS, values.shape[-1], 0, 0, *operands)
+
+    scales, offsets = rng.integers(1, 8, N) / 16, rng.integers(-4, 4, N)
+    words = parameters(kernel, scales.astype(np.float32).view(np.uint32) + ((offsets & 0x1FF) << 37), 1024)
+    eighth = kernel.number(0.125, "f32")
+    for family, (result, values) in {"qf322s4_pre": floats, "qf162s4_pre": floats, "req4": integers}.items():
+        single, scaled = f"pre_quant({{}}, mode = {family}_scalar), ", np.rint(values / 8)
+        write(result, np.rint(values * scales) + offsets, M, N, f"pre_quant({{}}, mode = {family}_vec)", words)
+        write(result, np.ascontiguousarray(scaled.T), M, N, single + "nz2dn({})", eighth, 1)
+        halves = np.ascontiguousarray(scaled.reshape(M, 2, 32).swapaxes(0, 1))
+        write(result, halves, M, 32, single + "loop3({}, {}, {})", eighth, 2, 2 * ROWS, M * 32)
+        clip = single + "pre_relu(mode = normal_relu, clip = {})"
+        write(result, np.clip(scaled, 0, 5), M, N, clip, eighth, kernel.number(5, "i8"))
+
+
 def activations(kernel, floats, integers):
     result, values = floats
     slopes = (rng.integers(1, 16, N) / 8).astype(np.float32)
@@ -212,6 +231,7 @@ for constants in (True, False):
     layouts(kernel, *floats)
     destinations(kernel, *floats)
     quantization(kernel, floats, integers)
+    four_bits(kernel, floats, integers)
     activations(kernel, floats, integers)
     atomics(kernel, floats, integers)
     saturation(kernel)

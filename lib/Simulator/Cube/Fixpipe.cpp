@@ -3,6 +3,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -16,11 +17,14 @@ struct Quantization {
   Element from, to;
   Scaling scaling;
   bool throughF16 = false;
+
+  /// S8 stands for four bits, since the 8-bit modes have U8.
+  unsigned resultBits() const { return to == Element::S8 ? 4 : bitsOf(to); }
 };
 
 constexpr unsigned noConversion = 0, toF16 = 1, toBF16 = 16;
 
-/// Nothing for the 4-bit modes, and for numbers that are no mode.
+/// Nothing for a number that is no mode.
 std::optional<Quantization> quantizationOf(unsigned mode) {
   using enum Element;
   if (mode == noConversion || mode == toF16 || mode == toBF16)
@@ -31,10 +35,11 @@ std::optional<Quantization> quantizationOf(unsigned mode) {
     Element from, to;
     bool throughF16 = false;
   };
-  constexpr Family families[] = {{2, F32, HiF8},  {4, F32, HiF8},  {6, S32, S32},        {8, S32, U8},
-                                 {10, S32, F16},  {12, F32, E4M3}, {14, F32, F32},       {17, F32, U8, true},
-                                 {23, F32, U8},   {27, S32, S16},  {29, S32, S16, true}, {31, F32, F16},
-                                 {33, F32, BF16}, {35, S32, BF16}};
+  constexpr Family families[] = {
+      {2, F32, HiF8},  {4, F32, HiF8}, {6, S32, S32},       {8, S32, U8},         {10, S32, F16},
+      {12, F32, E4M3}, {14, F32, F32}, {17, F32, U8, true}, {19, F32, S8, true},  {21, S32, S8},
+      {23, F32, U8},   {25, F32, S8},  {27, S32, S16},      {29, S32, S16, true}, {31, F32, F16},
+      {33, F32, BF16}, {35, S32, BF16}};
   for (const Family &family : families)
     if (mode == family.first || mode == family.first + 1)
       return Quantization{family.from, family.to, mode == family.first ? Scaling::PerColumn : Scaling::Single,
@@ -109,6 +114,8 @@ uint32_t Converter::convert(uint32_t bits, size_t column) const {
                                    : to == Element::U8 ? Element::U16
                                                        : Element::S16,
                                    clipBits));
+  if (quantization.resultBits() == 4)
+    value = std::clamp(value, -8.0, 7.0);
   return encode(to, value, to == Element::HiF8 ? Rounding::NearestAway : Rounding::NearestEven,
                 !isFloat(to) || (saturates && !(keepsNaN && std::isnan(value))));
 }
@@ -121,14 +128,20 @@ struct ResultView {
 
 struct OutputFormat {
   enum class Layout : uint8_t { Rows, Columns, Fractals } layout;
-  unsigned elementBytes;
+  unsigned elementBits;
   /// In elements, between rows, columns or groups of columns.
   uint64_t stride;
   unsigned groupColumns;
 };
 
+void packNibbles(std::vector<uint8_t> &values) {
+  for (size_t pair = 0; pair < values.size() / 2; ++pair)
+    values[pair] = (values[2 * pair] & 0xF) | values[2 * pair + 1] << 4;
+  values.resize(values.size() / 2);
+}
+
 void writeResults(const Call &call, Address to, const ResultView &view, const OutputFormat &format) {
-  unsigned width = format.elementBytes;
+  unsigned width = llvm::divideCeil(format.elementBits, 8);
   std::vector<uint8_t> run;
   // Writes `rows` x `columns` results back to back, at `index` strides from the start.
   auto writeRun = [&](size_t index, const uint32_t *first, size_t rows, size_t columns) {
@@ -139,7 +152,9 @@ void writeResults(const Call &call, Address to, const ResultView &view, const Ou
         for (unsigned byte = 0; byte < width; ++byte)
           run[(row * columns + at) * width + byte] = bits >> 8 * byte;
       }
-    Address target = to + index * format.stride * width;
+    if (format.elementBits == 4)
+      packNibbles(run);
+    Address target = to + index * format.stride * format.elementBits / 8;
     if (to.space == Space::GM)
       call.writeWithAtomicMode(target, run.data(), run.size());
     else
@@ -193,15 +208,14 @@ void deliver(const Call &call, Address to, ResultView view, const OutputFormat &
   writeResults(call, to, view, format);
 }
 
-OutputFormat formatOfStore(const Call &call, Element type) {
+OutputFormat formatOfStore(const Call &call, unsigned bits) {
   using Layout = OutputFormat::Layout;
   uint64_t control = call.arg(3);
   bool splitsChannels = bitField(control, 42, 1);
   return {bitField(control, 43, 1)   ? Layout::Rows
           : bitField(control, 62, 1) ? Layout::Columns
                                      : Layout::Fractals,
-          bytesOf(type), call.arg(2) >> 32,
-          bytesOf(type) == 1 || splitsChannels ? blockBytes / bytesOf(type) : resultColumns};
+          bits, call.arg(2) >> 32, bits <= 8 || splitsChannels ? blockBytes * 8 / bits : resultColumns};
 }
 
 struct StoreTarget {
@@ -224,7 +238,13 @@ void storeResults(Call call) {
   if (!m || !n)
     return;
 
-  OutputFormat format = formatOfStore(call, quantization->to);
+  OutputFormat format = formatOfStore(call, quantization->resultBits());
+  uint64_t repeats = format.layout == OutputFormat::Layout::Fractals ? 1 : bitField(registers.loop3, 0, 16),
+           repeatStride = repeats > 1 ? registers.loop3 >> 32 : 0;
+  for (uint64_t count : {format.layout == OutputFormat::Layout::Columns ? m : n, format.stride, repeatStride})
+    if (count * format.elementBits % 8)
+      return call.fail("bad-operand",
+                       llvm::formatv("4-bit results go in pairs, so a run or a stride cannot be {0}", count));
   uint64_t rowStep = format.layout == OutputFormat::Layout::Columns ? registers.channel >> 48 : 1;
   ResultTile tile{call.arg(1), (m - 1) * rowStep + 1, llvm::divideCeil(n, resultColumns),
                   bitField(control, 0, 16)};
@@ -233,13 +253,12 @@ void storeResults(Call call) {
                      llvm::formatv("{0} x {1} results are more than L0C holds", std::max(m, tile.rows), n));
   Address to{space, call.arg(0)};
   call.checkAlignment({Space::L0C, tile.offset}, resultRowBytes);
-  call.checkAlignment(to, space == Space::GM ? format.elementBytes : blockBytes);
+  call.checkAlignment(to, space == Space::GM ? bytesOf(quantization->to) : blockBytes);
 
   Converter converter(call, *quantization, static_cast<Relu>(relu), bitField(control, 30, 2), n);
-  std::vector<uint32_t> results(m * llvm::alignTo(n, blockBytes));
+  std::vector<uint32_t> results(m * llvm::alignTo(n, format.groupColumns));
   ResultView view{results.data(), m, n, results.size() / m};
   auto unitFlagMode = static_cast<UnitFlagMode>(bitField(control, 32, 2));
-  uint64_t repeats = format.layout == OutputFormat::Layout::Fractals ? 1 : bitField(registers.loop3, 0, 16);
   for (uint64_t repeat = 0; repeat < repeats && call.charge(static_cast<int64_t>(m * tile.groups));
        ++repeat) {
     awaitUnitFlags(call, unitFlagMode, tile);
@@ -247,7 +266,7 @@ void storeResults(Call call) {
     flipUnitFlags(call, unitFlagMode, tile);
     deliver(call, to, view, format);
     tile.offset += bitField(registers.loop3, 16, 16) * resultRowBytes;
-    to = to + (registers.loop3 >> 32) * format.elementBytes;
+    to = to + repeatStride * format.elementBits / 8;
   }
 }
 

@@ -169,8 +169,9 @@ static LogicalResult verifyOperandLoad(Operation *op, const OperandLoad &load) {
 
   Type from = pointeeOf(load.source), to = pointeeOf(load.destination);
   if (load.kind != OperandLoad::Kind::Data) {
-    if (elementBits(from) != 8)
-      return op->emitOpError() << "loads one-byte scales, not " << from;
+    // The six controls count blocks, so scales that were staged as 16-bit pairs need no cast.
+    if (load.hasShape() && elementBits(from) != 8)
+      return op->emitOpError() << "with a shape loads one-byte scales, not " << from;
     return success();
   }
   if ((isFp4Pair(from) || isFp4Pair(to)) && from != to)

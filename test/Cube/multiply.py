@@ -147,7 +147,7 @@ def microscaling(kernel):
     larger = rng.integers(252, 255, (48, 10), np.uint8)
     b, b_values = narrow_matrix(right, k, 64)
     b_scales = rng.integers(0, 3, (64, k // 32), np.uint8)
-    kernel.op("mte_l1_l0a_mx", kernel.stage(scale, scale_blocks(larger)), l0a, 1, 2, 2, 3, 5, 3)
+    kernel.op("mte_l1_l0a_mx", kernel.stage("ui16", scale_blocks(larger)), l0a, 1, 2, 2, 3, 5, 3)
     kernel.op(
         "mte_l1_l0b {}, {}, {}, {}, {}, {} {{transpose = true}}",
         kernel.stage(right, fractals(pack_fp4(b))),

@@ -106,6 +106,8 @@ def test_threads():
             continue
         (address, pointer_type), count = pointer(kind, space), 1 + (update == "cas")
         define(f"pto.atomic_{update} {address}, {', '.join([load(kind)] * count)} : {pointer_type}, {kind} -> {kind}")
+        if kind[1] == "i" and update not in ("min", "max"):
+            name = ("u" if update in ("and", "or", "xor") else "s") + name[1:]
         letter, where = ("G", GM) if space == "gm" else ("S", UB)
         expect(llvm, f"atom.{update.upper()}.{letter}.{name}", where, *[llvm] * count, "i32")
 

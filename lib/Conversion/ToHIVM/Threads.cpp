@@ -98,10 +98,14 @@ LogicalResult emitAtomicCall(Emitter &emitter, Instruction op, llvm::Value *poli
     return op->emitOpError(
         "on a pair needs CANN 9.0.0 or later, unless it is in SIMT code and its result is unused");
   bool inUB = cast<PtrType>(op->getOperand(0).getType()).getSpace() == Space::UB;
+  // Where the sign changes no bit, this takes the spelling that is known to exist.
+  bool isUnsigned = isa<AtomicMinOp, AtomicMaxOp>(op.getOperation())
+                        ? readsUnsigned(op, type)
+                        : isa<AtomicAndOp, AtomicOrOp, AtomicXorOp>(op.getOperation());
   Values arguments = emitter.get(op->getOperands());
   arguments.push_back(policy);
   emitter.setResults(op, emitter.callIntrinsic(op.getInfo().intrinsic + (inUB ? ".S." : ".G.") +
-                                                   threadTypeName(type, readsUnsigned(op, type)),
+                                                   threadTypeName(type, isUnsigned),
                                                emitter.convertType(type), arguments));
   return success();
 }

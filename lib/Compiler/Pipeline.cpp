@@ -24,6 +24,7 @@ static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
   passes.addPass(createSimplify());
   passes.addPass(createFuseAccesses());
   passes.addPass(createHoist());
+  passes.addPass(createJamLoops());
   if (softPostUpdate)
     passes.addPass(createPostUpdateLoops());
   passes.addPass(createUnroll());

@@ -2,7 +2,9 @@
 #include "pto/Optimizer/Passes.h"
 
 #include "KnownLanes.h"
+#include "Loops.h"
 #include "Scopes.h"
+#include "Transforms/IntegerRange.h"
 #include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/PredicateOps.h"
 #include "pto/Dialect/ShuffleOps.h"
@@ -90,12 +92,27 @@ private:
   }
 
   void foldCount(Operation *op) {
-    std::optional<APInt> count = constantBits(op->getOperand(0));
-    if (!count || count->isNegative())
+    Value count = op->getOperand(0);
+    unsigned laneBytes = laneBytesOf(op->getResult(0));
+    KnownMask mask = known.mask(op->getResult(0));
+    if (!mask.isConstant() && !neverRunsOut(op, registerBytes / laneBytes))
       return;
-    ByteSet bits = known.mask(op->getResult(0)).surely;
-    Value left = builder.create<arith::ConstantIntOp>(count->getZExtValue() - bits.count(), 32);
+    ByteSet bits = mask.isConstant() ? mask.surely : laneStarts(laneBytes);
+    Value left =
+        builder.createOrFold<arith::SubIOp>(count, builder.create<arith::ConstantIntOp>(bits.count(), 32));
     replacements.replace(op, {buildSimpleMask(builder, bits), left});
+  }
+
+  /// Whether the count of a `plt` is at least `lanes` each time. The usual loop starts with the number of
+  /// elements, and hands what is left to its next iteration.
+  static bool neverRunsOut(Operation *op, uint64_t lanes) {
+    auto carried = dyn_cast<BlockArgument>(op->getOperand(0));
+    auto loop = carried ? dyn_cast<scf::ForOp>(carried.getOwner()->getParentOp()) : scf::ForOp();
+    OpOperand *next = loop ? loop.getTiedLoopYieldedValue(carried) : nullptr;
+    bool countsDown = next && next->get() == op->getResult(1);
+    int64_t least =
+        rangeOf(countsDown ? loop.getTiedLoopInit(carried)->get() : op->getOperand(0)).smin().getSExtValue();
+    return least > 0 && least / lanes >= (countsDown ? tripCountOf(loop).value_or(UINT64_MAX) : 1);
   }
 
   //===--- Vectors ---===//

@@ -19,6 +19,7 @@ static Load loadOf(const Timing &timing) {
   }
   int ports = vector_unit::computePorts;
   load[ComputePorts] = (timing.unit == Unit::Alu ? busy : ticksPerCycle) / ports;
+  load[InFlight] = timing.latency * ticksPerCycle / (ports * static_cast<int>(vector_unit::inFlightPerPort));
   load[Sfus] = timing.unit == Unit::Sfu ? busy / ports : 0;
   load[FirstPort] = timing.ports == 1 ? busy : 0;
   return load;
@@ -68,9 +69,12 @@ void DependenceGraph::connect(unsigned from, unsigned to, int cycles) {
 void DependenceGraph::orderAccesses(MemoryAnalysis &memory) {
   constexpr size_t longestSearch = 512, mostConflicts = 24;
   std::vector<std::pair<unsigned, Footprint>> loads, stores;
-  std::optional<unsigned> fence;
+  std::optional<unsigned> fence, lastStream;
   for (unsigned index = 0; index < nodes.size(); ++index) {
     Footprint footprint = memory.footprintOf(nodes[index].op);
+    if (footprint.usesStream)
+      if (std::optional<unsigned> earlier = std::exchange(lastStream, index))
+        connect(*earlier, index, 0);
     if (!footprint.isAccess())
       continue;
     if (fence)

@@ -6,10 +6,11 @@
 
 namespace pto::opt {
 
-/// What an instruction keeps busy. Loads are in half cycles, as most resources come in pairs.
-enum Resource : uint8_t { ComputePorts, FirstPort, Sfus, MemoryPorts, StorePort, ResourceCount };
+/// What an instruction keeps busy, and for how many ticks.
+enum Resource : uint8_t { ComputePorts, InFlight, FirstPort, Sfus, MemoryPorts, StorePort, ResourceCount };
 using Load = std::array<int, ResourceCount>;
-constexpr int ticksPerCycle = 2;
+/// Most resources come in several copies, so an instruction takes a fraction of a cycle from them.
+constexpr int ticksPerCycle = vector_unit::computePorts * vector_unit::inFlightPerPort;
 
 struct Node {
   struct Edge {

@@ -51,7 +51,7 @@ private:
     Footprint footprint = memory.footprintOf(op);
     if (!footprint.isAccess())
       return;
-    bool isPlain = isa<VldsOp, Vldsx2Op, VstsOp>(op) && !isPostUpdate(op);
+    bool isPlain = isa<VsldbOp>(op) || (OffsetOperands::of(op) && !isPostUpdate(op));
     auto startsAlike = [&](const Available &earlier) {
       return isPlain && footprint.start && earlier.footprint.start &&
              footprint.start->distanceTo(*earlier.footprint.start) == 0;
@@ -60,7 +60,7 @@ private:
       llvm::erase_if(available, [&](const Available &earlier) {
         if (!mayOverlap(earlier.footprint, footprint))
           return false;
-        if (earlier.footprint.writes && !earlier.isRead && startsAlike(earlier) &&
+        if (earlier.footprint.writes && !earlier.isRead && startsAlike(earlier) && isa<VstsOp>(op) &&
             earlier.footprint.bytes <= bytesSurelyStored(cast<VstsOp>(op)))
           replacements.replace(earlier.op, {});
         return true;
@@ -92,20 +92,31 @@ private:
 
   /// Both start at the same address.
   bool forward(Operation *earlier, Operation *load) {
-    auto store = dyn_cast<VstsOp>(earlier);
-    if (!store)
-      return earlier->getName() == load->getName() && earlier->getAttr("dist") == load->getAttr("dist") &&
-             reuse(earlier->getResults(), load);
-    auto single = dyn_cast<VldsOp>(load);
-    if (!single)
-      return false;
-    unsigned stored = bytesSurelyStored(store), laneBytes = laneBytesOf(single.getResult());
-    if (single.getDist() == LoadDist::NORM)
+    if (isa<VsldbOp>(load))
+      return earlier->getName() == load->getName() &&
+             llvm::equal(earlier->getOperands(), load->getOperands()) &&
+             earlier->getResultTypes() == load->getResultTypes() && reuse(earlier->getResults(), load);
+    if (earlier->getName() == load->getName())
+      return earlier->getAttr("dist") == load->getAttr("dist") && reuse(earlier->getResults(), load);
+    if (isa<Vstsx2Op>(earlier) && isa<Vldsx2Op>(load))
+      return forwardPair(cast<Vstsx2Op>(earlier), cast<Vldsx2Op>(load));
+    return isa<VstsOp>(earlier) && isa<VldsOp>(load) &&
+           forwardSingle(cast<VstsOp>(earlier), cast<VldsOp>(load));
+  }
+
+  bool forwardPair(Vstsx2Op store, Vldsx2Op load) {
+    unsigned laneBytes = laneBytesOf(store.getLow());
+    return laneBytes <= 4 && store.getDist() == interleaveOf(laneBytes) &&
+           load.getDist() == deinterleaveOf(laneBytes) &&
+           memory.known.mask(store.getMask()).surelyActive(laneBytes).all() &&
+           reuse({store.getLow(), store.getHigh()}, load);
+  }
+
+  bool forwardSingle(VstsOp store, VldsOp load) {
+    unsigned stored = bytesSurelyStored(store), laneBytes = laneBytesOf(load.getResult());
+    if (load.getDist() == LoadDist::NORM)
       return stored == registerBytes && reuse(store.getValue(), load);
-    LoadDist broadcast = laneBytes == 1   ? LoadDist::BRC_B8
-                         : laneBytes == 2 ? LoadDist::BRC_B16
-                                          : LoadDist::BRC_B32;
-    if (single.getDist() != broadcast || laneBytes > std::min(stored, 4U) ||
+    if (laneBytes > std::min(stored, 4U) || load.getDist() != broadcastOf(laneBytes) ||
         !keepLive(store.getValue(), load))
       return false;
     VectorBuilder builder(load);
@@ -116,10 +127,11 @@ private:
   }
 
   bool reuse(ValueRange values, Operation *load) {
-    if (!llvm::all_of(values, [&](Value value) { return keepLive(value, load); }))
+    ValueRange vectors = values.drop_back(isPostUpdate(load));
+    if (!llvm::all_of(vectors, [&](Value value) { return keepLive(value, load); }))
       return false;
     // From here on the register takes the place of the loaded one.
-    for (auto [value, result] : llvm::zip_equal(values, load->getResults())) {
+    for (auto [value, result] : llvm::zip_first(vectors, load->getResults())) {
       int &last = liveness.rangeOf(registerOf(value))->last;
       last = std::max(last, liveness.rangeOf(result)->last);
     }

@@ -16,15 +16,6 @@ using namespace pto::opt;
 
 namespace {
 
-/// The one of three keywords that is for lanes of 1, 2 or 4 bytes.
-template <typename Keyword> Keyword forLanes(unsigned laneBytes, std::array<Keyword, 3> keywords) {
-  return keywords[llvm::Log2_32(laneBytes)];
-}
-
-LoadDist broadcastOf(unsigned laneBytes) {
-  return forLanes<LoadDist>(laneBytes, {LoadDist::BRC_B8, LoadDist::BRC_B16, LoadDist::BRC_B32});
-}
-
 /// The one op that uses `value`, under any casts; null if there are more.
 Operation *onlyUserOf(Value value) {
   while (value.hasOneUse() && isRegisterCast(*value.user_begin()))
@@ -79,8 +70,7 @@ private:
       if (Replacements::contains(op))
         continue;
       Footprint other = memory.footprintOf(op);
-      if (op->getNumRegions() ||
-          (other.isAccess() && (a.writes || other.writes) && (mayOverlap(a, other) || mayOverlap(b, other))))
+      if (op->getNumRegions() || conflict(a, other) || conflict(b, other))
         return false;
     }
     return op == second;
@@ -111,29 +101,24 @@ private:
   }
 
   void fuseDeinterleave(VdintlvOp op) {
-    using enum PairLoadDist;
     VldsOp first = loadBehind(op.getLhs()), second = loadBehind(op.getRhs());
     if (!first || !second || first.getDist() != LoadDist::NORM || second.getDist() != LoadDist::NORM ||
         !areNeighbours(first, second))
       return;
     Type type = op.getLhs().getType();
     auto pair = VectorBuilder(first).create<Vldsx2Op>(
-        type, type, Type(), first.getSource(), first.getOffset(),
-        forLanes<PairLoadDist>(laneBytesOf(op.getLhs()), {DINTLV_B8, DINTLV_B16, DINTLV_B32}));
+        type, type, Type(), first.getSource(), first.getOffset(), deinterleaveOf(laneBytesOf(op.getLhs())));
     replacements.replace(op, pair->getResults());
   }
 
   void fuseInterleave(VintlvOp op) {
-    using enum PairStoreDist;
     VstsOp first = storeOf(op.getLow()), second = storeOf(op.getHigh());
     if (!first || !second || !surelyStored(first).all() || !surelyStored(second).all() ||
         !areNeighbours(first, second))
       return;
     VectorBuilder builder(second);
-    builder.create<Vstsx2Op>(
-        op.getLhs(), op.getRhs(), first.getDestination(), first.getOffset(),
-        forLanes<PairStoreDist>(laneBytesOf(op.getLhs()), {INTLV_B8, INTLV_B16, INTLV_B32}),
-        builder.allLanesOf(op.getLhs()));
+    builder.create<Vstsx2Op>(op.getLhs(), op.getRhs(), first.getDestination(), first.getOffset(),
+                             interleaveOf(laneBytesOf(op.getLhs())), builder.allLanesOf(op.getLhs()));
     replacements.replace(first, {});
     replacements.replace(second, {});
   }

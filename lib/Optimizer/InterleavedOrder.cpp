@@ -5,6 +5,8 @@
 // queue only if all the others could still follow in the base order without running out.
 #include "DependenceGraph.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace pto::opt {
 namespace {
 
@@ -16,7 +18,8 @@ class ListScheduler {
 public:
   ListScheduler(const DependenceGraph &graph, llvm::ArrayRef<unsigned> base)
       : graph(graph), base(base), rankOf(base.size()), states(base.size()), pressure(graph.pressureIn(base)),
-        readers(graph.registers.size()), readersLeft(graph.registers.size()) {
+        readers(graph.registers.size()), readersLeft(graph.registers.size()),
+        stagger(llvm::isa<mlir::scf::ForOp>(graph.nodes.front().op->getParentOp()) ? ticksPerCycle / 4 : 0) {
     for (auto [rank, index] : llvm::enumerate(base)) {
       rankOf[index] = rank;
       states[rank].waitingFor = graph.nodes[index].predecessors.size();
@@ -77,7 +80,8 @@ private:
 
   unsigned takeBest() {
     auto priorityOf = [&](unsigned rank) {
-      return std::pair(startOf(rank) / ticksPerCycle, -nodeAt(rank).height);
+      return std::pair(startOf(rank) / ticksPerCycle,
+                       -nodeAt(rank).height + stagger * static_cast<int>(rank));
     };
     // The first is the frontier, which always fits.
     size_t best = 0;
@@ -148,6 +152,9 @@ private:
   /// For each register, in rising rank, up to the last that is not placed.
   std::vector<llvm::SmallVector<unsigned, 2>> readers;
   std::vector<unsigned> readersLeft;
+  /// The height that a node loses for each rank. In a loop, chains in lockstep would all want the same unit
+  /// at once, and a short tail matters little, as the next iteration overlaps it.
+  int stagger;
   /// The ranks that could come next: instructions, sorted, and the ops that take no time.
   llvm::SmallVector<unsigned> ready, unpaced;
   /// The lowest rank that is not placed.

@@ -1,17 +1,35 @@
+// Measuring and copying loops.
 #pragma once
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace pto::opt {
 
+/// The most ops that we let a body grow to, unless the source asks for more.
+constexpr uint64_t largestChosenBody = 256;
+
 /// How often the body runs, if the bounds and the step are constants.
-inline std::optional<uint64_t> tripCountOf(mlir::scf::ForOp loop) {
-  std::optional<int64_t> lower = mlir::getConstantIntValue(loop.getLowerBound()),
-                         upper = mlir::getConstantIntValue(loop.getUpperBound()),
-                         step = mlir::getConstantIntValue(loop.getStep());
-  if (!lower || !upper || !step || *step <= 0)
-    return std::nullopt;
-  return *upper <= *lower ? 0 : (static_cast<uint64_t>(*upper) - *lower - 1) / *step + 1;
-}
+std::optional<uint64_t> tripCountOf(mlir::scf::ForOp loop);
+
+/// The ops of the body without its terminator; none if any has a region.
+llvm::SmallVector<mlir::Operation *> straightBodyOf(mlir::scf::ForOp loop);
+
+/// What one iteration takes, in ticks.
+struct IterationCost {
+  /// The longest chain of dependent instructions, and the longest that leads from one iteration to the next.
+  int chain = 0, recurrence = 0;
+  /// How long the busiest resource is in use.
+  int busiest = 0;
+  int instructions = 0;
+
+  static IterationCost of(mlir::scf::ForOp loop, llvm::ArrayRef<mlir::Operation *> body);
+};
+
+void unrollFully(mlir::scf::ForOp loop, uint64_t trips);
+
+/// Puts a loop that takes `factor` steps at a time before `loop`, which is left with the remainder. Changes
+/// nothing if the step does not allow that, or if `accepts` refuses the new loop.
+void unrollBy(mlir::scf::ForOp loop, uint64_t factor,
+              llvm::function_ref<bool(mlir::scf::ForOp)> accepts = {});
 
 } // namespace pto::opt

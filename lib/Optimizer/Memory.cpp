@@ -3,6 +3,7 @@
 #include "Scopes.h"
 #include "Transforms/IntegerRange.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/SyncOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -134,6 +135,12 @@ static unsigned addressBitsOf(Type type) {
 }
 
 std::optional<Address> MemoryAnalysis::expand(Operation *op, unsigned depth) {
+  if (auto append = dyn_cast<VstusOp>(op); append && pointeeBytes(append.getBase())) {
+    Address next = addressOf(append.getBase(), depth);
+    next.add(addressOf(append.getOffset(), depth), pointeeBytes(append.getBase()));
+    next.isWide = false;
+    return next;
+  }
   if (op->getNumResults() != 1 ||
       !llvm::all_of(op->getOperandTypes(), [](Type type) { return addressBitsOf(type) >= 32; }))
     return std::nullopt;
@@ -193,6 +200,25 @@ Footprint MemoryAnalysis::blockFootprint(Value pointer, Value blockStride, Value
   return footprint;
 }
 
+/// A stream holds back less than a block, just below its address.
+std::optional<Footprint> MemoryAnalysis::streamFootprint(Operation *op) {
+  auto around = [](Address start, uint32_t bytes, bool writes) {
+    start.constant -= blockBytes;
+    return Footprint{!writes, writes, start, blockBytes + bytes, true};
+  };
+  if (isa<VldasOp, VldusOp>(op))
+    return around(addressOf(op->getOperand(0)), registerBytes + blockBytes, false);
+  if (auto append = dyn_cast<VstusOp>(op))
+    return around(addressOf(append.getBase()), registerBytes, true);
+  if (auto flush = dyn_cast<VstasOp>(op);
+      flush && !isPostUpdate(op) && pointeeBytes(flush.getDestination())) {
+    Address end = addressOf(flush.getDestination());
+    end.add(addressOf(flush.getOffset()), pointeeBytes(flush.getDestination()));
+    return around(end, 0, true);
+  }
+  return isa<InitAlignOp>(op) ? std::optional(Footprint{.usesStream = true}) : std::nullopt;
+}
+
 Footprint MemoryAnalysis::footprintOf(Operation *op) {
   if (std::optional<OffsetOperands> operands = OffsetOperands::of(op)) {
     bool writes = isa<VstsOp, Vstsx2Op>(op);
@@ -210,8 +236,10 @@ Footprint MemoryAnalysis::footprintOf(Operation *op) {
     return blockFootprint(store.getDestination(), store.getBlockStride(), store.getRepeatStride(), true);
   if (isa<Vgather2Op, Vgather2BcOp, VgatherbOp, PldsOp, PldiOp, LoadOp, LoadScalarOp>(op))
     return {.reads = true};
-  bool touches = !op->getNumRegions() && !isMemoryEffectFree(op);
-  return {touches, touches};
+  if (op->getNumRegions() || isMemoryEffectFree(op))
+    return {};
+  return streamFootprint(op).value_or(
+      Footprint{.reads = true, .writes = true, .usesStream = !isa<MemBarOp>(op)});
 }
 
 } // namespace pto::opt

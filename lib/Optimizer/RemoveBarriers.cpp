@@ -32,7 +32,7 @@ public:
     // Later barriers are judged with the earlier verdicts in hand, so one that goes leaves its duty to the
     // next of its kind.
     for (auto [index, barrier] : llvm::enumerate(barriers)) {
-      bool isNeeded = !repeatsLast(index) && guardsSomething(index);
+      bool isNeeded = !repeatsLast(index) && (isAtEdge(barrier) || guardsSomething(index));
       if (isNeeded && barrier.op->getBlock() == top)
         fenced[barrier.kind] = barrier.position;
       barrier.isKept = isNeeded;
@@ -68,6 +68,11 @@ private:
         accesses.push_back(std::move(footprint));
       }
     }
+  }
+
+  /// It can only be meant for the accesses of another scope, and it makes none of this one's wait.
+  bool isAtEdge(const Barrier &barrier) const {
+    return !barrier.loop && (barrier.position == 0 || barrier.position == accesses.size());
   }
 
   bool repeatsLast(size_t index) {

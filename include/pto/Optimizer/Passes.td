@@ -22,6 +22,8 @@ def Hoist : PTO_Optimization<"hoist", "Move invariants out of vector loops while
 
 def PostUpdateLoops : PTO_Optimization<"post-update", "Let the loads and stores of a loop advance their own pointers">;
 
+def JamLoops : PTO_Optimization<"jam-loops", "Run two independent loops as one, if each would wait on its own results">;
+
 def Unroll : PTO_Optimization<"unroll", "Unroll vector loops that ask for it or would wait on their own results">;
 
 def Reassociate : PTO_Optimization<"reassociate", "Turn chains of exactly associative ops into trees">;

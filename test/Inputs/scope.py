@@ -122,9 +122,10 @@ class Scope:
         assert self.expected
         for version in versions:
             image = np.frombuffer(self.image, np.uint8).copy()
-            run(self.kernel(), image, flags=[f"--cann-output-version={version}", *flags], **options)
+            done = run(self.kernel(), image, flags=[f"--cann-output-version={version}", *flags], **options)
             for address, want, label, tolerance in self.expected:
                 check(image[address : address + want.nbytes].view(want.dtype), want.ravel(), label, **tolerance)
+        return done
 
 
 def lanes_of(element):

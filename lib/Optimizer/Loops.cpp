@@ -31,14 +31,17 @@ IterationCost IterationCost::of(scf::ForOp loop, ArrayRef<Operation *> body) {
   DependenceGraph graph(body, memory);
   IterationCost cost;
   Load load{};
+  std::vector<int> waits(body.size());
   // How long after the carried registers each op can start, if it depends on them.
   std::vector<std::optional<int>> starts(body.size());
   auto isCarried = [&](Value value) {
     return registerFileOf(value) && isa<BlockArgument>(value) && value.getParentBlock() == loop.getBody();
   };
-  for (auto [node, start] : llvm::zip_equal(graph.nodes, starts)) {
-    cost.chain = std::max(cost.chain, node.height);
-    cost.instructions += node.isInstruction;
+  for (auto [node, wait, start] : llvm::zip_equal(graph.nodes, waits, starts)) {
+    cost.chain = std::max(cost.chain, wait);
+    for (Node::Edge edge : node.successors)
+      waits[edge.node] = std::max(waits[edge.node], wait + edge.ticks);
+    cost.queued += node.isInstruction && node.timing.unit != vector_unit::Unit::Load;
     for (auto [sum, part] : llvm::zip_equal(load, node.load))
       sum += part;
     if (!start && llvm::any_of(node.op->getOperands(), isCarried))

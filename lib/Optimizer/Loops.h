@@ -16,11 +16,13 @@ llvm::SmallVector<mlir::Operation *> straightBodyOf(mlir::scf::ForOp loop);
 
 /// What one iteration takes, in ticks.
 struct IterationCost {
-  /// The longest chain of dependent instructions, and the longest that leads from one iteration to the next.
+  /// How long its last instruction waits for the others, and the longest chain from one iteration to the
+  /// next.
   int chain = 0, recurrence = 0;
   /// How long the busiest resource is in use.
   int busiest = 0;
-  int instructions = 0;
+  /// The instructions that wait in the issue queue: all but the loads.
+  int queued = 0;
 
   static IterationCost of(mlir::scf::ForOp loop, llvm::ArrayRef<mlir::Operation *> body);
 };

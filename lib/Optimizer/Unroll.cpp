@@ -23,7 +23,7 @@ constexpr uint64_t largestRequestedBody = 8192, largestChosenFactor = 8;
 /// iteration's chain is so long that the queue fills with waiting instructions while ports are idle.
 uint64_t factorThatPays(IterationCost cost) {
   int fastest = std::max(cost.busiest, cost.recurrence);
-  if (cost.chain * cost.instructions < fastest * static_cast<int>(vector_unit::issueQueueEntries))
+  if (cost.chain * cost.queued < fastest * static_cast<int>(vector_unit::issueQueueEntries))
     return 1;
   return llvm::PowerOf2Ceil(llvm::divideCeil(cost.chain, fastest));
 }

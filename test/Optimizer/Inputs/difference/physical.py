@@ -286,14 +286,15 @@ class RandomScope:
         )
         lanes = 256 // size(element)
         initial = [self.vector(element), self.constant(self.pick([trips * lanes, trips * lanes - 1, 70]), "i32")]
+        initial.append(self.constant(self.pick([0, 5])))
         counter, carried = self.argument("index"), [self.argument(value.type) for value in initial]
         hint = self.pick([""] * 6 + ['{pto.unroll = "full"}', "{pto.unroll_factor = 3 : i32}"])
         arguments = ", ".join(f"{name} = {value}" for name, value in zip(carried, initial, strict=True))
-        types = f"{vreg(element)}, i32"
+        types = f"{vreg(element)}, i32, index"
         header = f"scf.for {counter} = {bounds[0]} to {bounds[1]} step {bounds[2]} iter_args({arguments}) -> ({types})"
         loaded, self.loaded = self.loaded, set()
-        with self.region(header, [vreg(element), "i32"]) as (result, left):
-            self.counters.append((counter, self.pick([32, 64])))
+        with self.region(header, [value.type for value in initial]) as (result, left, _):
+            self.counters.append((self.pick([counter, counter, carried[2]]), self.pick([32, 64])))
             mask, rest = self.op(f"plt_b{bits(element)}", carried[1], to=[mask_type(lanes), "i32"])
             self.vectors.append(carried[0])
             self.masks.append(mask)
@@ -305,7 +306,9 @@ class RandomScope:
                     last = self.op("vadds", last, self.scalar(element), mask)
             if self.dirty & self.loaded:
                 self.barrier()
-            self.scope.define(f"scf.yield {last}, {rest} : {types}")
+            rest = rest if self.chance(0.8) else self.scalar_op("subi", carried[1], self.constant(100, "i32"))
+            place = self.scalar_op("addi", carried[2], self.constant(1))
+            self.scope.define(f"scf.yield {last}, {rest}, {place} : {types}")
         self.scope.body[-1] += " " + hint
         self.loaded |= loaded
         return [self.op("vbr", left, to=vreg("si32")), result]

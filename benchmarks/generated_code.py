@@ -1,6 +1,7 @@
 """Vector instructions executed and estimated vector cycles: the examples at -O0 and by default.
 
-Given folders of conformance cases, it also compares our code for each with the case's reference.ll.
+It also runs two tokens of the top-k gate in both orders, and compares our code for each conformance case with the
+case's reference.ll, if there are such cases.
 """
 
 import argparse
@@ -8,13 +9,20 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from compile_time import EXAMPLES
+from ptodsl import pto
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+sys.path.append(str(EXAMPLES))
+from topk_gate import pick_experts
+
+CASES = EXAMPLES.parent.parent / "shared/conformance/cases"
 VECTOR_INSTRUCTION = re.compile(r"llvm\.hivm\.(v(?!ote)|p(?!rmt)|[cd]histv2|spr|mem\.bar)")
 HAS_FINDINGS = 2
 
@@ -24,6 +32,7 @@ ARGUMENTS = {
     "quantize-fp8.pto": (3, []),
     "rms-norm.pto": (3, []),
     "softmax.pto": (2, [384]),
+    "softmax-wide.pto": (2, [8, 4096]),
     "topk-gate.pto": (2, []),
 }
 
@@ -44,13 +53,34 @@ class Cost:
         return self
 
 
+def compare_levels(name: str, kernel: Path, flags: list[str], scratch: Path) -> None:
+    plain, tuned = (Cost().add_run(kernel, flags + level, scratch) for level in (["-O0"], []))
+    print(f"| {name} | {plain.instructions:,} | {tuned.instructions:,} | {plain.cycles:,} | {tuned.cycles:,} |")
+
+
+@pto.jit(kernel_kind="vector")
+def two_tokens(*, interleaved: Annotated[bool, pto.const_expr]) -> None:
+    experts, k = 384, 9
+    scores = pto.castptr(0, pto.ptr(pto.f32, "ub"))
+    picks = pto.castptr(2 * experts * 4, pto.ptr(pto.si32, "ub"))
+    with pto.vecscope():
+        if interleaved:
+            pick_experts(scores, picks, 2, experts, k, experts)
+        else:
+            pick_experts(scores, picks, 1, experts, k, experts)
+            pick_experts(scores + experts, picks + experts, 1, experts, k, experts)
+
+
 def compare_examples(scratch: Path) -> None:
     print("| Example | Instructions, `-O0` | Default | Cycles, `-O0` | Default |\n|---|--:|--:|--:|--:|")
     for name, (buffers, numbers) in ARGUMENTS.items():
         flags = [f"--buffer=b{index}=zeros:{1 << 20}" for index in range(buffers)]
         flags += [f"--arg=b{index}" for index in range(buffers)] + [f"--arg={number}" for number in numbers]
-        plain, tuned = (Cost().add_run(EXAMPLES / name, flags + level, scratch) for level in (["-O0"], []))
-        print(f"| `{name}` | {plain.instructions:,} | {tuned.instructions:,} | {plain.cycles:,} | {tuned.cycles:,} |")
+        compare_levels(f"`{name}`", EXAMPLES / name, flags, scratch)
+    for order, interleaved in ("one after the other", False), ("interleaved by hand (aabb)", True):
+        kernel = scratch / "two-tokens.pto"
+        kernel.write_text(two_tokens.compile(interleaved=interleaved).mlir_text())
+        compare_levels(f"`topk_gate.py`, two tokens {order}", kernel, [], scratch)
 
 
 def cost_of_case(folder: Path, kernel: str, scratch: Path) -> Cost:
@@ -86,7 +116,8 @@ def compare_cases(group: Path, scratch: Path, list_each: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", type=Path, help="folders whose subfolders are cases")
+    found = [group for group in (CASES / "vmi", CASES / "vector") if group.is_dir()]
+    parser.add_argument("groups", nargs="*", type=Path, default=found, help="folders whose subfolders are cases")
     parser.add_argument("--each", action="store_true", help="give a row for each case too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

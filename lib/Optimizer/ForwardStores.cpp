@@ -51,7 +51,7 @@ private:
     Footprint footprint = memory.footprintOf(op);
     if (!footprint.isAccess())
       return;
-    bool isPlain = isa<VsldbOp>(op) || (OffsetOperands::of(op) && !isPostUpdate(op));
+    bool isPlain = isa<VsldbOp, Vgather2Op>(op) || (OffsetOperands::of(op) && !isPostUpdate(op));
     auto startsAlike = [&](const Available &earlier) {
       return isPlain && footprint.start && earlier.footprint.start &&
              footprint.start->distanceTo(*earlier.footprint.start) == 0;
@@ -92,7 +92,7 @@ private:
 
   /// Both start at the same address.
   bool forward(Operation *earlier, Operation *load) {
-    if (isa<VsldbOp>(load))
+    if (isa<VsldbOp, Vgather2Op>(load))
       return earlier->getName() == load->getName() &&
              llvm::equal(earlier->getOperands(), load->getOperands()) &&
              earlier->getResultTypes() == load->getResultTypes() && reuse(earlier->getResults(), load);

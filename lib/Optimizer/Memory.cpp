@@ -2,9 +2,10 @@
 
 #include "Scopes.h"
 #include "Transforms/IntegerRange.h"
+#include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/SyncOps.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -219,7 +220,50 @@ std::optional<Footprint> MemoryAnalysis::streamFootprint(Operation *op) {
   return isa<InitAlignOp>(op) ? std::optional(Footprint{.usesStream = true}) : std::nullopt;
 }
 
+/// A number that no lane of `value`, a vector or a scalar of integers, exceeds. Each lane is also at least
+/// zero, whether or not it is signed, so no step on the way has wrapped.
+static std::optional<uint64_t> boundOfLanes(KnownLanes &known, Value value, unsigned laneBytes,
+                                            unsigned depth = 0) {
+  constexpr unsigned deepest = 4, boundBits = 20;
+  auto ifSmall = [&](uint64_t bound) {
+    return llvm::isUIntN(std::min(8 * laneBytes - 1, boundBits), bound) ? std::optional(bound) : std::nullopt;
+  };
+  if (!isa<VRegType>(value.getType())) {
+    if (std::optional<APInt> bits = constantBits(value))
+      return bits->isNegative() ? std::nullopt : ifSmall(bits->getLimitedValue());
+    return value.getType().isSignlessInteger() ? ifSmall(rangeOf(value).umax().getLimitedValue())
+                                               : std::nullopt;
+  }
+  if (const ConstantVector *lanes = known.vector(value)) {
+    uint64_t greatest = 0;
+    for (unsigned at = 0; at < registerBytes; at += laneBytes)
+      greatest = std::max<uint64_t>(greatest, lanes->lane(at, laneBytes));
+    return ifSmall(greatest);
+  }
+  value = registerOf(value);
+  Operation *op = value.getDefiningOp();
+  if (depth == deepest || !isa_and_nonnull<VbrOp, VciOp, VaddOp, VaddsOp, VmulOp, VmulsOp, VandOp>(op) ||
+      !VectorBuilder::laneOf(value).isInteger(8 * laneBytes))
+    return std::nullopt;
+  // A mask only turns lanes to zero.
+  std::optional<uint64_t> left = boundOfLanes(known, op->getOperand(0), laneBytes, depth + 1);
+  if (isa<VbrOp, VciOp>(op))
+    return left && isa<VciOp>(op) ? ifSmall(*left + registerBytes / laneBytes - 1) : left;
+  std::optional<uint64_t> right = boundOfLanes(known, op->getOperand(1), laneBytes, depth + 1);
+  if (!left || !right)
+    return isa<VandOp>(op) ? (left ? left : right) : std::nullopt;
+  return isa<VandOp>(op) ? std::min(left, right)
+                         : ifSmall(isa<VaddOp, VaddsOp>(op) ? *left + *right : *left * *right);
+}
+
 Footprint MemoryAnalysis::footprintOf(Operation *op) {
+  if (isa<Vgather2Op, VscatterOp>(op)) {
+    bool writes = isa<VscatterOp>(op);
+    Value pointer = op->getOperand(writes), indices = op->getOperand(writes + 1);
+    std::optional<uint64_t> last = boundOfLanes(known, indices, laneBytesOf(indices));
+    return {!writes, writes, last ? std::optional(addressOf(pointer)) : std::nullopt,
+            static_cast<uint32_t>(last.value_or(0) + 1) * pointeeBytes(pointer)};
+  }
   if (std::optional<OffsetOperands> operands = OffsetOperands::of(op)) {
     bool writes = isa<VstsOp, Vstsx2Op>(op);
     Address start = addressOf(operands->pointer.get());
@@ -234,7 +278,7 @@ Footprint MemoryAnalysis::footprintOf(Operation *op) {
     return blockFootprint(load.getSource(), load.getBlockStride(), load.getRepeatStride(), false);
   if (auto store = dyn_cast<VsstbOp>(op))
     return blockFootprint(store.getDestination(), store.getBlockStride(), store.getRepeatStride(), true);
-  if (isa<Vgather2Op, Vgather2BcOp, VgatherbOp, PldsOp, PldiOp, LoadOp, LoadScalarOp>(op))
+  if (isa<Vgather2BcOp, VgatherbOp, PldsOp, PldiOp, LoadOp, LoadScalarOp>(op))
     return {.reads = true};
   if (op->getNumRegions() || isMemoryEffectFree(op))
     return {};

@@ -184,11 +184,25 @@ class RandomScope:
         pointer = self.pointer(element, True)
         return [self.op("vsldb", pointer, *strides, mask, to=value.type) for _ in range(self.random.randint(1, 2))]
 
+    def indices(self, distinct):
+        first = self.run_time_integer("i32") if self.chance(0.7) else self.constant(3, "i32")
+        indices = self.op("vci" if distinct else self.pick(["vbr", "vci"]), first, to=vreg("ui32"))
+        for name, number in ("vmuls", self.pick([1, 2])), ("vadds", 5):
+            mask = self.every_lane("f32") if distinct else self.mask("f32")
+            indices = self.op(name, indices, self.constant(number, "i32"), mask)
+        return indices
+
     def gather(self, _):
-        first, mask = self.run_time_integer("i32"), self.mask("f32")
-        indices = self.op(self.pick(["vbr", "vci"]), first, to=vreg("ui32"))
-        indices = self.op("vadds", indices, self.constant(5, "i32"), self.mask("f32"))
-        return self.op("vgather2", self.pointer("f32", True), indices, mask, to=vreg("f32"))
+        indices, mask = self.indices(False), self.mask("f32")
+        if self.chance(0.3):
+            low_bits = self.op("vbr", self.constant(127, "i32"), to=indices.type)
+            indices = self.op("vand", self.vector("ui32"), low_bits, self.mask("f32"))
+        pointer = self.pointer("f32", True)
+        return [self.op("vgather2", pointer, indices, mask, to=vreg("f32")) for _ in range(self.random.randint(1, 2))]
+
+    def scatter(self, _):
+        value, indices, mask = self.vector("f32"), self.indices(True), self.mask("f32")
+        self.op("vscatter", value, self.pointer("f32", False), indices, mask, to=[])
 
     # Arithmetic
 
@@ -338,7 +352,7 @@ class RandomScope:
             self.store(self.pick(self.elements))
 
     def steps(self, count):
-        memory = [self.load, self.store] * 3 + [self.load_pair, self.store_pair, self.blocks, self.gather]
+        memory = [self.load, self.store] * 3 + [self.load_pair, self.store_pair, self.blocks, self.gather, self.scatter]
         memory += [self.load_stream, self.store_stream, lambda _: self.barrier(self.pick([None, "VLD_VST", "VST_VST"]))]
         arithmetic = [self.binary] * 5 + [self.with_scalar, self.chain, self.select, self.compare] * 2
         arithmetic += [self.ramp, self.across_lanes, self.across_lanes, self.shuffle, self.resize, self.mask_logic]

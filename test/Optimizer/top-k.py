@@ -47,12 +47,13 @@ def cycles(order, *flags):
 
 
 by_hand, in_turn = min(cycles(zip), cycles(zip, "-O0")), cycles(chain)
-print(by_hand, in_turn, cycles(chain, "-O0"))
 assert cycles(chain, "-O0") > 1.5 * by_hand
 assert in_turn <= 1.01 * by_hand, (in_turn, by_hand)
 
 # The example has a loop over the ranks inside a loop over four tokens.
-picks = np.zeros_like(best_first)
-looped = run(Path(sys.argv[1], "topk-gate.pto"), scores, picks).stats["vector_cycles"]
-check(picks, best_first, "the example")
-assert looped <= 2.2 * by_hand, (looped, by_hand)
+looped = []
+for flags in ["-O0"], []:
+    picks = np.zeros_like(best_first)
+    looped.append(run(Path(sys.argv[1], "topk-gate.pto"), scores, picks, flags=flags).stats["vector_cycles"])
+    check(picks, best_first, "the example")
+assert looped[0] > 1.5 * looped[1], looped

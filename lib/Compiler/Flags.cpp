@@ -14,7 +14,7 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
       softPostUpdate("enable-vpto-soft-postupdate",
                      cl::desc("Let loops advance pointers in their loads and stores"), cl::cat(category)),
       insertBarriers("enable-vecscope-mem-bar",
-                     cl::desc("Add a mem_bar wherever a vector load may follow a store of its bytes"),
+                     cl::desc("Add a mem_bar wherever a load in a scope may follow a store of its bytes"),
                      cl::cat(category)),
       vmiRemarks("vmi-remarks", cl::desc("Say where a logical vector had to be shuffled, and why"),
                  cl::cat(category)),

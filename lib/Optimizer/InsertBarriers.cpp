@@ -2,6 +2,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/SyncOps.h"
 
 namespace pto {
@@ -33,8 +34,30 @@ bool staysAhead(const Footprint &load, const Footprint &store, Operation *loop) 
   return distance && advance > 0 && *distance + advance >= store.bytes;
 }
 
+enum class Accessor : uint8_t { None, Vector, Scalar };
+
+Accessor accessorOf(Operation *op) {
+  if (isa<LoadOp, LoadScalarOp, StoreOp, StoreScalarOp>(op))
+    return cast<PtrType>(op->getOperand(0).getType()).getSpace() == Space::UB ? Accessor::Scalar
+                                                                              : Accessor::None;
+  bool movesVectors = llvm::any_of(op->getOperandTypes(), llvm::IsaPred<VRegType, MaskType, AlignType>) ||
+                      llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType, MaskType, AlignType>);
+  return movesVectors ? Accessor::Vector : Accessor::None;
+}
+
+/// A way for a load to pass a store, and the two barriers that prevent it.
+struct Hazard {
+  Accessor store, load;
+  MemBarKind barrier, widerBarrier;
+};
+constexpr Hazard hazards[] = {{Accessor::Vector, Accessor::Vector, MemBarKind::VST_VLD, MemBarKind::VV_ALL},
+                              {Accessor::Vector, Accessor::Scalar, MemBarKind::VST_LD, MemBarKind::VS_ALL},
+                              {Accessor::Scalar, Accessor::Vector, MemBarKind::ST_VLD, MemBarKind::SV_ALL}};
+
 class BarrierInserter {
 public:
+  explicit BarrierInserter(Hazard hazard) : hazard(hazard) {}
+
   void run(VecScopeOp scope) {
     Pending pending;
     visit(scope.getBody().front(), pending);
@@ -61,16 +84,19 @@ private:
       pending.push_back(store);
   }
 
-  Footprint vectorFootprint(Operation *op) {
-    bool movesVectors = llvm::any_of(op->getOperandTypes(), llvm::IsaPred<VRegType, MaskType, AlignType>) ||
-                        llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType, MaskType, AlignType>);
-    return movesVectors ? memory.footprintOf(op) : Footprint();
+  /// As much of it as concerns the hazard.
+  Footprint footprintOf(Operation *op) {
+    Accessor accessor = accessorOf(op);
+    Footprint footprint = accessor == Accessor::None ? Footprint() : memory.footprintOf(op);
+    footprint.reads &= accessor == hazard.load;
+    footprint.writes &= accessor == hazard.store;
+    return footprint;
   }
 
   void visitRegions(Operation *op, Pending &pending) {
     if (!isa<scf::IfOp>(op))
       op->walk([&](Operation *inner) {
-        if (Footprint footprint = vectorFootprint(inner); footprint.writes)
+        if (Footprint footprint = footprintOf(inner); footprint.writes)
           add(pending, {footprint, inner, op});
       });
     Pending atEntry = pending;
@@ -87,18 +113,18 @@ private:
   void visit(Block &block, Pending &pending) {
     for (Operation &op : block) {
       if (auto barrier = dyn_cast<MemBarOp>(op)) {
-        if (barrier.getKind() == MemBarKind::VST_VLD || barrier.getKind() == MemBarKind::VV_ALL)
+        if (barrier.getKind() == hazard.barrier || barrier.getKind() == hazard.widerBarrier)
           pending.clear();
       } else if (op.getNumRegions()) {
         visitRegions(&op, pending);
       } else {
-        Footprint footprint = vectorFootprint(&op);
+        Footprint footprint = footprintOf(&op);
         if (footprint.reads && llvm::any_of(pending, [&](const Store &store) {
               return mayOverlap(store.footprint, footprint, store.loop) &&
                      !(store.loop && store.loop->isAncestor(&op) &&
                        staysAhead(footprint, store.footprint, store.loop));
             })) {
-          OpBuilder(&op).create<MemBarOp>(op.getLoc(), MemBarKind::VST_VLD);
+          OpBuilder(&op).create<MemBarOp>(op.getLoc(), hazard.barrier);
           pending.clear();
         }
         if (footprint.writes)
@@ -107,12 +133,16 @@ private:
     }
   }
 
+  Hazard hazard;
   MemoryAnalysis memory;
 };
 
 struct InsertBarriers : pto::impl::InsertBarriersBase<InsertBarriers> {
   void runOnOperation() override {
-    getOperation().walk([](VecScopeOp scope) { BarrierInserter().run(scope); });
+    getOperation().walk([](VecScopeOp scope) {
+      for (Hazard hazard : hazards)
+        BarrierInserter(hazard).run(scope);
+    });
   }
 };
 

@@ -278,6 +278,15 @@ Footprint MemoryAnalysis::footprintOf(Operation *op) {
     return blockFootprint(load.getSource(), load.getBlockStride(), load.getRepeatStride(), false);
   if (auto store = dyn_cast<VsstbOp>(op))
     return blockFootprint(store.getDestination(), store.getBlockStride(), store.getRepeatStride(), true);
+  if (isa<LoadOp, LoadScalarOp, StoreOp, StoreScalarOp>(op) &&
+      cast<PtrType>(op->getOperand(0).getType()).getSpace() == Space::UB) {
+    bool writes = op->getNumResults() == 0;
+    uint32_t bytes = pointeeBytes(op->getOperand(0));
+    Address start = addressOf(op->getOperand(0));
+    start.add(addressOf(op->getOperand(1)), bytes);
+    // Other sizes are padded.
+    return {!writes, writes, llvm::has_single_bit(bytes) ? std::optional(start) : std::nullopt, bytes};
+  }
   if (isa<Vgather2BcOp, VgatherbOp, PldsOp, PldiOp, LoadOp, LoadScalarOp>(op))
     return {.reads = true};
   if (op->getNumRegions() || isMemoryEffectFree(op))

@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""Random loops of overlapping loads and stores, with no mem_bar of their own, must run without a race."""
+"""Random loops of overlapping vector and scalar accesses, with no mem_bar of their own, must run without a race."""
 
 import numpy as np
 from runtest import check, rng, run
@@ -12,6 +12,7 @@ def kernel(body):
     constants = "\n".join(f"%c{value} = arith.constant {value} : index" for value in range(0, 64 * ROWS, 64))
     return f"""func.func @test(%gm: !pto.ptr<i32, gm>, %taken: i1) attributes {{pto.kernel}} {{
       {constants}
+      %one = arith.constant 1 : index
       %zero = arith.constant 0 : i64
       %once = arith.constant 1 : i64
       %size = arith.constant {256 * ROWS} : i64
@@ -38,12 +39,25 @@ def double(name, source, target, base="%c0"):
     """
 
 
+def double_by_elements(name, source, target, base="%c0"):
+    return f"""scf.for %lane{name} = %c0 to %c64 step %one {{
+      %at{name} = arith.addi {base}, %lane{name} : index
+      %from{name} = arith.addi %at{name}, %c{64 * source} : index
+      %to{name} = arith.addi %at{name}, %c{64 * target} : index
+      %x{name} = pto.load %ub[%from{name}] : {UB} -> i32
+      %y{name} = arith.addi %x{name}, %x{name} : i32
+      pto.store %y{name}, %ub[%to{name}] : {UB}, i32
+    }}
+    """
+
+
 def statement(name, depth, base):
     """Its text, and the moves that it makes as a function of the innermost loop's counter."""
     kind = rng.integers(4) if depth else 0
     if kind < 2:
         source, target = rng.integers(6, size=2)
-        return double(name, source, target, base), lambda row: [(row + source, row + target)]
+        write = double if rng.integers(3) else double_by_elements
+        return write(name, source, target, base), lambda row: [(row + source, row + target)]
     inner = f"%i{name}" if kind == 2 else base
     parts = [statement(f"{name}_{index}", depth - 1, inner) for index in range(2)]
     if kind == 3:
@@ -74,3 +88,7 @@ def loop(source, target):
 assert barriers(loop(0, 1), flags=["-O0"], findings=["race"]) == 0
 assert barriers(loop(0, 1), flags=["-O0", FLAG]) == 4
 assert barriers(loop(0, 0), flags=["-O0", FLAG]) == 0, "an update in place needs none"
+for first, second in (double, double_by_elements), (double_by_elements, double):
+    assert barriers(first(0, 0, 1) + second(1, 1, 2), flags=["-O0"], findings=["race"]) == 0
+    assert barriers(first(0, 0, 1) + second(1, 1, 2), flags=[FLAG]) > 0
+    assert barriers(first(0, 0, 1) + second(1, 2, 3), flags=[FLAG]) == 0

@@ -1,4 +1,4 @@
-"""Random valid programs over all of VMI. Each load and store has memory of its own."""
+"""Random valid programs over all of VMI. Loads and stores have memory of their own, except in `revisit`."""
 
 import numpy as np
 from builder import Builder
@@ -6,7 +6,7 @@ from elements import BF16_PAIR, EVERY, F32, FLOATS, FP4_PAIR, FP8, INTEGERS, NUM
 from ir import Block, Output, Program
 
 MAX_LENGTH = 4096
-MAX_TRIPS = 3
+MAX_TRIPS = 9
 SIGNED = [element for element in INTEGERS if element.signed] + FLOATS
 WORDS = [element for element in INTEGERS if element.bits == 32]
 # The operands of each op, as "v" for a vector and "s" for a scalar, and its elements.
@@ -34,6 +34,7 @@ class Generator(Builder):
         self.choice = self.random.choice
         self.live, self.counters, self.outputs, self.depth = [], [], [], 0
         self.length = self.any_length()
+        self.shared = 0, 0
 
     def any_length(self):
         kind = self.random.random()
@@ -132,7 +133,7 @@ class Generator(Builder):
 
     # Memory.
 
-    def place(self, element, extent, data):
+    def place(self, element, extent, shared):
         """A pointer and an offset, aligned or not, that may move with a loop. Gives also the bytes set aside.
 
         A negative `extent` is needed on both sides of the offset.
@@ -140,7 +141,12 @@ class Generator(Builder):
         unit = 32 // element.size if self.chance(0.6) else 1
         skip, offset, step = (unit * self.choice([0, 0, 1, 3, 8]) for _ in range(3))
         offset += -(extent // unit) * unit if extent < 0 else 0
-        start = self.allocate(data(skip + offset + step * MAX_TRIPS + abs(extent)))
+        count, (start, end) = skip + offset + step * MAX_TRIPS + abs(extent), self.shared
+        if not shared or start + count * element.size > end:
+            start = self.allocate(self.data(element, count + 2048 // element.size * shared))
+            end = self.origin + len(self.memory)
+        if shared:
+            self.shared = start, end
         pointer, offset = self.pointer(element, start), self.integer(offset)
         if skip:
             pointer = self.emit("addptr", [pointer, self.integer(skip)], self.like(pointer))
@@ -148,7 +154,7 @@ class Generator(Builder):
             offset = self.index_op(
                 "addi", offset, self.index_op("muli", self.choice(self.counters), self.constant(step))
             )
-        return pointer, offset, (start, self.origin + len(self.memory))
+        return pointer, offset, (start, end)
 
     def stride(self, number):
         """Sometimes the compiler can tell that it is not negative, without knowing it."""
@@ -171,7 +177,7 @@ class Generator(Builder):
             return [self.integer(stride, "i16") for stride in strides], {}, 3 * length + 3 * per_block
         return [], {}, length
 
-    def load(self, element=None, length=None):
+    def load(self, element=None, length=None, shared=False):
         element, length = element or self.choice(EVERY + NUMBERS), length or self.length
         strides, attributes, extent = self.addressing(element, length, overlap=True)
         stored, results = element, [self.vector(element, length)]
@@ -182,11 +188,11 @@ class Generator(Builder):
             attributes["dist_mode"], extent, results = "dintlv", 2 * length, [*results, self.like(results[0])]
         elif not strides and narrower and self.chance(0.1):
             attributes["dist_mode"], stored = "unpack", self.choice(narrower)
-        pointer, offset, _ = self.place(stored, extent, lambda count: self.data(stored, count))
+        pointer, offset, _ = self.place(stored, extent, shared)
         self.emit("vload", [pointer, offset, *strides], *results, **attributes)
         return results
 
-    def store(self, value, approximate=False):
+    def store(self, value, approximate=False, shared=False):
         if not value.element:
             element = self.choice(INTEGERS)
             choices = [self.splat(element, value.length, bits) for bits in (1, 2)]
@@ -198,9 +204,22 @@ class Generator(Builder):
         if "group" in attributes and element in INTEGERS and self.chance(0.2):
             element = self.choice([element, *(x for x in INTEGERS if x.bits < element.bits)])
         mask = self.maybe_mask(value.length)
-        pointer, offset, span = self.place(element, extent, lambda count: self.data(element, count))
+        pointer, offset, span = self.place(element, extent, shared)
         self.outputs.append(Output(*span, element, approximate, pointer))
         self.emit("vstore", [*values, pointer, offset, *strides, mask], **attributes)
+
+    def revisit(self):
+        """Stores and loads that overlap each other, those of other steps, and those of other iterations."""
+        x, results = self.operand(), []
+        for _ in range(self.random.randint(2, 4)):
+            if self.chance(0.5):
+                self.store(self.partner(x), shared=True)
+                continue
+            self.emit("mem_bar", [], kind=self.choice(["VST_VLD", "VST_VLD", "VV_ALL"]))
+            # Any bytes are an integer, but they might not be a number as a float.
+            element = integer(self.choice(["i", "si"]), x.element.bits) if self.chance(0.7) else self.choice(INTEGERS)
+            results += self.load(element, x.length, shared=True)
+        return results
 
     def indexed(self, element, positions, scale=1):
         """A pointer and offsets, in units of 1 / `scale` elements, to fresh memory."""
@@ -390,7 +409,7 @@ class Generator(Builder):
         if name in ("if", "call"):
             self.emit(name, [self.condition()], *results, blocks=[self.nested(carried), self.nested(carried)])
             return results
-        zero, one, trips = self.constant(0), self.constant(1), self.integer(self.choice([0, 1, 2, 2, MAX_TRIPS]))
+        zero, one, trips = self.constant(0), self.constant(1), self.integer(self.choice([0, 1, 2, 2, 3, 4, MAX_TRIPS]))
         body = self.nested(carried, self.value("index"))
         if name == "for":
             self.emit(name, [zero, trips, one, *carried], *results, blocks=[body])
@@ -405,6 +424,7 @@ class Generator(Builder):
 
 STEPS = {
     Generator.load: 4,
+    Generator.revisit: 5,
     Generator.lanewise: 14,
     Generator.shift: 2,
     Generator.divide: 2,

@@ -111,6 +111,9 @@ class Interpreter:
     def do_addptr(self, op, address, offset):
         return [address + offset * op.results[0].element.size]
 
+    def do_mem_bar(self, op):
+        return []
+
     def do_for(self, op, begin, end, step, *carried):
         for counter in range(begin, end, step):
             carried = self.run(op.blocks[0], [counter, *carried])

@@ -102,6 +102,8 @@ class Printer:
             return self.arith(op)
         if op.blocks:
             return getattr(self, "print_" + op.name)(op)
+        if op.name == "mem_bar":
+            return f'pto.mem_bar "{op.attributes["kind"]}"'
         listed = ", ".join(attribute(*item) for item in op.attributes.items())
         attributes = f" {{{listed}}}" if listed else ""
         arrow = f" -> {types(op.results)}" if op.results else ""

@@ -67,8 +67,36 @@ def loop_nest(depth: int) -> str:
     return kernel("".join(loops) + "}" * depth)
 
 
+def logical_chain(index: int, length: int) -> str:
+    """Ten VMI ops that divide each run of 32 halves by its largest magnitude, in f32."""
+    half, full, peak = (
+        f"!pto.vmi.vreg<{shape}>" for shape in (f"{length}xf16", f"{length}xf32", f"{length // 32}xf32")
+    )
+    mask, group = f"!pto.vmi.mask<{length}xpred>", f"{{group = {length // 32}}}"
+    return f"""
+      %at{index} = arith.constant {index % 30 * length} : index
+      %m{index} = pto.vmi.create_mask %lanes : index -> {mask}
+      %h{index} = pto.vmi.vload %halves[%at{index}] : !pto.ptr<f16, ub> -> {half}
+      %x{index} = pto.vmi.vcvt %h{index} : {half} -> {full}
+      %a{index} = pto.vmi.vabs %x{index} : {full} -> {full}
+      %p{index} = pto.vmi.vcmax %a{index}, %m{index} {group} : {full}, {mask} -> {peak}
+      %s{index} = pto.vmi.vbrc %p{index} {group} : {peak} -> {full}
+      %q{index} = pto.vmi.vdiv %x{index}, %s{index} : {full}, {full} -> {full}
+      %y{index} = pto.vmi.vcvt %q{index} : {full} -> {half}
+      pto.vmi.vstore %y{index}, %halves[%at{index}] : {half}, !pto.ptr<f16, ub>"""
+
+
+def logical_scope(ops: int, length: int) -> str:
+    start = f"""
+      %lanes = arith.constant {length} : index
+      %halves = pto.castptr %address : i64 -> !pto.ptr<f16, ub>"""
+    return kernel(start + "".join(logical_chain(index, length) for index in range(ops // 10)))
+
+
 SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "ops in one scope": (one_scope, 50_000),
+    "VMI ops of 256 lanes": (lambda ops: logical_scope(ops, 256), 50_000),
+    "VMI ops of 4,096 lanes": (lambda ops: logical_scope(ops, 4096), 3000),
     "kernels in a module": (many_kernels, 1000),
     "loops in a nest": (loop_nest, 500),
 }

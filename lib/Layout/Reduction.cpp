@@ -17,6 +17,7 @@ std::optional<ReductionPlan> planReduction(ReductionState state, Width element, 
   auto registers = [&] { return state.layout.numRegisters(state.length); };
   while (true) {
     unsigned before = registers();
+    plan.cost.depth += std::popcount(state.foldableBits());
     state = state.without(state.foldableBits());
     plan.cost.each += before - registers();
     if (state.groupBits == 0) {
@@ -27,13 +28,13 @@ std::optional<ReductionPlan> planReduction(ReductionState state, Width element, 
     ReductionState done = state.without(state.pendingBits());
     if (last == LaneReduction::Whole) {
       unsigned groupsPerRegister = 1U << std::popcount(done.layout.laneBits());
-      plan.cost += {done.length, groupsPerRegister == 1 ? 0 : groupsPerRegister};
+      plan.cost += {done.length, groupsPerRegister == 1 ? 0 : groupsPerRegister, wholeReductionDepth};
       return plan;
     }
     if (last == LaneReduction::Blocks && hasGroupPerBlock(state)) {
       for (unsigned slot = firstBlockSlot; slot < numSlots; ++slot)
         plan.result = plan.result.with(slot - firstBlockSlot + element, done.layout[slot]);
-      plan.cost.each += registers();
+      plan.cost += {registers(), 0, blockReductionDepth};
       return plan;
     }
 
@@ -44,7 +45,7 @@ std::optional<ReductionPlan> planReduction(ReductionState state, Width element, 
     int next = std::countr_one(state.layout.laneBits());
     ShuffleStep step{false, width, bitSet(next) < state.length ? next : pad};
     plan.halvings.push_back(step);
-    plan.cost.each += step.numInstructions(state.layout, state.length);
+    plan.cost += step.cost(state.layout, state.length);
     state.layout = step.apply(state.layout);
   }
 }

@@ -17,6 +17,11 @@ unsigned ShuffleStep::numInstructions(Layout before, unsigned length) const {
   return squeezedLength(length, before.laneBits() | bitSet(pushed));
 }
 
+Cost ShuffleStep::cost(Layout before, unsigned length) const {
+  unsigned count = numInstructions(before, length);
+  return {.each = count, .depth = crossingDepth, .stalls = count};
+}
+
 void ShuffleStep::forEachInstruction(Layout before, unsigned length,
                                      llvm::function_ref<void(Operands)> emit) const {
   Layout after = apply(before);
@@ -35,10 +40,10 @@ Cost selectCost(Layout from, Layout to, unsigned length, unsigned shift) {
   unsigned sourceLength = ((length - 1) >> shift) + 1;
   unsigned results = target.numRegisters(sourceLength);
   unsigned selects = squeezedLength(sourceLength, target.laneBits() & from.laneBits());
-  unsigned setup = 2 * std::popcount(target.laneBits() & ~from.laneBits());
+  unsigned mergedBits = std::popcount(target.laneBits() & ~from.laneBits()), setup = 2 * mergedBits;
   if (from.laneBits())
     setup += 1 + (1U << std::popcount(from.laneBits() & ~target.laneBits()));
-  return {(2 * selects) - results, setup};
+  return {(2 * selects) - results, setup, mergedBits + (from.laneBits() ? crossingDepth : 1)};
 }
 
 namespace {
@@ -86,7 +91,7 @@ private:
       // A predicate instruction keeps only the lowest bit of each lane.
       if ((current.laneBits() & bitSet(step.pushed)) || (!element && step.width > current.width()))
         return;
-      plan.cost.each += step.numInstructions(current, length);
+      plan.cost += step.cost(current, length);
       current = step.apply(current);
     }
     if (!best || plan.cost.each < best->cost.each)
@@ -107,7 +112,7 @@ ShufflePlan planShuffle(Layout from, Layout to, unsigned length, std::optional<W
     return {};
   Cost selecting = selectCost(from, to, length);
   if (!element) // A mask is turned into a vector and back.
-    selecting += {from.numRegisters(length) + to.numRegisters(length), 2};
+    selecting += {from.numRegisters(length) + to.numRegisters(length), 2, 2};
   std::optional<ShufflePlan> stepping = ShuffleSearch(from, to, length, element).run();
   if (stepping && stepping->cost.each <= selecting.each + selecting.setup)
     return *stepping;

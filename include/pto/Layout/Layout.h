@@ -90,14 +90,25 @@ private:
   Slots slots;
 };
 
+/// The `Cost::depth` of an instruction that moves lanes across a register, reduces its blocks, reduces all of
+/// it, or gathers or scatters.
+constexpr unsigned crossingDepth = 2, blockReductionDepth = 4, wholeReductionDepth = 5, indexedDepth = 6;
+
 /// A number of vector instructions.
 struct Cost {
   /// Paid each time the op runs.
   unsigned each = 0;
   /// Spent on constant indices and masks, which are built once, outside loops.
   unsigned setup = 0;
+  /// The longest chain among them, in the time of a simple instruction.
+  unsigned depth = 0;
+  /// The cycles, after the first, for which they keep their units busy.
+  unsigned stalls = 0;
 
-  Cost operator+(Cost other) const { return {each + other.each, setup + other.setup}; }
+  /// One after the other.
+  Cost operator+(Cost other) const {
+    return {each + other.each, setup + other.setup, depth + other.depth, stalls + other.stalls};
+  }
   Cost &operator+=(Cost other) { return *this = *this + other; }
 };
 

@@ -21,6 +21,7 @@ struct ShuffleStep {
   int popped(Layout before) const { return before[interleave ? numSlots - 1 : width]; }
   Layout apply(Layout before) const;
   unsigned numInstructions(Layout before, unsigned length) const;
+  Cost cost(Layout before, unsigned length) const;
 
   /// The registers of one instruction. `high` is absent where nothing lives in the second result.
   struct Operands {

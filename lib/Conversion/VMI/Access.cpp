@@ -188,6 +188,8 @@ std::optional<Transfer> Access::transferFor(Layout layout, unsigned reg) const {
 std::optional<AccessPlan> Access::plan(Layout layout) const {
   AccessPlan plan;
   Transfer::Kind before = Transfer::None;
+  // Depth counts only what a transfer takes beyond a plain one.
+  auto takes = [&](unsigned depth) { plan.cost.depth = std::max(plan.cost.depth, depth); };
   for (unsigned reg = 0, count = layout.numRegisters(length); reg < count; ++reg) {
     std::optional<Transfer> transfer = transferFor(layout, reg);
     if (!transfer)
@@ -207,6 +209,8 @@ std::optional<AccessPlan> Access::plan(Layout layout) const {
       break;
     case Transfer::Pair:
       plan.cost.each += 1;
+      plan.cost.stalls += isStore;
+      takes(isStore);
       break;
     case Transfer::Dense:
     case Transfer::Blocks:
@@ -217,9 +221,11 @@ std::optional<AccessPlan> Access::plan(Layout layout) const {
     case Transfer::Stream:
       transfer->continues = sameKind && moved() == Distance{0, layout.laneBits() + 1};
       plan.cost.each += transfer->continues ? 1 : 2;
+      takes(layout::crossingDepth);
       break;
     case Transfer::Indexed:
       plan.cost.each += indexedCost * (hasShortOffsets(layout, reg) ? 1 : numWindows(width));
+      takes(layout::indexedDepth);
       plan.cost.setup = 2 + (isFull(layout, reg) ? 1 : prefixCost(layout));
       break;
     }

@@ -3,6 +3,7 @@
 #include "Flow.h"
 
 #include "pto/Layout/Solver.h"
+#include "pto/Target/VectorUnit.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -26,7 +27,7 @@ struct Decision {
   unsigned length = 0;
   /// Absent while a group holds only masks.
   std::optional<Width> width;
-  /// For a group, the sum over its ops.
+  /// For a group, the sum over its ops, in which slow ones count several times.
   Solver::Price frequency = 0;
   Options options;
 };
@@ -111,6 +112,9 @@ private:
       decision.width = elementWidthOf(op->getResult(0));
       if (!decision.width)
         decision.width = elementWidthOf(op->getOperand(0));
+      // The unit that slow ops hold works beside the others, which hides about half of their time.
+      unsigned interval = vector_unit::timingOf(mnemonicOf(op), 8U << decision.width.value_or(0)).interval;
+      decision.frequency *= llvm::divideCeil(interval, 2);
     }
     unsigned id = add(std::move(decision));
     for (Value result : op->getResults())
@@ -193,8 +197,9 @@ private:
     }
   }
 
+  /// The iterations of a loop overlap, so depth is paid once.
   static Solver::Price priceOf(Cost cost, Solver::Price frequency) {
-    return instructionPrice * ((cost.each * frequency) + cost.setup);
+    return instructionPrice * (((cost.each + cost.stalls) * frequency) + cost.setup + cost.depth);
   }
 
   /// The uses of `all` that are the first to want their value in the layout of some decision, as one shuffle
@@ -285,7 +290,7 @@ private:
     return std::move(solver).solve();
   }
 
-  /// A shuffle costs one more than its instructions, as it lengthens a chain of them. That settles ties.
+  /// A shuffle's price is one more than its cost, so that ties go to the choice without it.
   static constexpr Solver::Price instructionPrice = 8;
 
   Operation *scope;

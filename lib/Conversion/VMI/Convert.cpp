@@ -20,10 +20,13 @@ static Options convertOptions(Operation *op, ScopeFacts &facts) {
   for (Layout narrow : facts.candidates(length, std::min(from, to))) {
     Layout wide = narrow.widened(std::max(from, to));
     unsigned parts = wide.numRegisters(length), merges = parts - narrow.numRegisters(length);
+    unsigned mergedBits = std::popcount(narrow.laneBits() ^ wide.laneBits());
     if (from <= to)
       options.push_back({narrow, wide, {parts}});
+    else if (narrow == wide && onlyTruncates(op))
+      options.push_back({wide, narrow});
     else
-      options.push_back({wide, narrow, {narrow == wide && onlyTruncates(op) ? 0 : parts + merges}});
+      options.push_back({wide, narrow, {parts + merges, 0, 1 + mergedBits}});
   }
   return options;
 }

@@ -192,11 +192,11 @@ static Options reduceOptions(Operation *op, ScopeFacts &facts) {
       if (!plan)
         continue;
       if ((masked && !plan->halvings.empty()) || (splitsGroups && shape.stateIn(layout).foldableBits()))
-        plan->cost += {layout.numRegisters(shape.length), 1};
+        plan->cost += {layout.numRegisters(shape.length), 1, 1};
       // The plainest option stays. Of the others, keep only the cheapest between each pair of layouts.
       if (llvm::none_of(options, [&](const Option &other) {
             return other.operands == layout && other.results == plan->result &&
-                   other.cost.each <= plan->cost.each;
+                   other.cost.each <= plan->cost.each && other.cost.depth <= plan->cost.depth;
           }))
         options.push_back({layout, plan->result, plan->cost, static_cast<uint8_t>(last)});
     }

@@ -28,7 +28,9 @@ std::optional<ReductionPlan> planReduction(ReductionState state, Width element, 
     ReductionState done = state.without(state.pendingBits());
     if (last == LaneReduction::Whole) {
       unsigned groupsPerRegister = 1U << std::popcount(done.layout.laneBits());
-      plan.cost += {done.length, groupsPerRegister == 1 ? 0 : groupsPerRegister, wholeReductionDepth};
+      // Only one of the two ports takes these.
+      plan.cost +=
+          {done.length, groupsPerRegister == 1 ? 0 : groupsPerRegister, wholeReductionDepth, done.length};
       return plan;
     }
     if (last == LaneReduction::Blocks && hasGroupPerBlock(state)) {

@@ -114,7 +114,8 @@ ShufflePlan planShuffle(Layout from, Layout to, unsigned length, std::optional<W
   if (!element) // A mask is turned into a vector and back.
     selecting += {from.numRegisters(length) + to.numRegisters(length), 2, 2};
   std::optional<ShufflePlan> stepping = ShuffleSearch(from, to, length, element).run();
-  if (stepping && stepping->cost.each <= selecting.each + selecting.setup)
+  auto time = [](Cost cost) { return cost.each + cost.setup + cost.stalls + cost.depth; };
+  if (stepping && time(stepping->cost) <= time(selecting))
     return *stepping;
   return {.selects = true, .cost = selecting};
 }

@@ -8,6 +8,14 @@ namespace pto::vmi {
 
 unsigned numWindows(Width width) { return width == maxWidth ? 1 : ubBytes >> (width + 16); }
 
+Layout blockForEachRow(unsigned length, unsigned rowLength, Width width) {
+  Layout layout = Layout::dense(std::min(rowLength, blockBytes >> width), width);
+  for (unsigned slot = firstBlockSlot, bit = std::countr_zero(rowLength);
+       slot < numSlots && 1U << bit < length; ++slot, ++bit)
+    layout = layout.with(slot, static_cast<int>(bit));
+  return layout;
+}
+
 template <typename Op>
 void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &facts) {
   pointer = pointerUse.get();
@@ -66,11 +74,7 @@ std::optional<Layout> Access::rowBlockLayout() const {
   if (period >= length || elements.inner == 0 || !std::has_single_bit(period) ||
       period << width >= layout::registerBytes)
     return std::nullopt;
-  Layout layout = Layout::dense(std::min(period, blockBytes >> width), width);
-  for (unsigned slot = firstBlockSlot, bit = std::countr_zero(period); slot < numSlots && 1U << bit < length;
-       ++slot, ++bit)
-    layout = layout.with(slot, static_cast<int>(bit));
-  return layout;
+  return blockForEachRow(length, period, width);
 }
 
 unsigned Access::anchorOf(Layout layout, unsigned reg) const {
@@ -149,15 +153,19 @@ std::optional<Transfer> Access::alignedTransfer(const RegisterView &view) const 
       return Transfer{Transfer::Dense, lane};
   }
 
+  if (!view.doubles(width, firstBlockSlot, {0, 1}))
+    return std::nullopt;
+  if (!isStore && view.doubles(firstBlockSlot, numSlots, {}))
+    return Transfer{Transfer::Blocks, width};
+
   // A block is moved whole if any of its lanes is active.
   bool storesWholeBlocks =
       prefix && *prefix % perBlock == 0 && view.layout.slotsOf(perBlock - 1) == blockBytes - (1U << width);
   Distance stride = view.steps[firstBlockSlot].value_or(Distance{0, perBlock});
   // Nothing on record says that the hardware takes a negative stride.
   bool ascends = stride.elements >= 0 && (stride.rows == 0 || !mayDescend);
-  if ((!isStore || storesWholeBlocks) && ascends && view.doubles(width, firstBlockSlot, {0, 1}) &&
-      view.doubles(firstBlockSlot, numSlots, stride) && bytesOf(stride).zeros() >= firstBlockSlot &&
-      stride.elements / perBlock <= INT16_MAX)
+  if ((!isStore || storesWholeBlocks) && ascends && view.doubles(firstBlockSlot, numSlots, stride) &&
+      bytesOf(stride).zeros() >= firstBlockSlot && stride.elements / perBlock <= INT16_MAX)
     return Transfer{Transfer::Blocks, width, stride};
   return std::nullopt;
 }
@@ -213,11 +221,15 @@ std::optional<AccessPlan> Access::plan(Layout layout) const {
       takes(isStore);
       break;
     case Transfer::Dense:
-    case Transfer::Blocks:
+    case Transfer::Blocks: {
+      bool isStrided = transfer->blockStride != Distance{};
       plan.cost.each += 1;
-      if ((isStore || transfer->kind == Transfer::Blocks) && !isFull(layout, reg))
+      // A strided access takes no offset, so each needs its own address arithmetic.
+      plan.cost.stalls += isStrided && !constantOf(offset);
+      if ((isStore || isStrided) && !isFull(layout, reg))
         plan.cost.setup = std::max(plan.cost.setup, prefixCost(layout));
       break;
+    }
     case Transfer::Stream:
       transfer->continues = sameKind && moved() == Distance{0, layout.laneBits() + 1};
       plan.cost.each += transfer->continues ? 1 : 2;

@@ -31,7 +31,7 @@ struct Transfer {
     Dense,
     /// Even and odd elements, in this register and the next.
     Pair,
-    /// 32-byte blocks, `blockStride` apart.
+    /// 32-byte blocks, `blockStride` apart. A load with a stride of zero repeats one block.
     Blocks,
     /// Adjacent elements at any address, through an unaligned stream.
     Stream,
@@ -97,6 +97,9 @@ private:
 
   Residue baseBytes, strideBytes;
 };
+
+/// The layout that gives each row a 32-byte block of every register. `rowLength` is a power of two.
+Layout blockForEachRow(unsigned length, unsigned rowLength, Width width);
 
 /// How many gathers or scatters it takes to reach all of UB with elements of `width`. Elements narrower than
 /// 32 bits take 16-bit offsets, each of which reaches only a window.

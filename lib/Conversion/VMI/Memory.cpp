@@ -123,6 +123,8 @@ private:
                    : transfer.laneWidth == access.width + 1 ? "UNPK" + bits
                                                             : "UNPK4");
     case Transfer::Blocks:
+      if (transfer.blockStride == Distance{})
+        return plain("BRC_BLK");
       return emit
           .access(
               "vsldb", type,

@@ -1,4 +1,5 @@
 // Reductions and histograms.
+#include "Access.h"
 #include "Lowering.h"
 #include "Shuffles.h"
 
@@ -208,9 +209,15 @@ static void lowerReduce(Operation *op, const Option &option, Lowering &lowering)
 }
 
 static void proposeReduced(Operation *op, ScopeFacts &facts) {
-  if (unsigned groups = lengthOf(op->getResult(0)); groups > 1)
-    for (const Option &option : reduceOptions(op, facts))
-      facts.propose(groups, option.results);
+  ReductionShape shape(op);
+  if (shape.groups == 1)
+    return;
+  // With a block for each group, elementwise ops and one vcg* do all the work.
+  if (shape.isRegular() && shape.groups >= layout::registerBytes / layout::blockBytes &&
+      shape.groupSize << shape.width > layout::blockBytes)
+    facts.propose(shape.length, blockForEachRow(shape.length, shape.groupSize, shape.width));
+  for (const Option &option : reduceOptions(op, facts))
+    facts.propose(shape.groups, option.results);
 }
 
 const Rule reduceRule{reduceOptions, lowerReduce, proposeReduced};

@@ -108,6 +108,13 @@ TEST(Shuffle, SelectsWhereInterleavingCannot) {
   EXPECT_EQ(plan.cost.each, 4U * (4 + 3));
 }
 
+TEST(Shuffle, SelectsWhereAChainOfInterleavesIsSlower) {
+  EXPECT_FALSE(planShuffle(Layout::dense(8, 1), Layout::dense(8, 2), 8, 0).selects);
+  ShufflePlan plan = planShuffle(Layout::dense(8, 0), Layout::dense(8, 2), 8, 0);
+  EXPECT_TRUE(plan.selects);
+  EXPECT_EQ(plan.cost.each, 1U);
+}
+
 TEST(Shuffle, StepsPutEveryElementInItsPlace) {
   std::mt19937 random(2);
   int stepped = 0;

@@ -1,5 +1,6 @@
 """What the Python packages cost: importing ptodsl, and compiling in process against starting the command."""
 
+import os
 import statistics
 import sys
 import timeit
@@ -17,6 +18,8 @@ def milliseconds(function: Callable[[], object]) -> float:
 
 
 def imports() -> None:
+    # An installed package has its bytecode. Without it, each import would compile the source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Process | ms |\n|---|--:|")
     times = {}
     for code in "pass", "import ptodsl", "import numpy", "import numpy, ptodsl":

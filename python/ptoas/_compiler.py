@@ -77,5 +77,7 @@ def compile(
         raise TypeError(f"the source must be text, bytes or a path, not {type(source).__name__}")
     data = source.encode(errors="surrogateescape") if isinstance(source, str) else source
     name = os.fsencode(file_name or "<source>")
-    options = cann_version, vci_base, optimize, soft_post_update, insert_barriers, line_info
-    return Compiled(lambda physical: _native.compile(data, name, physical, *options))
+    # Converted here, since the extension's complaint about a type would quote the whole source.
+    words = str(cann_version), str(vci_base)
+    flags = bool(optimize), bool(soft_post_update), bool(insert_barriers), bool(line_info)
+    return Compiled(lambda physical: _native.compile(data, name, physical, *words, *flags))

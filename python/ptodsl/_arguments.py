@@ -60,6 +60,8 @@ def check_arguments(kernel: str, parameters: Parameters, arguments: Sequence[Any
         )
     for (name, type), argument in zip(parameters.items(), arguments, strict=True):
         title = f"'{name}' of {kernel} is {type}"
+        if isinstance(type, PackedType) or (isinstance(type, PtrType) and type.space != "gm"):
+            raise TypeError(f'{title}, but the host can pass only scalars and pointers into "gm"')
         if isinstance(type, PtrType):
             _check_array(title, type.element, argument)
             continue

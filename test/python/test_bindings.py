@@ -80,7 +80,7 @@ def test_an_error_carries_its_place(source):
 
 @pytest.mark.parametrize(
     ("source", "options", "error"),
-    [(3, {}, TypeError), ("", {"cann_version": "nine"}, ValueError), ("", {"vci_base": "no"}, ValueError)],
+    [(3, {}, TypeError), ("", {"cann_version": "nine"}, ValueError), ("", {"vci_base": 3}, ValueError)],
 )
 def test_bad_compile_options(source, options, error):
     with pytest.raises(error):

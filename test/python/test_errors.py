@@ -46,6 +46,8 @@ def make(load):
         ("for i in range(0, n, 0):  # here\n    pass", "step of range must not be zero"),
         ("for i in n:  # here\n    pass", "did you mean range"),
         ("items = []\nfor i in range(n):  # here\n    items.append(i)", "changes its length"),
+        ("pto.print(f'n is {n}')  # here", "write pto.print"),
+        ("assert n < 3, f'n is {n}'  # here", "write pto.assert_"),
         ("items = set()\nif n:  # here\n    items.add(1)", "the set in 'items' changes"),
         ("items = bytearray(1)\nwhile n:  # here\n    items[0] = 1", "the bytearray in 'items' changes"),
         ("import numpy\nitems = [numpy.zeros(2)]\nif n:  # here\n    items[0][1] = 1", "the ndarray in 'items'"),
@@ -138,6 +140,16 @@ def test_a_bad_declaration_fails_in_compile_and_not_on_import(load, source, mess
 def test_arguments_must_fit_the_annotations(make, arguments, error, message):
     with pytest.raises(error, match=re.escape(message)):
         make("pass  # here")[0].simulate(*arguments)
+
+
+@pytest.mark.parametrize(("type", "argument"), [(pto.ptr(pto.f32, "ub"), np.zeros(8, np.float32)), (pto.f32x2, 1.0)])
+def test_some_parameters_cannot_come_from_the_host(type, argument):
+    @pto.jit
+    def kernel(x: type):
+        pass
+
+    with pytest.raises(TypeError, match=r"'x' of kernel is .* the host can pass only"):
+        kernel.simulate(argument)
 
 
 def test_what_is_not_offered_says_so(make):

@@ -16,6 +16,7 @@ from ptodsl._ir.promotion import default_type
 from ptodsl._ir.trace import Block, TraceError, current_trace
 from ptodsl._ir.types import DType, Type, i1, index
 from ptodsl._ir.values import Operand, Unavailable, Value, adapt, binary, block_argument, emit, truth
+from ptodsl._surface import debug
 
 __all__ = [
     "and_", "assert_", "builtin", "chain", "choose", "declared", "for_", "if_", "not_", "or_", "scope", "truth",
@@ -102,7 +103,7 @@ def assert_(test: object, message: Thunk) -> None:
         _branch(condition, (_nothing, ops.trap))
     elif isinstance(condition, Value):
         text = message()
-        ops.assert_(condition, None if text is None else str(text).replace("%", "%%"))
+        debug.assert_(condition, None if text is None else str(text).replace("%", "%%"))
     elif not condition:
         text = message()
         raise AssertionError(*() if text is None else (text,))

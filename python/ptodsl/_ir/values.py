@@ -31,6 +31,8 @@ _BINARY = {
 }
 # The numbers of arith's predicates, in the same order. As in Python, only `!=` holds for a NaN.
 _PREDICATES = {"==": (0, 0, 1), "!=": (1, 1, 13), "<": (2, 6, 4), "<=": (3, 7, 5), ">": (4, 8, 2), ">=": (5, 9, 3)}
+# How a device value starts when Python formats it.
+VALUE_IN_TEXT = "<device value of type "
 
 
 def _operator(symbol: str, *, reflected: bool = False) -> Callable[[Value, Operand], Value]:
@@ -56,7 +58,7 @@ class Value:
         self.number = number
 
     def __repr__(self) -> str:
-        return f"<device value of type {self.type}>"
+        return f"{VALUE_IN_TEXT}{self.type}>"
 
     def __bool__(self) -> NoReturn:
         raise TraceError(

@@ -9,14 +9,20 @@ from ptodsl._generated import ops
 from ptodsl._ir.operation import static_int
 from ptodsl._ir.trace import TraceError
 from ptodsl._ir.types import i1, i64
-from ptodsl._ir.values import Operand, adapt, truth
+from ptodsl._ir.values import VALUE_IN_TEXT, Operand, adapt, truth
 from ptodsl._surface.scopes import region
 
 __all__ = ["assert_", "pmu", "print"]
 
 
+def _check_format(format: object, example: str) -> None:
+    if isinstance(format, str) and VALUE_IN_TEXT in format:
+        raise TraceError(f"Python formats text while tracing, when a device value has no number yet; write {example}")
+
+
 def print(format: str, *values: Operand) -> None:
     """Prints scalars when the kernel runs, as C's printf does. Python's own `print` runs while tracing."""
+    _check_format(format, 'pto.print("%d", x)')
     ops.print(format, values)
 
 
@@ -24,6 +30,7 @@ def assert_(condition: Operand, format: str | None = None, *values: Operand) -> 
     """Unless the condition holds, prints the line and the message, and stops the kernel."""
     if values and format is None:
         raise TraceError("pto.assert_ needs a format for its values")
+    _check_format(format, 'pto.assert_(condition, "%d", x)')
     ops.assert_(i1(truth(condition)), format, values)
 
 

@@ -62,6 +62,10 @@ def many_kernels(kernels: int) -> str:
     return "".join(kernel(chain(0) + chain(1), f"kernel{index}") for index in range(kernels))
 
 
+def many_loops(loops: int) -> str:
+    return kernel("".join(f"\nscf.for %i = %c0 to %trips step %c1 {{ {chain(index)} }}" for index in range(loops)))
+
+
 def loop_nest(depth: int) -> str:
     loops = (f"\nscf.for %i{level} = %c0 to %trips step %c1 {{ {chain(level)}" for level in range(depth))
     return kernel("".join(loops) + "}" * depth)
@@ -98,6 +102,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "VMI ops of 256 lanes": (lambda ops: logical_scope(ops, 256), 50_000),
     "VMI ops of 4,096 lanes": (lambda ops: logical_scope(ops, 4096), 3000),
     "kernels in a module": (many_kernels, 1000),
+    "loops in one scope": (many_loops, 5000),
     "loops in a nest": (loop_nest, 500),
 }
 

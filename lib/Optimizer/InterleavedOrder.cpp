@@ -12,6 +12,8 @@ namespace {
 
 /// How far an op may move up, and how many are considered for each place.
 constexpr unsigned schedulingWindow = 768, mostCandidates = 48;
+/// The unit issues out of order, so an instruction that is this close to ready holds up no other.
+constexpr int toleratedWait = 2 * ticksPerCycle;
 
 /// A node's rank is its place in the base order.
 class ListScheduler {
@@ -80,7 +82,7 @@ private:
 
   unsigned takeBest() {
     auto priorityOf = [&](unsigned rank) {
-      return std::pair(startOf(rank) / ticksPerCycle,
+      return std::pair(std::max(startOf(rank), now + toleratedWait) / ticksPerCycle,
                        -nodeAt(rank).height + stagger * static_cast<int>(rank));
     };
     // The first is the frontier, which always fits.

@@ -6,7 +6,7 @@
 namespace pto::opt {
 
 /// The most ops that we let a body grow to, unless the source asks for more.
-constexpr uint64_t largestChosenBody = 256;
+constexpr uint64_t largestChosenBody = 512;
 
 /// How often the body runs, if the bounds and the step are constants.
 std::optional<uint64_t> tripCountOf(mlir::scf::ForOp loop);

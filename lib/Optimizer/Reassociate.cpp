@@ -1,8 +1,8 @@
-#include "pto/Optimizer/Passes.h"
+#include "Reassociate.h"
 
-#include "KnownLanes.h"
 #include "Scopes.h"
 #include "pto/Dialect/ArithmeticOps.h"
+#include "pto/Optimizer/Passes.h"
 
 namespace pto {
 #define GEN_PASS_DEF_REASSOCIATE
@@ -13,25 +13,25 @@ using namespace mlir;
 using namespace pto;
 using namespace pto::opt;
 
+bool pto::opt::isAssociative(Operation *op, KnownLanes &known) {
+  bool isExact = isa<VmaxOp, VminOp, VandOp, VorOp, VxorOp>(op) ||
+                 (isa<VaddOp, VmulOp>(op) && VectorBuilder::laneOf(op->getResult(0)).isInteger());
+  return isExact && known.isAllTrue(op->getOperand(2));
+}
+
 namespace {
 
 /// Operands keep their order, so even the choice between two NaNs stays the same.
 class Reassociator {
 public:
   void visit(Operation *op) {
-    if (isAssociative(op))
+    if (isAssociative(op, known))
       rebalance(op, 0);
     else
       noteArrival(op);
   }
 
 private:
-  bool isAssociative(Operation *op) {
-    bool isExact = isa<VmaxOp, VminOp, VandOp, VorOp, VxorOp>(op) ||
-                   (isa<VaddOp, VmulOp>(op) && VectorBuilder::laneOf(op->getResult(0)).isInteger());
-    return isExact && known.isAllTrue(op->getOperand(2));
-  }
-
   /// How many instructions deep a value is. One that a loop carries counts as late, to keep its cycle short.
   unsigned arrivalOf(Value value) {
     constexpr unsigned late = 64;
@@ -54,7 +54,7 @@ private:
     for (unsigned side = 0; side < 2 && depth < deepest; ++side) {
       Operation *inner = op->getOperand(side).getDefiningOp();
       if (!inner || inner->getName() != op->getName() || inner->getBlock() != op->getBlock() ||
-          !inner->hasOneUse() || !isAssociative(inner))
+          !inner->hasOneUse() || !isAssociative(inner, known))
         continue;
       Value late = inner->getOperand(side), a = inner->getOperand(1 - side), b = op->getOperand(1 - side);
       if (arrivalOf(late) <= std::max(arrivalOf(a), arrivalOf(b)))

@@ -26,7 +26,7 @@ std::vector<unsigned> baseOrder(const DependenceGraph &graph) {
     return std::pair(std::max(peak[Predicates], capacity[Predicates]), peak[Vectors]);
   };
   auto cost = costOf(written);
-  if (cost <= std::pair(capacity[Predicates], capacity[Vectors] / 2))
+  if (cost <= std::pair(capacity[Predicates], roomForReuse[Vectors]))
     return written;
   std::vector<unsigned> frugal = frugalOrder(graph);
   return costOf(frugal) < cost ? frugal : written;
@@ -49,10 +49,21 @@ void delayScalars(const DependenceGraph &graph, std::vector<unsigned> &order) {
              [&](unsigned a, unsigned b) { return std::pair(places[a], a) < std::pair(places[b], b); });
 }
 
+/// The queue holds several iterations of a short loop at once, and there the order of one matters less than
+/// our guess at it errs.
+bool isOverlappedAnyway(const DependenceGraph &graph) {
+  constexpr int fewInstructions = vector_unit::issueQueueEntries / 5;
+  return llvm::count_if(graph.nodes, [](const Node &node) { return node.isInstruction; }) <=
+             fewInstructions &&
+         !isa<VecScopeOp>(graph.nodes.front().op->getParentOp());
+}
+
 void scheduleRun(ArrayRef<Operation *> ops, Liveness &liveness, MemoryAnalysis &memory) {
   if (ops.size() < 3)
     return;
   DependenceGraph graph(ops, memory);
+  if (isOverlappedAnyway(graph))
+    return;
   graph.findRegisters(liveness);
   std::vector<unsigned> order = interleavedOrder(graph, baseOrder(graph));
   delayScalars(graph, order);

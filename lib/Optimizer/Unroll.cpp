@@ -1,6 +1,8 @@
 #include "pto/Optimizer/Passes.h"
 
+#include "Liveness.h"
 #include "Loops.h"
+#include "Reassociate.h"
 #include "Scopes.h"
 #include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/SyncOps.h"
@@ -19,11 +21,33 @@ namespace {
 
 constexpr uint64_t largestRequestedBody = 8192, largestChosenFactor = 8;
 
+/// Whether each carried register only passes through associative ops, as a running maximum does.
+bool onlyAccumulates(scf::ForOp loop) {
+  KnownLanes known;
+  for (auto [carried, yielded] : llvm::zip_equal(loop.getRegionIterArgs(), loop.getYieldedValues())) {
+    if (!registerFileOf(carried))
+      continue;
+    for (Value value = carried; value != yielded; value = value.user_begin()->getResult(0))
+      if (!value.hasOneUse() || !isAssociative(*value.user_begin(), known) ||
+          value.user_begin()->getName() != carried.user_begin()->getName())
+        return false;
+    if (!yielded.hasOneUse())
+      return false;
+  }
+  return true;
+}
+
 /// The unit overlaps iterations by itself for as far as its queue reaches. Unrolling pays where one
-/// iteration's chain is so long that the queue fills with waiting instructions while ports are idle.
-uint64_t factorThatPays(IterationCost cost) {
+/// iteration's chain is so long that the queue fills with waiting instructions while ports are idle. It
+/// also pays where iterations wait for an accumulator that pto-reassociate can then update once for several.
+uint64_t factorThatPays(scf::ForOp loop, ArrayRef<Operation *> body) {
+  // Instructions do not flow through the queue evenly, so it holds things up before it is full on average.
+  constexpr int usableEntries = vector_unit::issueQueueEntries * 2 / 3;
+  IterationCost cost = IterationCost::of(loop, body);
+  if (cost.recurrence > cost.busiest && onlyAccumulates(loop))
+    return llvm::PowerOf2Ceil(llvm::divideCeil(cost.recurrence, cost.busiest));
   int fastest = std::max(cost.busiest, cost.recurrence);
-  if (cost.chain * cost.queued < fastest * static_cast<int>(vector_unit::issueQueueEntries))
+  if (cost.chain * cost.queued < fastest * usableEntries)
     return 1;
   return llvm::PowerOf2Ceil(llvm::divideCeil(cost.chain, fastest));
 }
@@ -45,8 +69,7 @@ uint64_t chooseFactor(scf::ForOp loop, ArrayRef<Operation *> body, std::optional
   uint64_t most = largestChosenBody / body.size();
   if (trips && *trips <= std::min(most, largestChosenFactor))
     return *trips;
-  return std::min(
-      {factorThatPays(IterationCost::of(loop, body)), llvm::bit_floor(most), largestChosenFactor});
+  return std::min({factorThatPays(loop, body), llvm::bit_floor(most), largestChosenFactor});
 }
 
 void unrollIfWanted(scf::ForOp loop) {

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "KnownLanes.h"
+
+namespace pto::opt {
+
+/// Whether a chain of ops like `op` gives the same bits however it is bracketed.
+bool isAssociative(mlir::Operation *op, KnownLanes &known);
+
+} // namespace pto::opt

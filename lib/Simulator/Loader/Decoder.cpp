@@ -180,6 +180,16 @@ void FunctionDecoder::findScopes() {
   }
 }
 
+/// A phi has no line of its own, so it takes that of what follows.
+static const llvm::DILocation *sourceLineOf(const llvm::Instruction &instruction) {
+  if (!instruction.getFunction()->getSubprogram())
+    return instruction.getDebugLoc();
+  for (const llvm::Instruction *next = &instruction; next; next = next->getNextNode())
+    if (const llvm::DILocation *location = next->getDebugLoc(); location && location->getLine())
+      return location;
+  return nullptr;
+}
+
 void FunctionDecoder::beginSite(const llvm::Instruction &instruction, unsigned line) {
   const BlockInfo &block = blocks[instruction.getParent()];
   site = &code.sites.emplace_back(Site{.id = static_cast<uint32_t>(code.sites.size()),
@@ -189,7 +199,7 @@ void FunctionDecoder::beginSite(const llvm::Instruction &instruction, unsigned l
                                        .scope = block.scope,
                                        .pipe = block.scope ? Pipe::V : Pipe::S,
                                        .isDebug = isDebugAccess(instruction)});
-  if (const llvm::DILocation *location = instruction.getDebugLoc(); location && location->getLine()) {
+  if (const llvm::DILocation *location = sourceLineOf(instruction); location && location->getLine()) {
     site->file = parent.intern(location->getFilename());
     site->line = location->getLine();
     site->column = location->getColumn();

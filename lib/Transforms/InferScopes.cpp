@@ -1,5 +1,6 @@
 #include "pto/Transforms/Passes.h"
 
+#include "Debug/Print.h"
 #include "Regions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -33,6 +34,8 @@ bool accessesScalarIn(Space space, Operation *op) {
 }
 
 bool isFence(Operation *op) {
+  if (auto dump = dyn_cast<DumpOp>(op); dump && isTooLongToStage(dump))
+    return true;
   if (auto instruction = dyn_cast<Instruction>(op))
     return instruction.getInfo().placement == Placement::OutsideScope || accessesScalarIn(Space::GM, op);
   return isa<func::CallOp>(op);

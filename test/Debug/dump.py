@@ -70,6 +70,19 @@ for count in (-1, 1 << 40, 9000):
     done = run(with_ub("f32", 32, body, ", %n: index"), values, count)
     assert done.stdout == "" and "dropped: 2;" in done.stderr, done
 
+# A dump that no scope has room for ends the scope, whether that was written or inferred.
+rows = sample("si32", 1024)
+double = """%row = pto.vlds %ub[#0] : !ub -> !row
+%all = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>
+%sum = pto.vadd %row, %row, %all : !row, !row, !pto.mask<b32> -> !row
+pto.vsts %sum, %ub[#0], %all : !row, !ub, !pto.mask<b32>
+pto.dump %ub, #COUNT : !ub
+pto.vdump %all : !pto.mask<b32>""".replace("!row", "!pto.vreg<64xsi32>")
+for count in (400, 507, 1024):
+    for body in (double, f"pto.vecscope {{ {double} }}"):
+        done = run(with_ub("si32", rows.nbytes, WAIT + body.replace("COUNT", str(count))), rows)
+        expect(done.stdout, np.concatenate([2 * rows[:64], rows[64:count]]), np.ones(64, int))
+
 # Registers and masks.
 for elements in (["f32", "f16", "bf16", "f8E5M2", "si8"], ["ui8", "si16", "ui16", "si32", "ui32", "si64"]):
     scope, arrays = Scope(), [sample(element) for element in elements]

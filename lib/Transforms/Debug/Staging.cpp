@@ -2,6 +2,7 @@
 // and the values, and scalar code after the scope makes the records.
 #include "../VectorBuilder.h"
 #include "Print.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "pto/Dialect/LoadStoreOps.h"
 #include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/StructureOps.h"
@@ -212,6 +213,12 @@ private:
 };
 
 } // namespace
+
+bool pto::isTooLongToStage(DumpOp op) {
+  constexpr uint64_t room = stagingAddress + stagingBytes - (firstEntry + entryHeadBytes + dumpHeadBytes);
+  uint64_t count = getConstantIntValue(op.getCount()).value_or(0);
+  return count > room / (elementBits(op.getSource().getType().getElementType()) / 8);
+}
 
 LogicalResult pto::expandStagedPrints(VecScopeOp scope, ArrayRef<Operation *> ops, RingWriter &writer) {
   ScopeStaging staging(ops, writer);

@@ -23,7 +23,7 @@ std::string nameOfCore(bool isCube, uint64_t block, uint64_t subBlock) {
 }
 
 Blocks Blocks::create(Bytes zeros, Grid grid, uint64_t magic) {
-  Blocks blocks(zeros, magic, zeros.size() / grid.slots(), grid.blocks);
+  Blocks blocks(zeros, magic, zeros.size() / grid.slots(), grid);
   for (uint64_t slot = 0; slot < grid.slots(); ++slot) {
     write(blocks[slot], head::blockBytes, blocks.blockBytes);
     write(blocks[slot], head::coreId, slot);
@@ -33,23 +33,42 @@ Blocks Blocks::create(Bytes zeros, Grid grid, uint64_t magic) {
   return blocks;
 }
 
-bool Blocks::hasMagic(llvm::ArrayRef<std::byte> bytes, uint64_t magic) {
-  return bytes.size() >= head::magic.offset + head::magic.bytes && read(bytes, head::magic) == magic;
+/// The offset of a head whose length leads back to the buffer's start.
+static std::optional<uint64_t> findSecondHead(Bytes bytes, uint64_t magic, uint64_t leastBlockBytes) {
+  for (uint64_t slots = bytes.size() / leastBlockBytes; slots > 1; --slots) {
+    uint64_t offset = bytes.size() / slots;
+    Bytes second = bytes.drop_front(offset);
+    if (bytes.size() % slots == 0 && read(second, head::magic) == magic &&
+        read(second, head::blockBytes) == offset)
+      return offset;
+  }
+  return std::nullopt;
+}
+
+static std::optional<Grid> findGrid(Bytes bytes, uint64_t blockBytes) {
+  for (uint64_t offset = 0; offset < bytes.size(); offset += blockBytes)
+    // A cube-only or vector-only launch has one vector slot for each block, and a mixed one has two.
+    for (uint64_t vectors : {1, 2})
+      if (Grid grid{read(bytes.drop_front(offset), head::blockCount), vectors};
+          grid.slots() == bytes.size() / blockBytes)
+        return grid;
+  return std::nullopt;
 }
 
 llvm::Expected<Blocks> Blocks::open(Bytes bytes, uint64_t magic, uint64_t leastBlockBytes) {
-  Blocks whole(bytes, magic, bytes.size(), 0);
+  Blocks whole(bytes, magic, bytes.size(), std::nullopt);
   if (bytes.size() < leastBlockBytes)
     return whole.corrupt(0, "", head::blockBytes, bytes.size(),
                          "a block takes at least " + llvm::Twine(leastBlockBytes) + " bytes");
-  uint64_t blockBytes = read(bytes, head::blockBytes);
-  if (hasMagic(bytes, magic) && blockBytes >= leastBlockBytes && bytes.size() % blockBytes == 0)
-    return Blocks(bytes, magic, blockBytes, read(bytes, head::blockCount));
-  if (!hasMagic(bytes, magic))
+  std::optional<uint64_t> second = findSecondHead(bytes, magic, leastBlockBytes);
+  if (!second && read(bytes, head::magic) != magic)
     return whole.check(0);
-  return whole.corrupt(0, "", head::blockBytes, blockBytes,
-                       llvm::formatv("it must be at least {0}, and divide the buffer's {1} bytes",
-                                     leastBlockBytes, bytes.size()));
+  uint64_t blockBytes = second.value_or(read(bytes, head::blockBytes));
+  if (blockBytes < leastBlockBytes || bytes.size() % blockBytes)
+    return whole.corrupt(0, "", head::blockBytes, blockBytes,
+                         llvm::formatv("it must be at least {0}, and divide the buffer's {1} bytes",
+                                       leastBlockBytes, bytes.size()));
+  return Blocks(bytes, magic, blockBytes, findGrid(bytes, blockBytes));
 }
 
 llvm::Error Blocks::check(uint64_t slot) const {
@@ -61,17 +80,13 @@ llvm::Error Blocks::check(uint64_t slot) const {
 }
 
 std::string Blocks::nameOf(uint64_t slot) const {
-  // A cube-only or vector-only launch has one vector slot for each block, and a mixed one has two.
-  for (uint64_t vectors : {1, 2}) {
-    Grid grid{blockCount, vectors};
-    if (!blockCount || grid.slots() != slots())
-      continue;
-    uint64_t firstVector = grid.slotOf(/*isCube=*/false, 0, 0);
-    return slot < firstVector
-               ? nameOfCore(/*isCube=*/true, slot, 0)
-               : nameOfCore(/*isCube=*/false, (slot - firstVector) / vectors, (slot - firstVector) % vectors);
-  }
-  return "slot " + std::to_string(slot);
+  if (!grid)
+    return "slot " + std::to_string(slot);
+  uint64_t firstVector = grid->slotOf(/*isCube=*/false, 0, 0);
+  if (slot < firstVector)
+    return nameOfCore(/*isCube=*/true, slot, 0);
+  uint64_t vector = slot - firstVector;
+  return nameOfCore(/*isCube=*/false, vector / grid->vectorsPerBlock, vector % grid->vectorsPerBlock);
 }
 
 llvm::Error Blocks::corrupt(uint64_t slot, const llvm::Twine &structure, Field field, uint64_t value,

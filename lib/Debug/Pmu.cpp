@@ -6,6 +6,11 @@ namespace pto::debug {
 
 llvm::Expected<Blocks> openPmuBuffer(Bytes bytes) { return Blocks::open(bytes, pmu::magic, pmu::headBytes); }
 
+bool isPmuBuffer(Bytes bytes) {
+  return bytes.size() >= pmu::headBytes &&
+         (read(bytes, head::magic) == pmu::magic || !llvm::errorToBool(openPmuBuffer(bytes).takeError()));
+}
+
 static PmuRecord readPmuRecord(Bytes line, uint64_t slot) {
   auto word = [&](Field field) { return static_cast<uint32_t>(read(line, field)); };
   PmuRecord record{static_cast<uint32_t>(slot), read(line, pmu::record::taskId),
@@ -16,22 +21,19 @@ static PmuRecord readPmuRecord(Bytes line, uint64_t slot) {
   return record;
 }
 
-llvm::Expected<PmuRecords> readPmuRecords(const Blocks &blocks) {
-  PmuRecords all;
-  for (uint64_t slot = 0; slot < blocks.slots(); ++slot) {
-    if (llvm::Error error = blocks.check(slot))
-      return error;
-    Bytes lines = blocks[slot].drop_front(pmu::headBytes);
-    uint64_t regions = read(blocks[slot], pmu::regionCount),
-             stored = std::min<uint64_t>(regions, lines.size() / pmu::record::bytes);
-    all.dropped += regions - stored;
-    for (uint64_t index = 0; index < stored; ++index) {
-      PmuRecord record = readPmuRecord(lines.drop_front(index * pmu::record::bytes), slot);
-      if (record.coreType > pmu::record::vectorCore)
-        return blocks.corrupt(slot, "record " + llvm::Twine(index), pmu::record::coreType, record.coreType,
-                              "should be 0 or 1");
-      all.records.push_back(record);
-    }
+llvm::Expected<PmuRecords> readPmuRecords(const Blocks &blocks, uint64_t slot) {
+  if (llvm::Error error = blocks.check(slot))
+    return error;
+  Bytes lines = blocks[slot].drop_front(pmu::headBytes);
+  uint64_t regions = read(blocks[slot], pmu::regionCount),
+           stored = std::min<uint64_t>(regions, lines.size() / pmu::record::bytes);
+  PmuRecords all{.dropped = regions - stored};
+  for (uint64_t index = 0; index < stored; ++index) {
+    PmuRecord record = readPmuRecord(lines.drop_front(index * pmu::record::bytes), slot);
+    if (record.coreType > pmu::record::vectorCore)
+      return blocks.corrupt(slot, "record " + llvm::Twine(index), pmu::record::coreType, record.coreType,
+                            "should be 0 or 1");
+    all.records.push_back(record);
   }
   return all;
 }

@@ -4,6 +4,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <map>
+
 namespace pto::debug {
 namespace {
 
@@ -162,6 +164,18 @@ private:
   Bytes block, ring, readInfo, writeInfo;
 };
 
+/// Where most heads put the buffer, so that a damaged one cannot shift the blame to the others. Of two that
+/// disagree, the rounder address is the one that an allocator gave.
+uint64_t inferAddress(const Blocks &blocks) {
+  std::map<uint64_t, uint64_t> votes;
+  for (uint64_t slot = 0; slot < blocks.slots(); ++slot) {
+    uint64_t end = read(blocks[slot], ringAddress) + read(blocks[slot], ringBytes) + position::bytes;
+    ++votes[end - blocks.offsetOf(slot + 1)];
+  }
+  auto weight = [](auto vote) { return std::pair(vote.second, llvm::countr_zero(vote.first)); };
+  return llvm::max_element(votes, [&](auto a, auto b) { return weight(a) < weight(b); })->first;
+}
+
 } // namespace
 
 PrintBuffer PrintBuffer::create(Bytes zeros, uint64_t address, Grid grid) {
@@ -182,9 +196,7 @@ llvm::Expected<PrintBuffer> PrintBuffer::open(Bytes bytes, std::optional<uint64_
   llvm::Expected<Blocks> blocks = Blocks::open(bytes, magic, firstRingOffset + position::bytes);
   if (!blocks)
     return blocks.takeError();
-  Bytes first = (*blocks)[0];
-  uint64_t firstEnd = read(first, ringAddress) + read(first, ringBytes) + position::bytes;
-  return PrintBuffer(*blocks, address.value_or(firstEnd - first.size()));
+  return PrintBuffer(*blocks, address ? *address : inferAddress(*blocks));
 }
 
 llvm::Error PrintBuffer::drain(uint64_t slot, llvm::function_ref<void(const PrintRecord &)> consume) const {

@@ -1,6 +1,7 @@
 # RUN: %python %s
 """pto-sim --decode reads buffers that Python wrote, and names the core and the field of each corruption."""
 
+import re
 import struct
 import subprocess
 import tempfile
@@ -104,6 +105,23 @@ for at, code, values, field in [
         assert done.returncode == 1 and done.stdout.startswith(others), (field, done)
         assert f": error: block 0, vector core 1: {field} is {value}, but " in done.stderr, (field, value, done.stderr)
 
+# Nor does a corrupt first head, though the others are found by its length and its address.
+second = others.split("\n", 2)[2]
+for intact, shown in [(good, second + last), (printring.join(rings[:2], ADDRESS, 1), second)]:
+    for at, code, values, field in [
+        (0, "I", [0, 77, 308, len(intact)], "block length"),
+        (12, "I", [0, 504, 2**32 - 1], "ringBufLen|type of the write info"),
+        (16, "H", [0, 0xAE87], "magic"),
+        (24, "Q", [0, ADDRESS + 72, ADDRESS + 616 + 80], "ringBufAddr"),
+        (0, "56s", [bytes(56), 56 * b"\xff"], "magic"),
+    ]:
+        for value in values:
+            corrupt = bytearray(intact)
+            struct.pack_into("<" + code, corrupt, at, value)
+            done = decode(corrupt)
+            assert (done.returncode, done.stdout) == (1, shown), (field, value, done)
+            assert re.fullmatch(rf"\S+ error: block 0, cube core: ({field}) is .*\n", done.stderr), (value, done.stderr)
+
 for buffer, field in [(b"", "block length"), (good[:-1], "block length"), (bytes(1024), "magic")]:
     done = decode(buffer)
     assert done.returncode == 1 and f"slot 0: {field} is" in done.stderr, done
@@ -122,3 +140,14 @@ assert decode(saved).stdout.encode() == run_saving("pmu", source, flags=flags)[1
 saved[-64 + 12] = 7
 done = decode(saved)
 assert done.returncode == 1 and "block 0, vector core 0: core type of record 1 is 7" in done.stderr, done
+
+# A corrupt PMU block costs only its own rows.
+saved = bytearray(run_saving("save-pmu-buffer", on_both_cores("pto.pmu {}"), flags=flags)[1])
+header, _, *rows = decode(saved).stdout.splitlines()
+saved[:20] = bytes(20)
+done = decode(saved)
+assert (done.returncode, done.stdout.splitlines()) == (1, [header, *rows]) and len(rows) == 2, done
+assert "block 0, cube core: magic is 0, but should be 19792" in done.stderr, done.stderr
+
+done = decode(good, "--pmu=-")
+assert (done.returncode, done.stdout) == (1, "") and "--pmu needs a PMU buffer" in done.stderr, done

@@ -31,9 +31,10 @@ for op, space in [('pto.print "a"', "print"), ("pto.pmu {}", "pmu")]:
 
     # The host survives a damaged head, with or without the checks, and says whose it is.
     for flags, findings in [([], ["debug-buffer"]), (["--no-check"], [])]:
-        source = damage(op, space, 1024 + 16, WRITES[1])
-        done = run(source, flags=[*SIZES, *flags], findings=[*findings, "corrupt-buffer"])
-        assert "block 0, vector core 0: magic is 77" in done.stderr, done.stderr
+        for offset, owner in [(16, "cube core"), (1024 + 16, "vector core 0")]:
+            source = damage(op, space, offset, WRITES[1])
+            done = run(source, flags=[*SIZES, *flags], findings=[*findings, "corrupt-buffer"])
+            assert f"block 0, {owner}: magic is 77" in done.stderr, done.stderr
 
 # The 2 KiB from 248 KiB on are the kernel's own, unless a vector scope prints.
 START = 248 << 10

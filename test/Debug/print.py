@@ -113,6 +113,31 @@ for trips in (0, 1000):
     gaps.append(end - start)
 assert gaps[1] - gaps[0] >= 1000, gaps
 
+# The counter keeps an even pace in a short loop that does some work.
+body = "scf.for %i = #0 to #200 step #1 { %now = pto.get_sys_cnt pto.st_dev %now, %gm[%i] : !pto.ptr<i64, gm>, i64 }"
+ticks = np.zeros(200, np.int64)
+run(kernel(body, "%gm: !pto.ptr<i64, gm>"), ticks)
+assert len(set(np.diff(ticks))) == 1 and ticks[1] > ticks[0], ticks
+
+# A wait with a limit of a second sees the flag of a core that runs later, and ends soon if there is none.
+body = r"""%block = pto.get_block_idx %waits = arith.cmpi eq, %block, #0:i64 : i64
+scf.if %waits {
+  %start = pto.get_sys_cnt %end = arith.addi %start, #1000000000:i64 : i64
+  %seen = scf.while () : () -> i32 {
+    %flag = pto.ld_dev %gm[#0] : !pto.ptr<i32, gm> -> i32
+    %now = pto.get_sys_cnt
+    %early = arith.cmpi ult, %now, %end : i64
+    %unset = arith.cmpi eq, %flag, #0:i32 : i32
+    %again = arith.andi %early, %unset : i1
+    scf.condition(%again) %flag : i32
+  } do { ^bb0(%flag: i32): scf.yield }
+  pto.print "%d", %seen : i32
+} else { pto.st_dev #1:i32, %gm[#0] : !pto.ptr<i32, gm>, i32 }"""
+for blocks, seen in [(2, "1"), (1, "0")]:
+    for flags in ([], ["--seed=1"], ["--no-check"]):
+        source, flags = kernel(body, "%gm: !pto.ptr<i32, gm>"), ["--max-steps=100000", *flags]
+        assert run(source, np.zeros(1, np.int32), blocks=blocks, flags=flags).stdout == seen, (blocks, flags)
+
 # Code outside the sections runs on all three cores. A callee prints in its caller's scope, on both vector cores.
 body = r"""pto.print "all\n"
 pto.section.vector {

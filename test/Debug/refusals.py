@@ -48,8 +48,9 @@ for flag, problem in [
     ("--print-block=100", "a multiple of 64 from 256 on, not 100"),
     ("--pmu-records=4000000000", "more than 4 GiB"),
     ("--save-pmu-buffer=unused", "the launch had no such buffer"),
-    ("--pmu=no/such/folder/pmu.csv", "no/such/folder"),
+    *[(f"--{name}=no/such/folder/file", "no/such/folder") for name in ("pmu", "save-pmu-buffer", "save-print-buffer")],
 ]:
-    source = kernel('pto.print ""')
+    source = kernel('pto.print "ran"')
     done = subprocess.run(["pto-sim", "-", flag], input=source, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1 and problem in done.stderr, (flag, done)
+    assert not done.stdout or "unused" in flag, (flag, done)

@@ -75,6 +75,13 @@ DebugOptions readDebugFlags() {
           .keepBuffers = !printBufferPath.empty() || !pmuBufferPath.empty()};
 }
 
+llvm::Error checkDebugOutputFolders() {
+  for (const auto *path : {&printBufferPath, &pmuPath, &pmuBufferPath})
+    if (llvm::Error error = checkOutputFolder(*path))
+      return error;
+  return llvm::Error::success();
+}
+
 llvm::Error writeDebugOutput(const DebugOutput &output) {
   warnOfDropped(output);
   if (llvm::Error error = saveRawBuffer(printBufferPath, output.printBuffer))
@@ -97,16 +104,17 @@ int decodeFile(llvm::StringRef path) {
   if (!file)
     return fail(llvm::errorCodeToError(file.getError()));
   debug::Bytes bytes(reinterpret_cast<std::byte *>((*file)->getBufferStart()), (*file)->getBufferSize());
+  bool isPmu = debug::isPmuBuffer(bytes);
+  if (!isPmu && !pmuPath.empty())
+    return fail(llvm::createStringError("--pmu needs a PMU buffer, and this is none"));
   DebugOutput output;
-  llvm::Error error = decodeDebugBuffer(bytes, valueIfGiven(decodeAddress), output);
+  llvm::Error errors = decodeDebugBuffer(bytes, valueIfGiven(decodeAddress), output);
   llvm::outs() << output.printed;
+  if (isPmu && (!errors || !output.pmu.empty()))
+    errors = llvm::joinErrors(std::move(errors),
+                              savePmuCsv(pmuPath.empty() ? llvm::StringRef("-") : pmuPath, output));
   warnOfDropped(output);
-  if (error)
-    return fail(std::move(error));
-  if (debug::Blocks::hasMagic(bytes, debug::pmu::magic))
-    if (llvm::Error unsaved = savePmuCsv(pmuPath.empty() ? llvm::StringRef("-") : pmuPath, output))
-      return fail(std::move(unsaved));
-  return 0;
+  return errors ? fail(std::move(errors)) : 0;
 }
 
 } // namespace pto::sim

@@ -155,6 +155,7 @@ int main(int argc, char **argv) {
     orExit(buffers.planComparison(text));
   for (const auto *path : {&statisticsPath, &tracePath})
     orExit(pto::checkOutputFolder(*path));
+  orExit(checkDebugOutputFolders());
 
   RunResult result = runWithProgress(*program, std::move(options));
   for (const Finding &finding : result.findings)

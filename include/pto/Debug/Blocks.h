@@ -30,9 +30,8 @@ class Blocks {
 public:
   /// Writes the heads into `zeros`, which is shared out equally among the grid's slots.
   static Blocks create(Bytes zeros, Grid grid, uint64_t magic);
-  /// Takes the size of a block from the first head.
+  /// Takes the size of a block from the second head, or else the first, since any one may be damaged.
   static llvm::Expected<Blocks> open(Bytes bytes, uint64_t magic, uint64_t leastBlockBytes);
-  static bool hasMagic(llvm::ArrayRef<std::byte> bytes, uint64_t magic);
 
   uint64_t slots() const { return bytes.size() / blockBytes; }
   uint64_t offsetOf(uint64_t slot) const { return addressOfSlot<uint64_t>(0, slot, blockBytes); }
@@ -40,18 +39,19 @@ public:
 
   /// Fails unless the slot's head has the magic and the block length.
   llvm::Error check(uint64_t slot) const;
-  /// The core's name, or "slot 5" if the first head does not describe a launch.
+  /// The core's name, or "slot 5" if no head describes a launch of this size.
   std::string nameOf(uint64_t slot) const;
   /// "CORE: FIELD is VALUE, but PROBLEM". `structure` is the field's, unless that is the head.
   llvm::Error corrupt(uint64_t slot, const llvm::Twine &structure, Field field, uint64_t value,
                       const llvm::Twine &problem) const;
 
 private:
-  Blocks(Bytes bytes, uint64_t magic, uint64_t blockBytes, uint64_t blockCount)
-      : bytes(bytes), magic(magic), blockBytes(blockBytes), blockCount(blockCount) {}
+  Blocks(Bytes bytes, uint64_t magic, uint64_t blockBytes, std::optional<Grid> grid)
+      : bytes(bytes), magic(magic), blockBytes(blockBytes), grid(grid) {}
 
   Bytes bytes;
-  uint64_t magic, blockBytes, blockCount;
+  uint64_t magic, blockBytes;
+  std::optional<Grid> grid;
 };
 
 } // namespace pto::debug

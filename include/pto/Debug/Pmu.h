@@ -22,15 +22,17 @@ struct PmuRecord {
 };
 
 struct PmuRecords {
-  /// By core, and then in the order in which they ended.
+  /// In the order in which they ended.
   std::vector<PmuRecord> records;
   /// How many more there was no room for.
   uint64_t dropped = 0;
 };
 
+/// Also if its first head is damaged, or it is cut short.
+bool isPmuBuffer(Bytes bytes);
 llvm::Expected<Blocks> openPmuBuffer(Bytes bytes);
 /// An error names the core and the field.
-llvm::Expected<PmuRecords> readPmuRecords(const Blocks &blocks);
+llvm::Expected<PmuRecords> readPmuRecords(const Blocks &blocks, uint64_t slot);
 void writePmuCsv(llvm::raw_ostream &out, llvm::ArrayRef<PmuRecord> records);
 
 } // namespace pto::debug

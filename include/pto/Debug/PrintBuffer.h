@@ -34,7 +34,7 @@ public:
 
   /// Makes empty rings in `zeros`, which the cores see at `address`.
   static PrintBuffer create(Bytes zeros, uint64_t address, Grid grid);
-  /// Without the `address` that the cores saw, the first block's write info is taken to end that block.
+  /// Without the `address` that the cores saw, each block is taken to end with its write info.
   static llvm::Expected<PrintBuffer> open(Bytes bytes, std::optional<uint64_t> address);
 
   /// Passes on the slot's unread records and frees their room. An error names the core and the field.

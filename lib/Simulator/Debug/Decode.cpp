@@ -1,7 +1,6 @@
 // From print records to text, during a launch or from a saved buffer.
 #include "Debug/Decode.h"
 
-#include "pto/Simulator/Debug.h"
 #include "pto/Simulator/NumberText.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -57,16 +56,12 @@ std::string textOf(const debug::Timestamp &stamp, llvm::StringRef core) {
                        stamp.ticks - stamp.entryTicks);
 }
 
-llvm::Error decodePmuBuffer(debug::Bytes bytes, DebugOutput &output) {
-  llvm::Expected<debug::Blocks> blocks = debug::openPmuBuffer(bytes);
-  if (!blocks)
-    return blocks.takeError();
-  llvm::Expected<debug::PmuRecords> all = debug::readPmuRecords(*blocks);
-  if (!all)
-    return all.takeError();
-  llvm::append_range(output.pmu, all->records);
-  output.droppedPmuRecords += all->dropped;
-  return llvm::Error::success();
+/// One corrupt block does not hide what the other cores wrote.
+llvm::Error forEachSlot(const debug::Blocks &blocks, llvm::function_ref<llvm::Error(uint64_t)> decode) {
+  llvm::Error errors = llvm::Error::success();
+  for (uint64_t slot = 0; slot < blocks.slots(); ++slot)
+    errors = llvm::joinErrors(std::move(errors), decode(slot));
+  return errors;
 }
 
 } // namespace
@@ -78,21 +73,30 @@ llvm::Error drainAsText(const debug::PrintBuffer &buffer, uint64_t slot,
   });
 }
 
+llvm::Error collectPmuRecords(const debug::Blocks &blocks, DebugOutput &output) {
+  return forEachSlot(blocks, [&](uint64_t slot) {
+    llvm::Expected<debug::PmuRecords> own = debug::readPmuRecords(blocks, slot);
+    if (own) {
+      llvm::append_range(output.pmu, own->records);
+      output.droppedPmuRecords += own->dropped;
+    }
+    return own.takeError();
+  });
+}
+
 llvm::Error decodeDebugBuffer(debug::Bytes bytes, std::optional<uint64_t> address, DebugOutput &output) {
-  if (debug::Blocks::hasMagic(bytes, debug::pmu::magic))
-    return decodePmuBuffer(bytes, output);
+  if (debug::isPmuBuffer(bytes)) {
+    llvm::Expected<debug::Blocks> blocks = debug::openPmuBuffer(bytes);
+    return blocks ? collectPmuRecords(*blocks, output) : blocks.takeError();
+  }
   llvm::Expected<debug::PrintBuffer> buffer = debug::PrintBuffer::open(bytes, address);
   if (!buffer)
     return buffer.takeError();
-  // One corrupt ring does not hide what the other cores printed.
-  llvm::Error errors = llvm::Error::success();
-  for (uint64_t slot = 0; slot < buffer->blocks.slots(); ++slot) {
-    if (llvm::Error error = drainAsText(*buffer, slot, [&](llvm::StringRef text) { output.printed += text; }))
-      errors = llvm::joinErrors(std::move(errors), std::move(error));
-    else
-      output.droppedPrints += buffer->dropped(slot);
-  }
-  return errors;
+  return forEachSlot(buffer->blocks, [&](uint64_t slot) {
+    llvm::Error error = drainAsText(*buffer, slot, [&](llvm::StringRef text) { output.printed += text; });
+    output.droppedPrints += error ? 0 : buffer->dropped(slot);
+    return error;
+  });
 }
 
 } // namespace pto::sim

@@ -200,24 +200,32 @@ void DebugHost::noteCacheFlush(const Call &call) {
 }
 
 uint64_t DebugHost::readClock(const Call &call) {
-  constexpr uint64_t longestIdleLoop = 8, longestLeap = 1 << 22;
-  Slot &slot = slots[slotOf(call.core())];
-  uint64_t cycle = call.core().timer->timeOf(Pipe::S), elapsed = cycle - std::exchange(slot.lastCycle, cycle);
-  bool isIdle = std::exchange(slot.lastClockRead, &call.site()) == &call.site() && elapsed <= longestIdleLoop;
-  slot.idleTicks = isIdle ? std::min(2 * slot.idleTicks + 1, longestLeap) : 0;
-  slot.skippedTicks += slot.idleTicks;
+  constexpr uint64_t longestIdleLoop = 8, exactReads = 64, longestLeapBits = 22;
+  Core &core = call.core();
+  Slot &slot = slots[slotOf(core)];
+  ClockRead now{&call.site(), core.timer->timeOf(Pipe::S), core.changes};
+  ClockRead last = std::exchange(slot.lastClockRead, now);
+  bool isIdle =
+      now.site == last.site && now.changes == last.changes && now.cycle - last.cycle <= longestIdleLoop;
+  slot.idleReads = isIdle ? slot.idleReads + 1 : 0;
   if (isIdle && options.drain != Drain::AtEnd) {
-    launch.awaitTurn(call.core().cluster.block);
-    drain(slotOf(call.core()));
+    launch.awaitTurn(core.cluster.block);
+    drain(slotOf(core));
   }
-  return cycle + slot.skippedTicks;
+  if (slot.idleReads > exactReads) {
+    slot.skippedTicks += uint64_t{1} << std::min(slot.idleReads - exactReads, longestLeapBits);
+    // The time that it skips passes for the other cores too, one of which it may be waiting for.
+    call.yield();
+  }
+  return now.cycle + slot.skippedTicks;
 }
 
-void DebugHost::reportCorrupt(llvm::StringRef buffer, llvm::Error error) {
-  findings.push_back(
-      {.kind = "corrupt-buffer",
-       .message = "the " + buffer.str() + " buffer is corrupt: " + llvm::toString(std::move(error)),
-       .kernel = launch.kernel.name});
+void DebugHost::reportCorrupt(llvm::StringRef buffer, llvm::Error errors) {
+  llvm::handleAllErrors(std::move(errors), [&](const llvm::ErrorInfoBase &error) {
+    findings.push_back({.kind = "corrupt-buffer",
+                        .message = "the " + buffer.str() + " buffer is corrupt: " + error.message(),
+                        .kernel = launch.kernel.name});
+  });
 }
 
 void DebugHost::drain(uint64_t slot) {
@@ -245,8 +253,7 @@ void DebugHost::finish(RunResult &result) {
     output.droppedPrints += slots[slot].isCorrupt ? 0 : rings->dropped(slot);
   }
   if (pmuBlocks)
-    if (llvm::Error error = decodeDebugBuffer(pmuRegion.bytes(), pmuRegion.address, output))
-      reportCorrupt("PMU", std::move(error));
+    reportCorrupt("PMU", collectPmuRecords(*pmuBlocks, output));
   llvm::append_range(result.findings, findings);
   result.debug = std::move(output);
 }

@@ -46,10 +46,14 @@ private:
       return at.space == Space::GM && address && nearestBuffer(at.offset) == nearestBuffer(address);
     }
   };
+  struct ClockRead {
+    const Site *site = nullptr;
+    uint64_t cycle = 0, changes = 0;
+  };
   struct Slot {
     std::unique_ptr<Monitor> monitor;
-    const Site *lastClockRead = nullptr;
-    uint64_t lastCycle = 0, idleTicks = 0, skippedTicks = 0;
+    ClockRead lastClockRead;
+    uint64_t idleReads = 0, skippedTicks = 0;
     bool isCorrupt = false;
   };
 
@@ -60,7 +64,7 @@ private:
   uint64_t slotOf(const Core &core) const;
   Monitor &monitorOf(const Core &core);
   void drain(uint64_t slot);
-  void reportCorrupt(llvm::StringRef buffer, llvm::Error error);
+  void reportCorrupt(llvm::StringRef buffer, llvm::Error errors);
 
   Launch &launch;
   const DebugOptions &options;

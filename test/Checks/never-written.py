@@ -18,6 +18,11 @@ outcome(*half, scope(move(0, 256)), BARRIER, copy_out(256, 128))
 outcome(*half, scope(move(0, 256)), BARRIER, copy_in(384, 128), BARRIER, copy_out(256))
 outcome(*half, scope(move(0, 256)), BARRIER, copy_out(256, 132), at=["mte_ub_gm", "pto.vlds"], **FOUND)
 
+# Of two causes in one copy, the report has the one behind the byte that it names.
+outcome(
+    *half, scope(move(0, 256)), BARRIER, copy_out(256, 512), says=["byte 128 of"], at=["mte_ub_gm", "vlds"], **FOUND
+)
+
 
 def reduction(name, lanes):
     return scope(

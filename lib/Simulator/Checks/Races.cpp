@@ -138,7 +138,7 @@ void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const 
   if (access.is(Access::Writes))
     written |= covered;
   else if (uint32_t unwritten = covered & ~written)
-    checker.twin.noteUnwritten(site, firstOf(unwritten), firstOf(unwritten).offset == address.offset);
+    checker.twin.noteUnwritten(site, firstOf(unwritten), firstOf(unwritten).offset - address.offset);
 
   Cell &cell = history.cells()[start / blockBytes], before = cell;
   bool remembers = !mayOverread() || start <= address.offset, conflicts = false;

@@ -47,13 +47,11 @@ void Twin::beBorn() {
   }
 }
 
-void Twin::noteUnwritten(const Site &site, Address address, bool leads) {
+void Twin::noteUnwritten(const Site &site, Address address, size_t depth) {
   if (!covers || currentRead.site)
     return;
   beBorn();
-  anyRead = currentRead = {&site, address};
-  if (leads)
-    leadingRead = currentRead;
+  currentRead = {&site, address, depth == 0, logs[0].data.size() + depth};
 }
 
 void Twin::noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes,
@@ -106,7 +104,11 @@ void Twin::repeat(const Call &call) {
   if (!logs[0].ranges.empty() || !logs[1].ranges.empty())
     compareGlobalWrites(call);
   racingBlocks.clear();
-  currentRead = {};
+  if (currentRead.site) {
+    if (currentRead.leads)
+      leadingRead = currentRead;
+    anyRead = std::exchange(currentRead, {});
+  }
 }
 
 void Twin::compareGlobalWrites(const Call &call) {
@@ -115,14 +117,15 @@ void Twin::compareGlobalWrites(const Call &call) {
   size_t count = real.ranges.size(), bytes = real.data.size();
   if (twin.ranges.size() < count ||
       !std::ranges::equal(real.ranges, llvm::ArrayRef(twin.ranges).take_back(count))) {
-    blame(call, "decides where this writes to GM");
+    blame(call, "decides where this writes to GM", /*readsItself=*/false);
   } else if (const std::byte *other = twin.data.data() + twin.data.size() - bytes;
              bytes && std::memcmp(real.data.data(), other, bytes) != 0) {
     size_t position = std::mismatch(real.data.begin(), real.data.end(), other).first - real.data.begin();
+    bool readsItself = currentRead.site && position >= currentRead.position;
     auto range = real.ranges.begin();
     for (; position >= range->second; ++range)
       position -= range->second;
-    blame(call, "reaches " + call.describe({Space::GM, range->first + position}));
+    blame(call, "reaches " + call.describe({Space::GM, range->first + position}), readsItself);
   }
   for (WriteLog &log : logs) {
     log.ranges.clear();
@@ -133,27 +136,26 @@ void Twin::compareGlobalWrites(const Call &call) {
 void Twin::checkCondition(const Call &call) {
   Slot slot = call.instruction.args[0];
   if (std::memcmp(call.thread.frame + slot, call.thread.twinFrame + slot, sizeof(uint64_t)) != 0)
-    blame(call, "decides this branch");
+    blame(call, "decides this branch", /*readsItself=*/false);
 }
 
 /// The twin shows that some doubtful read mattered, but not which. Those that start at the doubtful byte come
 /// first.
-void Twin::blame(const Call &call, const llvm::Twine &effect) {
+void Twin::blame(const Call &call, const llvm::Twine &effect, bool readsItself) {
   Launch &launch = cluster.launch;
   bool someRaceLeads = llvm::any_of(races, [](const auto &race) { return race.second.leads; });
-  if (!currentRead.site && (someRaceLeads || (!races.empty() && !leadingRead.site))) {
+  if (!readsItself && (someRaceLeads || (!races.empty() && !leadingRead.site))) {
     for (const auto &[sites, race] : races)
       if (race.leads == someRaceLeads)
         launch.report(*race.core, *sites.first, race.text[0], race.text[1], sites.second, race.text[2]);
     return;
   }
-  const UnwrittenRead &read = currentRead.site ? currentRead : leadingRead.site ? leadingRead : anyRead;
-  std::string source = launch.describe(read.address);
-  if (currentRead.site)
-    call.report("never-written", source + " was never written, and " + effect);
-  else
-    launch.report(call.core(), call.site(), "never-written", "data from never-written memory " + effect,
-                  read.site, "this reads " + source + ", which was never written");
+  if (readsItself || !anyRead.site)
+    return call.report("never-written",
+                       launch.describe(currentRead.address) + " was never written, and " + effect);
+  const UnwrittenRead &read = leadingRead.site ? leadingRead : anyRead;
+  launch.report(call.core(), call.site(), "never-written", "data from never-written memory " + effect,
+                read.site, "this reads " + launch.describe(read.address) + ", which was never written");
 }
 
 } // namespace pto::sim

@@ -20,8 +20,9 @@ public:
   bool isRunning() const { return running; }
   Storage &memory(Space space, unsigned subBlock);
 
-  /// `leads` says that the access starts with the doubtful byte, so that it is no mere over-read.
-  void noteUnwritten(const Site &site, Address address, bool leads);
+  /// `depth` is how far into the access the doubtful byte lies. At 0 the access leads: it is no mere
+  /// over-read.
+  void noteUnwritten(const Site &site, Address address, size_t depth);
   /// `bytes` are those of the block at `address` that race.
   void noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes, bool leads);
 
@@ -39,7 +40,7 @@ public:
 private:
   void beBorn();
   void compareGlobalWrites(const Call &call);
-  void blame(const Call &call, const llvm::Twine &effect);
+  void blame(const Call &call, const llvm::Twine &effect, bool readsItself);
 
   Cluster &cluster;
   bool born = false, running = false;
@@ -49,8 +50,11 @@ private:
   struct UnwrittenRead {
     const Site *site = nullptr;
     Address address{};
+    bool leads = false;
+    /// Where the byte would lie among those that its instruction copies to GM.
+    size_t position = 0;
   };
-  /// The latest of each sort, and the first of the current instruction.
+  /// The latest of each sort among earlier instructions, and the first of the current one.
   UnwrittenRead leadingRead, anyRead, currentRead;
   struct Race {
     const Core *core;

@@ -54,8 +54,18 @@ RunResult Launch::run() {
     if (record.order.first <= stopFrom || !onHostThreads)
       ordered.push_back(&record);
   llvm::sort(ordered, [](const Record *a, const Record *b) { return a->order < b->order; });
-  for (Record *record : ordered)
-    result.findings.push_back(std::move(record->finding));
+  // Expansion, inlining and unrolling make many sites of one mistake in the source.
+  std::map<std::array<std::string, 3>, size_t> positions;
+  for (Record *record : ordered) {
+    Finding &finding = record->finding;
+    std::string other = finding.notes.empty() ? "" : finding.notes.front().location.str();
+    auto [position, isNew] =
+        positions.try_emplace({finding.kind, finding.location.str(), other}, result.findings.size());
+    if (isNew)
+      result.findings.push_back(std::move(finding));
+    else
+      result.findings[position->second].count += finding.count;
+  }
   result.statistics.steps = steps;
   for (const Site &site : code.sites)
     if (!site.intrinsic.empty() && blockCounts[site.basicBlock])
@@ -81,6 +91,8 @@ void Launch::runBlocks(unsigned residentBlocks) {
       reportDeadlock(clusters);
     bool stopped = isStopped(clusters.back()->block);
     llvm::erase_if(clusters, [&](const std::unique_ptr<Cluster> &cluster) {
+      if (!stopped && checks && cluster->finished())
+        reportSignalsLeftSet(*cluster);
       bool over = stopped || cluster->finished();
       if (over)
         retire(*cluster);

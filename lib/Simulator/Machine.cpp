@@ -117,8 +117,6 @@ std::string Core::name() const { return nameOfCore(cluster.block, kind, subBlock
 void Core::finish() {
   ++changes;
   cache->flushAll(/*atExit=*/true);
-  if (order)
-    reportSignalsLeftSet(*this);
 }
 
 bool Core::refuel(const Site &site) {

@@ -54,7 +54,7 @@ needs([copy_in()], [barrier("MTE2")], [copy_in(224)], "put a barrier on PIPE_MTE
 needs([copy_in(), BARRIER, copy_out()], [barrier("MTE3")], [copy_out(32, 4)], "barrier on PIPE_MTE3", ["%ub32"])
 outcome(copy_in(), copy_in(256))
 
-# Inside a scope a load may pass a store. The end of a scope is a fence.
+# Inside a scope a load may pass a store. The end of a scope is a fence. The optimiser would remove this load.
 y = needs(
     [*start, "pto.vecscope {", move(0, 512)],
     ['pto.mem_bar "VST_VLD"', 'pto.mem_bar "VV_ALL"', "} pto.vecscope {"],
@@ -62,6 +62,7 @@ y = needs(
     'put mem_bar "VST_VLD" between them',
     ["pto.vlds %ub512", "pto.vsts %b0_512"],
     wrong=['pto.mem_bar "VLD_VST"'],
+    flags=["-O0"],
 )
 check(y[:64], X + 2)
 
@@ -73,6 +74,9 @@ outcome(*tail, scope(move(0, 256, 33)), flag("V", "MTE3"), copy_out(256, 132), *
 # Buffer locks order the users of one number.
 check(outcome(locked("MTE2", copy_in()), locked("V", compute), locked("MTE3", copy_out(256)))[:64], X + 1)
 outcome(locked("MTE2", copy_in()), locked("V", compute, number=1), locked("MTE3", copy_out(256), number=1), **RACE)
+
+# A lock waits only for the releases that come before it in the program.
+outcome(locked("V", locked("MTE2", copy_in()), compute), *finish, **RACE)
 
 # Between blocks.
 meet = "pto.set_cross_block <PIPE_MTE3>, 0\npto.wait_cross_block <PIPE_S>, 0"

@@ -29,4 +29,4 @@ for seed in (0, 7):
 
 # Without the wait for vector core 1's weights, the cube core reads L1 too early.
 source = (examples / "attention.pto").read_text().replace("pto.wait_intra_block <PIPE_MTE1>, 17", "")
-assert "of block 0, vector core 1" in run(source, q, k, v, o, 64, findings=["race"]).stderr
+assert "of block 0, vector core 1" in run(source, q, k, v, o, 64, findings=["race", "flag-left-set"]).stderr

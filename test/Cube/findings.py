@@ -76,3 +76,19 @@ fails(kernel, "out-of-bounds", "128 bytes at fixpipe buffer address 0xfc0 do not
 kernel = CubeKernel(constants=False)
 kernel.op("mte_l1_l0a", kernel.stage("f16", np.ones(256, np.float16)), kernel.at("l0a", "f16", 32), 16, 16, 0, 0)
 assert "not aligned to 512 bytes" in kernel.run(findings=["misaligned"]).stderr
+
+
+def overlapping_fills(first, second, **options):
+    kernel = CubeKernel(constants=False)
+    steps = len(kernel.cube)
+    for offset, word in [(0, first), (32, second)]:
+        text = "raw_fill_l1 {}, {}, {}, {}, {}, {} {{fill_word_bits = 32 : i64}}"
+        kernel.op(text, kernel.at("l1", "i32"), offset, kernel.number(word, "i32"), 1, 2, 0)
+    kernel.cube[steps:] = [step.removesuffix("pto.barrier <PIPE_ALL>") for step in kernel.cube[steps:]]
+    kernel.run(**options)
+
+
+# Two fills of zero give the same result in either order.
+overlapping_fills(0, 0)
+overlapping_fills(0, 1, findings=["race"])
+overlapping_fills(1, 0, findings=["race"])

@@ -102,6 +102,14 @@ report = run(forgetful, data, failure="deadlock").stderr
 assert "signal 20 from vector core 1" in report and "signal 3 from the cube core" in report, report
 assert "vector core 0" not in report, report
 
+# A signal that nobody takes would be left for the next kernel.
+for cube, vector, name in [
+    ("pto.set_intra_block <PIPE_S>, 19", "", "intra-block signal 3 is still set"),
+    ("", "pto.set_intra_block <PIPE_S>, 4", "intra-block signal 4 is still set"),
+    ("pto.sync.set <PIPE_S>, 3", "", "cross-core signal 3 is still set"),
+]:
+    assert name in run(mixed(cube, vector), data, findings=["flag-left-set"]).stderr
+
 # Only the cube cores send a signal that the vector cores wait for among themselves.
 report = run(
     mixed("pto.set_cross_block <PIPE_S>, 5", "pto.wait_cross_block <PIPE_S>, 5"), data, blocks=2, failure="deadlock"

@@ -1,7 +1,22 @@
 # RUN: %python %s
 """What the simulator reports with or without its checks, and the ways in which a run ends early."""
 
-from pipes import BARRIER, GM, REGISTER, UB, copy_in, copy_out, in_block, load, move, outcome, scope, signal, store
+from pipes import (
+    BARRIER,
+    GM,
+    REGISTER,
+    UB,
+    copy_in,
+    copy_out,
+    in_block,
+    kernel,
+    load,
+    move,
+    outcome,
+    scope,
+    signal,
+    store,
+)
 
 import numpy as np
 from runtest import check, run
@@ -57,6 +72,30 @@ finds(
     ),
     says=["start one here with vldas"],
 )
+
+
+def stream_of(count, flush_at):
+    return scope(
+        f"%lanes = pto.vbr %w7 : i32 -> {REGISTER}",
+        "%empty = pto.init_align : !pto.align",
+        f"%state = pto.vstus %empty, %w{count}, %lanes, %ub512 : !pto.align, i32, {REGISTER}, {UB} -> !pto.align",
+        f"pto.vstas %state, %ub512, %w{flush_at} : !pto.align, {UB}, i32",
+    )
+
+
+check(outcome(stream_of(11, 11), BARRIER, copy_out(512, 44))[:11], 7)
+finds("misaligned", stream_of(11, 0), says=["its stream stopped elsewhere"], at=["pto.vstas"])
+finds("out-of-bounds", stream_of(72, 72), says=["288 bytes of a register"], at=["pto.vstus"])
+
+# A copy of nothing touches nothing.
+outcome(copy_in(UB_BYTES, 0), copy_out(0, 0), flags=["--no-check"])
+
+# One line is one finding, however often it was inlined.
+helper = f"func.func private @put(%to: {GM}) {{\n%i = arith.constant 9 : index\n%v = arith.constant 1 : i32\n"
+helper += f"pto.store %v, %to[%i] : {GM}, i32\nreturn }}\n"
+calls = [f"func.call @put({buffer}) : ({GM}) -> ()" for buffer in ("%x", "%y")]
+report = run(helper + kernel(*calls), np.zeros(1, np.int32), np.zeros(1, np.int32), findings=["out-of-bounds"]).stderr
+assert report.count("error:") == 1 and "2 times in all" in report, report
 
 for name in ("divsi", "divui", "remsi", "remui"):
     divide = [load("%zero", "%y", "%i0"), f"%q = arith.{name} %w7, %zero : i32", store("%q", "%y", "%i1")]

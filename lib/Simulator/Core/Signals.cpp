@@ -133,8 +133,6 @@ template <bool acquires> void useBufferLock(Call call) {
   if (lock.released)
     guarantee.join(*lock.released);
   lock.released = guarantee;
-  for (auto [waiting, site] : lock.holders)
-    order->receive(waiting, guarantee);
 }
 
 void drainPipe(Call call) {
@@ -230,18 +228,28 @@ void fenceVectorPipe(Call call) {
     call.core().order->fence(call.data<unsigned>());
 }
 
-void reportSignalsLeftSet(const Core &core) {
-  for (const auto &[key, flag] : core.signals->flags)
-    if (flag.count)
-      core.launch.report(core, *flag.lastSender, "flag-left-set",
-                         std::apply(describeFlag, key) +
-                             " is still set when the kernel ends, so the next kernel would "
-                             "pass its first wait; add a wait_flag");
-  for (const auto &[id, lock] : core.signals->locks)
-    for (auto [pipe, site] : lock.holders)
-      core.launch.report(
-          core, *site, "flag-left-set",
-          llvm::formatv("{0} still holds buffer {1} when the kernel ends; add a rls_buf", nameOf(pipe), id));
+void reportSignalsLeftSet(const Cluster &cluster) {
+  for (const auto &core : cluster.cores) {
+    auto checkTaken = [&](const Semaphore &semaphore, const llvm::Twine &name, llvm::StringRef wait) {
+      if (semaphore.count)
+        cluster.launch.report(*core, *semaphore.lastSender, "flag-left-set",
+                              name +
+                                  " is still set when the kernel ends, so the next kernel would pass its "
+                                  "first wait; add a " +
+                                  wait);
+    };
+    for (const auto &[key, flag] : core->signals->flags)
+      checkTaken(flag, std::apply(describeFlag, key), "wait_flag");
+    for (auto [id, signal] : llvm::enumerate(core->signals->intraBlock))
+      checkTaken(signal, "intra-block signal " + llvm::Twine(id), "wait_intra_block");
+    for (auto [id, signal] : llvm::enumerate(core->signals->crossCore))
+      checkTaken(signal, "cross-core signal " + llvm::Twine(id), "wait for it");
+    for (const auto &[id, lock] : core->signals->locks)
+      for (auto [pipe, site] : lock.holders)
+        cluster.launch.report(*core, *site, "flag-left-set",
+                              llvm::formatv("{0} still holds buffer {1} when the kernel ends; add a rls_buf",
+                                            nameOf(pipe), id));
+  }
 }
 
 void addSignals(IntrinsicTable &table) {

@@ -51,8 +51,8 @@ struct Signals {
 /// A `mem_bar`, or the edge of a vector scope. The data is a set of PipeOrder::Fence, as an `unsigned`.
 void fenceVectorPipe(Call call);
 
-/// Findings for the flags and locks that would confuse the next kernel on the core.
-void reportSignalsLeftSet(const Core &core);
+/// Findings for the flags, signals and locks that would confuse the next kernel on a finished cluster.
+void reportSignalsLeftSet(const Cluster &cluster);
 
 struct Rendezvous {
   /// By kind of core and id.

@@ -36,8 +36,10 @@ void fillL1(Call call) {
     run[at] = call.in(2)[at % wordBytes];
   Address to{Space::L1, call.arg(0)};
   call.checkAlignment(to, blockBytes);
+  // Fills of zero may overlap, as they do where the tails of two axes meet.
+  Path path = call.arg(2) ? Path::Direct : Path::Atomic;
   for (uint64_t repeat = 0; repeat < repeats && call.charge(static_cast<int64_t>(1 + blocks / 8)); ++repeat)
-    call.write(to + repeat * (blocks + gap) * blockBytes, run.data(), run.size());
+    call.write(to + repeat * (blocks + gap) * blockBytes, run.data(), run.size(), path);
 }
 
 struct FractalSource {

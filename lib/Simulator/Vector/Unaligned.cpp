@@ -27,11 +27,24 @@ struct StoreStream {
   uint8_t held[blockBytes - 1];
 };
 
+/// How many bytes the stream holds. They lie in the block of `address`, unless the kernel has jumped.
+unsigned countHeld(const Call &call, const StoreStream &stream, uint64_t address) {
+  unsigned count = stream.count % blockBytes;
+  if (count > address % blockBytes)
+    call.report("misaligned", "this store is at " + call.describe({Space::UB, address}) +
+                                  ", but its stream stopped elsewhere; go on, or flush it, from there");
+  return count;
+}
+
 void appendToStream(const Call &call, unsigned streamOperand, uint64_t address, const uint8_t *data,
                     uint64_t bytes) {
   const StoreStream &before = *call.in<StoreStream>(streamOperand);
   uint8_t joined[blockBytes + vectorBytes];
-  uint64_t earlier = before.count % blockBytes, total = earlier + std::min<uint64_t>(bytes, vectorBytes);
+  uint64_t earlier = countHeld(call, before, address),
+           total = earlier + std::min<uint64_t>(bytes, vectorBytes);
+  if (bytes > vectorBytes)
+    call.report("out-of-bounds", "this stores " + llvm::Twine(bytes) + " bytes of a register that has " +
+                                     llvm::Twine(vectorBytes));
   std::memcpy(joined, before.held, earlier);
   std::memcpy(joined + earlier, data, total - earlier);
   uint64_t start = address - earlier;
@@ -43,7 +56,7 @@ void appendToStream(const Call &call, unsigned streamOperand, uint64_t address, 
 
 void flushStream(const Call &call, uint64_t address) {
   const StoreStream &stream = *call.in<StoreStream>(0);
-  unsigned count = stream.count % blockBytes;
+  unsigned count = countHeld(call, stream, address);
   call.write({Space::UB, address - count}, stream.held, count);
 }
 

@@ -3,7 +3,9 @@
 
 import json
 import os
+import pty
 import resource
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -65,7 +67,7 @@ np.save("near.npy", 1.501 * x)
 sim("--expect=y=near.npy", status=1, says="5 of 6 f32 elements of buffer 'y' are wrong\n  y[1] is 1.5, expected 1.501")
 sim("--expect=y=near.npy", "--rtol=1e-3")
 sim("--expect=y=near.npy", "--atol=0.0025", status=1, says="3 of 6")
-sim("--expect=y=y.bin")
+assert sim("--expect=y=y.bin") == "y matches y.bin (6 values)\n"
 
 # A run with findings still saves its outputs.
 sim(
@@ -168,3 +170,49 @@ def limit(kind, amount):
 refuses("'kept'", y="y=zeros:100000", preexec_fn=limit(resource.RLIMIT_FSIZE, 4096))
 with open("/dev/full", "w") as full:
     sim("--print=y", stdout=full, status=1, says="No space left")
+reader, writer = os.pipe()
+os.close(reader)
+assert subprocess.run(
+    ["pto-sim", "scale.pto", "--buffer=x=x.npy", "--buffer=y=x.npy", *ARGUMENTS, "--print=y"], stdout=writer
+).returncode in (1, -signal.SIGPIPE)
+
+# Past a limit, the refusal needs little memory. A sanitizer's shadow memory does not fit under any cap.
+capped = {"preexec_fn": limit(resource.RLIMIT_AS, 2 << 30)}
+if subprocess.run(["pto-sim", "--version"], capture_output=True, **capped).returncode == 0:
+    refuses("cannot allocate 8000000000 bytes", y="y=zeros:8000000000", **capped)
+for text, says in [
+    (
+        "@g = global " + "[1 x " * 100000 + "i8" + "]" * 100000 + " zeroinitializer",
+        "bad.ll:1: error: brackets are nested more than 512",
+    ),
+    ("@g = global [4000000000000 x i8] zeroinitializer", "'g'"),
+    ("define void @f() {\n  %v = add <100000000 x i8> undef, undef\n  ret void\n}", "does not support"),
+]:
+    Path("bad.ll").write_text(text + "\ndefine void @k_mix_aiv() {\n  call void @f()\n  ret void\n}" * ("@f" in text))
+    refuses(says, kernel="bad.ll", arguments=[])
+os.truncate("bad.ll", 129 << 20)
+refuses("larger than 128 MiB", kernel="bad.ll", arguments=[])
+os.remove("bad.ll")
+
+# A long run shows its progress on a terminal, and Ctrl-C then leaves the output as it was.
+COUNTING = """define void @k_mix_aiv() {
+  br label %again
+again:
+  %i = phi i64 [0, %0], [%next, %again]
+  %next = add i64 %i, 1
+  br label %again
+}"""
+Path("endless.ll").write_text(COUNTING)
+terminal, its_end = pty.openpty()
+before = sorted(os.listdir())
+with subprocess.Popen(
+    ["pto-sim", "endless.ll", "--buffer=y=zeros:8", "--save=y=kept"],
+    stderr=its_end,
+    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+) as endless:
+    shown = b""
+    while b"steps" not in shown and select.select([terminal], [], [], 60)[0]:
+        shown += os.read(terminal, 100)
+    endless.send_signal(signal.SIGINT)
+assert b"0 of 1 blocks" in shown and endless.returncode != 0, shown
+assert Path("kept").read_text() == "as it was" and sorted(os.listdir()) == before

@@ -188,9 +188,13 @@ Error Buffers::print() {
 
 Error Buffers::compare(Tolerance tolerance) {
   Error mismatches = Error::success();
+  std::string matches;
   for (const auto &[flag, expected] : comparisons)
-    mismatches = joinErrors(std::move(mismatches), compareArrays(flag.name, use(flag), expected, tolerance));
-  return mismatches;
+    if (Expected<size_t> count = compareArrays(flag.name, use(flag), expected, tolerance))
+      matches += llvm::formatv("{0} matches {1} ({2} values)\n", flag.name, flag.path, *count);
+    else
+      mismatches = joinErrors(std::move(mismatches), count.takeError());
+  return joinErrors(writeOutputFile("-", matches), std::move(mismatches));
 }
 
 } // namespace pto::sim

@@ -31,8 +31,8 @@ void printArray(llvm::raw_ostream &out, llvm::StringRef name, const Array &array
   }
 }
 
-llvm::Error compareArrays(llvm::StringRef name, const Array &got, const Array &expected,
-                          Tolerance tolerance) {
+llvm::Expected<size_t> compareArrays(llvm::StringRef name, const Array &got, const Array &expected,
+                                     Tolerance tolerance) {
   constexpr size_t mostShown = 5;
   Element type = expected.type.value_or(got.type.value_or(Element::U8));
   size_t wrong = 0;
@@ -44,7 +44,7 @@ llvm::Error compareArrays(llvm::StringRef name, const Array &got, const Array &e
                              formatElement(type, expectedBits));
   }
   if (!wrong)
-    return llvm::Error::success();
+    return got.count(type);
   return llvm::createStringError(llvm::formatv("{0} of {1} {2} elements of buffer '{3}' are wrong{4}", wrong,
                                                got.count(type), nameOf(type), name, shown));
 }

@@ -12,7 +12,9 @@ struct Tolerance {
   double relative = 0, absolute = 0;
 };
 
-/// Describes the first mismatches of two arrays of one size. Integers must be equal, and NaN matches NaN.
-llvm::Error compareArrays(llvm::StringRef name, const Array &got, const Array &expected, Tolerance tolerance);
+/// Gives the number of elements in two arrays of one size, or else their first mismatches. Integers must be
+/// equal, and NaN matches NaN.
+llvm::Expected<size_t> compareArrays(llvm::StringRef name, const Array &got, const Array &expected,
+                                     Tolerance tolerance);
 
 } // namespace pto::sim

@@ -1,5 +1,6 @@
 #include "KernelFile.h"
 
+#include "pto/Support/TextLimits.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace pto::sim {
@@ -26,6 +27,10 @@ std::optional<Program> loadKernelFile(llvm::StringRef path, CompileOptions optio
     if (!result.succeeded)
       return std::nullopt;
     text = compiled = result.hivmText();
+  } else if (text.size() > pto::limits::fileBytes) {
+    llvm::errs() << name << ":1:1: error: the file is larger than " << (pto::limits::fileBytes >> 20)
+                 << " MiB\n";
+    return std::nullopt;
   }
   llvm::Expected<Program> program = Program::load(text, name);
   if (program)

@@ -1,13 +1,10 @@
 // Bounds on a program, far above real use. docs/ptoas.md states them.
 #pragma once
 
-#include <cstdint>
+#include "pto/Support/TextLimits.h"
 
 namespace pto::limits {
 
-constexpr uint64_t fileBytes = uint64_t{128} << 20;
-/// Brackets of all kinds inside one another, and calls inside calls.
-constexpr unsigned nesting = 512;
 /// Targets of conditional branches and switches in one function. Each may become a region inside the one
 /// before.
 constexpr unsigned branchTargets = 8192;

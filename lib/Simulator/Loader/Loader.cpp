@@ -2,6 +2,7 @@
 #include "Loader/Loader.h"
 
 #include "Loader/Decoder.h"
+#include "pto/Support/TextLimits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/IR/Constants.h"
@@ -31,6 +32,21 @@ std::string respellVendorKeywords(llvm::StringRef text) {
                     replacement.str() + std::string(vendor.size() - replacement.size(), ' '));
     }
   return stock;
+}
+
+/// LLVM's parser recurses at each bracket. Returns the line on which they nest too deeply, or 0.
+unsigned findDeepNesting(llvm::StringRef text) {
+  unsigned depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    if (c == ';' || c == '"')
+      at = std::min(text.find(c == ';' ? '\n' : '"', at + 1), text.size());
+    else if (c == ')' || c == ']' || c == '}' || c == '>')
+      depth -= depth > 0;
+    else if ((c == '(' || c == '[' || c == '{' || c == '<') && ++depth > pto::limits::nesting)
+      return 1 + text.take_front(at).count('\n');
+  }
+  return 0;
 }
 
 /// The lines on which the instructions of each function stand, as LLVM's printer lays them out.
@@ -113,6 +129,10 @@ llvm::Error loadModule(llvm::StringRef text, llvm::StringRef fileName, unsigned 
   auto errorInFile = [&](const llvm::Twine &message) {
     return llvm::createStringError(fileName + ": error: " + message);
   };
+  if (unsigned line = findDeepNesting(text))
+    return llvm::createStringError(fileName + ":" + llvm::Twine(firstLine + line - 1) +
+                                   ": error: brackets are nested more than " +
+                                   llvm::Twine(pto::limits::nesting) + " deep");
   std::string stock = respellVendorKeywords(text);
   llvm::LLVMContext context;
   llvm::Module module(fileName, context);

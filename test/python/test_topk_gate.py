@@ -1,7 +1,9 @@
+import re
 import subprocess
 import sys
 
 import numpy as np
+import ptoas
 import pytest
 
 
@@ -32,3 +34,14 @@ def test_text_goes_through_the_command(examples, tmp_path):
     flags = ["--pto-arch=a5", "--pto-backend=vpto", "--emit-vpto-llvm-ir"]
     subprocess.run(["ptoas", *flags, "gate.pto", "-o", "gate.ll"], cwd=tmp_path, check=True)
     assert "@topk_gate" in (tmp_path / "gate.ll").read_text()
+
+
+def test_every_flag_is_needed(examples, load, rng):
+    source = (examples / "topk_gate.py").read_text()
+    pairs = re.findall(r" *pto\.set_flag.*\n *pto\.wait_flag.*\n", source)
+    assert pairs and len(pairs) == source.count("set_flag")
+    for pair in pairs:
+        with pytest.raises(ptoas.SimulationError, match=r"\[race\]"):
+            load(source.replace(pair, "")).topk_gate.simulate(
+                rng.standard_normal((8, 384), np.float32), np.zeros((8, 9), np.int32)
+            )

@@ -62,16 +62,28 @@ finds("misaligned", copy_out(4), at=["mte_ub_gm"])
 finds("misaligned", scope(move(4, 256)), at=["pto.vlds"])
 finds("misaligned", scope(move(0, 260, 1)), at=["pto.vsts"])
 finds("misaligned", load("%v", "%ub2", "%i0"), store("%v", "%y", "%i0"), says=["aligned to 4 bytes"])
-finds(
-    "misaligned",
-    scope(
-        f"%state = pto.vldas %ub4 : {UB} -> !pto.align",
-        f"%lanes, %next = pto.vldus %ub68, %state : {UB}, !pto.align -> {REGISTER}, !pto.align",
-        '%all = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>',
-        f"pto.vsts %lanes, %ub512[%i0], %all : {REGISTER}, {UB}, !pto.mask<b32>",
-    ),
-    says=["start one here with vldas"],
-)
+ALL = '%all = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>'
+KEEP = f"pto.vsts %lanes, %ub512[%i0], %all : {REGISTER}, {UB}, !pto.mask<b32>"
+gather = f"%lanes = pto.vgatherb %ub16, %offsets, %all : {UB}, {REGISTER}, !pto.mask<b32> -> {REGISTER}"
+finds("misaligned", scope(ALL, f"%offsets = pto.vbr %w16 : i32 -> {REGISTER}", gather, KEEP), says=["address 0x10"])
+
+
+def load_stream(address, *between):
+    return scope(
+        f"%state = pto.vldas %ub8 : {UB} -> !pto.align",
+        *between,
+        'pto.mem_bar "VST_VLD"',
+        f"%lanes, %next = pto.vldus %ub{address}, %state : {UB}, !pto.align -> {REGISTER}, !pto.align",
+        ALL,
+        KEEP,
+    )
+
+
+finds("misaligned", load_stream(68), says=["start one here with vldas"])
+# A stream misses a later store to the rest of its block, and only that.
+finds("stale-read", load_stream(8, move(1024, 0, 3)), at=["pto.vldus"])
+y = outcome(copy_in(0, 2048), BARRIER, load_stream(8, move(1024, 0, 2), move(1024, 32, 1)), BARRIER, copy_out(512))
+check(y[:8], [3, 4, 5, 6, 7, 8, 258, 10])
 
 
 def stream_of(count, flush_at):
@@ -179,6 +191,9 @@ for line in ["%slot = alloca i32", "%id = call i64 @llvm.hivm.GET.BLOCK.IDX()", 
 for call in [
     "@llvm.hivm.vdiv.s.x.v64i32(<64 x i32> {0}, <64 x i32> {0}, <256 x i1> %all)",
     "@llvm.hivm.vcadd.s.x.v128i16.v256i8(<256 x i8> {0}, <256 x i1> %all)",
+    "@llvm.hivm.vmul.u.x.v256i8(<256 x i8> {0}, <256 x i8> {0}, <256 x i1> %all)",
+    "@llvm.hivm.vrelu.x.v128i16(<128 x i16> {0}, <256 x i1> %all)",
+    *(f"@llvm.hivm.{name}.x.v128bf16(<128 x bfloat> {{0}}, <256 x i1> %all)" for name in ("vabs", "vneg", "vexp")),
     "@llvm.hivm.vmuls.s.x.v256i8(<256 x i8> {0}, i8 2, <256 x i1> %all)",
     "@llvm.hivm.vmuls.s.x.v128bf16(<128 x bfloat> {0}, bfloat 1.0, <256 x i1> %all)",
 ]:

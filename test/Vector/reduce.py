@@ -24,16 +24,19 @@ def test_sums(scope, element, values, active):
         scope.expect(scope.op("vcpadd", *operands), padded(terms[::2] + terms[1::2], count), f"vcpadd {element}")
 
 
+def ends_of(element):
+    return (-np.inf, np.inf) if element in FLOATS else (np.iinfo(TYPES[element]).min, np.iinfo(TYPES[element]).max)
+
+
 def test_extrema(scope, element, values, active):
     count, operands = len(values), (scope.load(values), scope.mask(active))
-    ends = (-np.inf, np.inf) if element in FLOATS else (np.iinfo(values.dtype).min, np.iinfo(values.dtype).max)
-    raw = f"uint{8 * values.itemsize}"
+    ends, raw = ends_of(element), f"uint{8 * values.itemsize}"
     for name, better, identity in [("max", maximum, ends[0]), ("min", minimum, ends[1])]:
         candidates = np.where(active, values, values.dtype.type(identity))
         groups = functools.reduce(better, candidates.reshape(8, -1).T)
         best = functools.reduce(better, groups.reshape(8, 1))
         holders = active & (values == best)
-        first = np.array([holders.argmax()], raw).view(values.dtype)
+        first = np.array([(candidates == best).argmax()], raw).view(values.dtype)
         want = padded(np.concatenate([best, first]), count).view(raw)
         scope.expect(scope.op(f"vc{name}", *operands), want, f"vc{name} {element}")
         if element == "bf16":
@@ -56,6 +59,7 @@ for element in INTEGERS + FLOATS:
         (values, np.arange(count) == count - 1),
         (ties, some_lanes(count)),
         (zeros, some_lanes(count)),
+        *((np.full_like(values, end), np.arange(count) > 4) for end in ends_of(element)),
     ]:
         test_extrema(scope, element, lanes, active)
         if element != "bf16":

@@ -1,5 +1,6 @@
 // Ops whose every lane depends on the same lane of the operands. Inactive lanes become zero.
 #include "Vector/LaneMath.h"
+#include "llvm/ADT/StringSwitch.h"
 
 #include <cmath>
 
@@ -131,11 +132,15 @@ void clearSigns(Call call) {
 }
 
 bool worksOnDevice(llvm::StringRef name, Element type) {
-  if (name == "vdiv" || name == "vexp" || name == "vln" || name == "vsqrt")
-    return isFloat(type);
-  if (name == "vmuls" && type == Element::BF16)
-    return false;
-  return type != Element::S8 || (name != "vmuls" && name != "vmula");
+  bool isIeee = type == Element::F16 || type == Element::F32;
+  return llvm::StringSwitch<bool>(name)
+      .Cases("vdiv", "vexp", "vln", "vsqrt", "vlrelu", "vprelu", "vaxpy", isIeee)
+      .Cases("vabs", "vneg", type != Element::BF16)
+      .Case("vrelu", isIeee || type == Element::S32)
+      .Case("vmul", bytesOf(type) > 1)
+      .Case("vmuls", type != Element::S8 && type != Element::BF16)
+      .Case("vmula", type != Element::S8)
+      .Default(true);
 }
 
 using MapFinder = LaneMap (*)(Element);

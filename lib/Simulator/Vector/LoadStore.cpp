@@ -188,10 +188,12 @@ void storeStridedBlocks(Call call) {
 }
 
 void gatherBlocks(Call call) {
+  Address base{Space::UB, call.arg(0)};
+  call.checkAlignment(base, blockBytes);
   std::memset(call.out(), 0, vectorBytes);
   for (unsigned block = 0; block < blocksPerRegister; ++block)
     if (call.in<uint32_t>(2)[block] & 1) {
-      Address address{Space::UB, call.arg(0) + call.in<uint32_t>(1)[block]};
+      Address address = base + call.in<uint32_t>(1)[block];
       call.checkAlignment(address, blockBytes);
       call.read(address, call.out() + block * blockBytes, blockBytes);
     }

@@ -46,12 +46,14 @@ template <typename T> bool holdsExtremum(const Call &call, unsigned lane) {
   return (call.in<Bits<T>>(1)[lane] & 1) && (value == best || std::isnan(value));
 }
 
+/// Inactive lanes count as the identity, so when that is the result, lane 0 is the first to hold it.
 template <typename T, Fold fold> void findExtremum(Call call) {
   reduceGroups<T, fold>(call);
   unsigned lane = 0;
-  while (lane < laneCount<T> && !holdsExtremum<T>(call, lane))
-    ++lane;
-  call.out<Bits<T>>()[1] = lane % laneCount<T>;
+  if (valueOf<T>(call.out<Bits<T>>()[0]) != identityOf<Value<T>, fold>())
+    while (!holdsExtremum<T>(call, lane))
+      ++lane;
+  call.out<Bits<T>>()[1] = lane;
 }
 
 template <typename T, Fold fold> void markExtrema(Call call) {

@@ -4,19 +4,39 @@
 namespace pto::sim {
 namespace {
 
-/// A load stream's state is the block in which its next load starts.
-void primeLoad(const Call &call, unsigned result, uint64_t address) {
-  *call.out<uint64_t>(result) = address / blockBytes;
+/// A load stream holds the block in which its next load starts. An aligned load needs none of it, so the
+/// first byte is free for the low bits of the block's number.
+using LoadStream = std::array<uint8_t, blockBytes>;
+
+/// This only looks: the checks see the bytes when a load uses them.
+LoadStream streamAt(const Call &call, uint64_t address) {
+  const Storage &ub = call.core().cluster.memory(Space::UB, call.core().subBlock);
+  LoadStream stream{};
+  if (address < ub.size())
+    std::memcpy(stream.data(), ub.data() + address / blockBytes * blockBytes, blockBytes);
+  stream[0] = address / blockBytes;
+  return stream;
+}
+
+void checkLoadStream(const Call &call, const LoadStream &held, Address address) {
+  unsigned skipped = address.offset % blockBytes;
+  LoadStream current = streamAt(call, address.offset);
+  if (held[0] != current[0])
+    call.report("misaligned", "this vldus reads " + call.describe(address) +
+                                  ", but its stream is elsewhere; start one here with vldas");
+  else if (!std::equal(held.begin() + skipped, held.end(), current.begin() + skipped))
+    call.report("stale-read",
+                "this vldus takes its first bytes from its stream, which does not hold what is now at " +
+                    call.describe(address) + "; start a new one here with vldas");
 }
 
 template <bool post> void loadUnaligned(Call call) {
   Address address{Space::UB, call.arg(0)};
-  if (address.offset % blockBytes && *call.in<uint64_t>(1) != address.offset / blockBytes)
-    call.report("misaligned", "this vldus reads " + call.describe(address) +
-                                  ", but its stream is elsewhere; start one here with vldas");
+  if (address.offset % blockBytes)
+    checkLoadStream(call, *call.in<LoadStream>(1), address);
   call.read(address, call.out(0), vectorBytes);
   uint64_t next = address.offset + (post ? call.arg<int32_t>(2) : int64_t{vectorBytes});
-  primeLoad(call, 1, next);
+  *call.out<LoadStream>(1) = streamAt(call, next);
   *call.out<uint64_t>(2) = next;
 }
 
@@ -99,7 +119,8 @@ template <bool post, int offsetUnit> void storeAr(Call call) {
 } // namespace
 
 void addUnaligned(IntrinsicTable &table) {
-  table.add("vldas", "A:6", Pipe::V, [](Call call) { primeLoad(call, 0, call.arg(0)); });
+  table.add("vldas", "A:6", Pipe::V,
+            [](Call call) { *call.out<LoadStream>() = streamAt(call, call.arg(0)); });
   addVectorOp(table, "vldus", "VA6:6A", loadUnaligned<false>);
   addVectorOp(table, "vldus.post", "VA6:6As", loadUnaligned<true>);
 

@@ -1,7 +1,7 @@
 # RUN: %python %s
 """The data cache: what each core sees, the mistakes that are found, and a handshake under many interleavings."""
 
-from pipes import BARRIER, GM, copy_in, copy_out, in_block, load, outcome, store
+from pipes import BARRIER, GM, UB, copy_in, copy_out, in_block, load, outcome, store
 
 import numpy as np
 from runtest import check
@@ -34,6 +34,12 @@ assert hand_over(f'pto.dcci %y "ENTIRE_DATA_CACHE", "CACHELINE_OUT" : {GM}', dcc
 assert hand_over(dcci("%x"), "", findings=["stale-read"], at=["%new = pto.load", "pto.store %w99"]) == 1
 assert hand_over("", dcci("%x"), findings=["missing-dcci"], at=["%new = pto.load", "pto.store %w99"]) == 1
 assert hand_over(dcci("%y"), dcci("%x"), findings=["missing-dcci"]) == 1
+for elsewhere in [
+    f'%x "ENTIRE_DATA_CACHE", "CACHELINE_UB" : {GM}',
+    f'%x "SINGLE_CACHE_LINE", "CACHELINE_ATOMIC" : {GM}',
+    f'%ub0 "ENTIRE_DATA_CACHE" : {UB}',
+]:
+    assert hand_over(f"pto.dcci {elsewhere}", dcci("%x"), findings=["missing-dcci"]) == 1
 assert hand_over("", "", flags=["--no-check"]) == 1
 
 # Copies and the _dev ops pass the cache by.

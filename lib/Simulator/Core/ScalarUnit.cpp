@@ -35,10 +35,10 @@ void storeDevice(Call call) {
     call.write(address, call.in(0), call.data<unsigned>(), Path::Device);
 }
 
-/// The destination is all, UB, GM or the atomic lines. Only GM is cached here.
+/// The destination is all, UB, GM or the atomic lines. Only ordinary GM accesses are cached here.
 void flushCache(Call call) {
-  constexpr uint64_t entireCache = 1, ubLines = 1;
-  if (call.data<bool>() && call.arg(2) == ubLines)
+  constexpr uint64_t entireCache = 1, allLines = 0, gmLines = 2;
+  if (call.data<bool>() && call.arg(2) != allLines && call.arg(2) != gmLines)
     return;
   if (call.arg(1) == entireCache)
     call.core().cache->flushAll(/*atExit=*/false);
@@ -100,8 +100,8 @@ void addScalarUnit(IntrinsicTable &table) {
   addMaintenance("DSB", ":s", awaitMemory);
   addMaintenance("DCCI", ":1s", flushCache);
   addMaintenance("DCCI.DST", ":1ss", flushCache);
-  addMaintenance("DCCI.UB", ":6s", flushCache);
-  addMaintenance("DCCI.DST.UB", ":6ss", flushCache);
+  addMaintenance("DCCI.UB", ":6s", [](Call) {});
+  addMaintenance("DCCI.DST.UB", ":6ss", [](Call) {});
 }
 
 } // namespace pto::sim

@@ -202,7 +202,11 @@ int64_t Launch::nextSlice(const Core &core, const Site &site, uint64_t used) {
     nextPoll = std::chrono::steady_clock::now() + pollInterval;
   }
   // Slices of very different lengths let one core get far ahead of another, or just one step.
-  int64_t slice = options.seed ? static_cast<int64_t>(random() % (uint64_t{2} << random() % 10)) : longSlice;
+  int64_t slice = longSlice;
+  if (options.seed) {
+    uint64_t bound = uint64_t{2} << random() % 10;
+    slice = static_cast<int64_t>(random() % bound);
+  }
   return options.maxSteps ? static_cast<int64_t>(std::min<uint64_t>(slice, options.maxSteps - core.steps))
                           : slice;
 }

@@ -24,18 +24,23 @@ outcome(
 )
 
 
-def reduction(name, lanes):
+def reduction(name, lanes, kind=REGISTER):
     return scope(
         f"%mask, %rest = pto.plt_b32 %w{lanes} : i32 -> !pto.mask<b32>, i32",
-        f"%all = pto.vlds %ub0[%i0] : {UB} -> {REGISTER}",
-        f"%one = pto.{name} %all, %mask : {REGISTER}, !pto.mask<b32> -> {REGISTER}",
-        f"pto.vsts %one, %ub256[%i0], %mask : {REGISTER}, {UB}, !pto.mask<b32>",
+        f"%all = pto.vlds %ub0[%i0] : {UB} -> {kind}",
+        f"%one = pto.{name} %all, %mask : {kind}, !pto.mask<b32> -> {kind}",
+        f"pto.vsts %one, %ub256[%i0], %mask : {kind}, {UB}, !pto.mask<b32>",
     )
 
 
 for name in ("vcadd", "vcmax", "vcmin"):
     outcome(*half, reduction(name, 32), BARRIER, copy_out(256, 4))
     outcome(*half, reduction(name, 64), BARRIER, copy_out(256, 4), **FOUND)
+    # One lane of junk is found among floats that no number could beat.
+    ends = np.tile(np.float32([np.inf if name == "vcadd" else -np.inf, np.inf]), 32)
+    for lanes, options in [(63, {}), (64, FOUND)]:
+        floats = reduction(name, lanes, "!pto.vreg<64xf32>")
+        outcome(copy_in(0, 252), BARRIER, floats, BARRIER, copy_out(256, 4), x=ends, **options)
 
 # Scalar code: a value, an address and a branch.
 junk = load("%junk", "%ub0", "%i32")

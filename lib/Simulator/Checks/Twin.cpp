@@ -7,9 +7,12 @@
 namespace pto::sim {
 namespace {
 
-/// Never zero, which unwritten memory really holds, and of either sign and every magnitude in any type.
+/// Never zero, which unwritten memory really holds. Even words have either sign and every magnitude in any
+/// type. Odd words, so the last of any tail, are NaN as f16, bf16 and f32, which no maximum or zero factor
+/// hides.
 std::byte junkAt(uint64_t offset) {
-  return static_cast<std::byte>((offset % 256 * 0x9E3779B1U + 0x7B000000U) >> 24 | 1);
+  unsigned nanBits = offset & 4 ? offset & 1 ? 0x7F : 0x80 : 0;
+  return static_cast<std::byte>((offset % 256 * 0x9E3779B1U + 0x7B000000U) >> 24 | nanBits | 1);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "Launch.h"
 
 #include "Checks/Races.h"
+#include "Core/DataCache.h"
 #include "Core/Signals.h"
 #include "Debug/Host.h"
 #include "SpinDetector.h"
@@ -155,6 +156,15 @@ void Launch::reportDeadlock(const Clusters &clusters) {
         {core->thread.next->site->location(), core->name() + " waits for " + awaited(core->thread)});
   if (waiting.size() > mostNotes + 1)
     notes.push_back({{}, llvm::formatv("{0} more cores wait", waiting.size() - mostNotes - 1)});
+  // A core that polls may be waiting for a flag that has not left the writer's cache.
+  if (checks &&
+      llvm::any_of(waiting, [](const Core *core) { return core->thread.state == Thread::State::Ready; }))
+    for (auto [address, core] : llvm::make_range(
+             checks->dirtyLines.begin(),
+             std::next(checks->dirtyLines.begin(), std::min(mostNotes, checks->dirtyLines.size()))))
+      notes.push_back({code.sites[core->cache->lines.at(address).lastStore.site].location(),
+                       "this store of " + core->name() +
+                           " is still in its data cache; no other core sees it before a dcci"});
   if (clusters.size() > 1 && nextBlock < options.blocks)
     notes.push_back({{},
                      llvm::formatv("only {0} of the {1} blocks fit on the chip at once", clusters.size(),

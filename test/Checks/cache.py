@@ -48,6 +48,19 @@ assert outcome(write, *echo, findings=["missing-dcci"], at=["mte_gm_ub", "pto.st
 assert outcome(write, dcci("%x"), *echo)[0] == 99
 assert outcome(f"pto.st_dev %w99, %x[%i0] : {GM}, i32", *echo)[0] == 99
 
+# A store that is written back late undoes a copy to the same bytes.
+overwrite = [BARRIER, copy_in(), BARRIER, copy_out(0, 4)]
+early = store("%w99", "%y", "%i0")
+for end in ("", BARRIER):
+    assert outcome(early, *overwrite, end, findings=["missing-dcci"], says=["will be undone"])[0] == 99
+assert outcome(early, dcci("%y"), *overwrite)[0] == 1
+
+# A flag that stays in the writer's cache is named when its reader polls for ever.
+poll = ["scf.while : () -> () {", dcci("%y"), load("%done", "%y", "%i0"), "%waits = arith.cmpi eq, %done, %w0 : i32"]
+poll = in_block(1, *poll, "scf.condition(%waits) } do { scf.yield }")
+outcome(in_block(0, early), poll, MEET, blocks=2, failure="deadlock", says=["data cache"], at=["pto.store %w99"])
+outcome(in_block(0, early, dcci("%y")), poll, MEET, blocks=2)
+
 # A line goes back whole, so of two cores that share one, the later undoes the other's store.
 y = outcome(store("%w7", "%y", "%me"), MEET, blocks=2, findings=["shared-line"], says=["whole 64-byte line"])
 assert sorted(y[:2]) == [0, 7]

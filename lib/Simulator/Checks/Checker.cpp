@@ -41,8 +41,7 @@ void Checker::access(const Call &call, Address address, const std::byte *memory,
   if (address.space != Space::GM)
     return check.checkLocal(address, bytes);
 
-  if (!writes)
-    checkUnpublished(check, address.offset, bytes);
+  checkUnpublished(check, address.offset, bytes);
   if (isSimt && path == Path::Direct)
     return;
   check.checkGlobal(address.offset, bytes);

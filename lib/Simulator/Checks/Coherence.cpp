@@ -67,20 +67,23 @@ void learnFrom(const RaceCheck &read, uint64_t address, size_t bytes) {
   read.core.order->receive(PipeOrder::pipeOf(read.access.agent), publication.knowledge);
 }
 
-void checkUnpublished(const RaceCheck &read, uint64_t address, size_t bytes) {
-  const auto &dirtyLines = read.core.launch.checks->dirtyLines;
+void checkUnpublished(const RaceCheck &check, uint64_t address, size_t bytes) {
+  const auto &dirtyLines = check.core.launch.checks->dirtyLines;
+  bool writes = check.access.is(Access::Writes);
   for (auto at = dirtyLines.lower_bound(lineOf(address));
        at != dirtyLines.end() && at->first < address + bytes; ++at) {
-    if (at->second == &read.core && read.access.is(Access::Scalar))
+    if (at->second == &check.core && check.access.is(Access::Scalar))
       continue;
     const CacheLine &line = at->second->cache->lines.at(at->first);
     if (uint64_t missed = line.dirty & bytesInLine(line.address, address, bytes);
-        missed && read.follows(line.lastStore))
-      reportWith(read, "missing-dcci",
-                 "this read of " + describeByte(read, line.address, missed) +
-                     " misses a store that is still in the data cache; put a dcci after the store, before "
-                     "any signal",
-                 line.lastStore);
+        missed && check.follows(line.lastStore))
+      reportWith(
+          check, "missing-dcci",
+          llvm::formatv("this {0} of {1} {2} a store that is still in the data cache; put a dcci after the "
+                        "store, before any signal",
+                        writes ? "write" : "read", describeByte(check, line.address, missed),
+                        writes ? "will be undone by" : "misses"),
+          line.lastStore);
   }
 }
 

@@ -10,8 +10,8 @@ namespace pto::sim {
 GlobalChecks::Publication &publish(Core &core, Pipe pipe, uint64_t address);
 void learnFrom(const RaceCheck &read, uint64_t address, size_t bytes);
 
-/// A finding if the read should see a store that is still in a data cache.
-void checkUnpublished(const RaceCheck &read, uint64_t address, size_t bytes);
+/// A finding if the access comes after a store to its bytes that is still in a data cache.
+void checkUnpublished(const RaceCheck &check, uint64_t address, size_t bytes);
 
 // The cache calls these before it changes `line`.
 void checkCachedLoad(const Call &call, CacheLine &line, uint64_t address, size_t bytes);

@@ -18,7 +18,10 @@ std::string remedyFor(const Access &earlier, const Access &later) {
   llvm::StringRef from = nameOf(PipeOrder::pipeOf(earlier.agent)),
                   to = nameOf(PipeOrder::pipeOf(later.agent));
   if (earlier.agent / agentsPerBlock != later.agent / agentsPerBlock)
-    return "give each block its own data, or put a cross-core signal between them";
+    return llvm::formatv(
+        "give each block its own data, or send a cross-core signal once {0} has finished the one, "
+        "and wait for it before the other",
+        from);
   if (earlier.agent / agentsPerCore != later.agent / agentsPerCore)
     return llvm::formatv(
         "set an intra-block signal on {0} after the one, and wait for it on {1} before the other", from, to);
@@ -168,6 +171,13 @@ std::array<std::string, 3> RaceCheck::explain(const Access &earlier, Address add
             "ends; put a dcci after the store, and then signal the reader",
             describeAccess(access), where, other),
         note};
+  if (access.is(Access::AtExit) && earlier.agent / agentsPerCore == access.agent / agentsPerCore)
+    return {"missing-dcci",
+            llvm::formatv(
+                "this store of {0} leaves the data cache only when its core ends, and races with the {1}; "
+                "put a dcci after the store, and order the two",
+                where, other),
+            note};
   return {"race",
           llvm::formatv("this {0} of {1} races with the {2}; {3}", describeAccess(access), where, other,
                         remedyFor(earlier, access)),

@@ -2,7 +2,6 @@
 
 #include "pto/Simulator/Limits.h"
 #include "pto/Support/OutputFile.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,11 +15,17 @@ namespace {
 
 constexpr llvm::StringLiteral npyMagic = "\x93NUMPY";
 
+llvm::Error checkLimit(uint64_t bytes) {
+  if (bytes <= limits::bufferBytes)
+    return llvm::Error::success();
+  return llvm::createStringError(
+      llvm::formatv("a buffer holds at most {0} GiB, not {1} bytes", limits::bufferBytes >> 30, bytes));
+}
+
 llvm::Expected<Array> allocateArray(uint64_t bytes) {
   using llvm::sys::Memory;
-  if (bytes > limits::bufferBytes)
-    return llvm::createStringError(
-        llvm::formatv("a buffer holds at most {0} GiB, not {1} bytes", limits::bufferBytes >> 30, bytes));
+  if (llvm::Error error = checkLimit(bytes))
+    return error;
   std::error_code error;
   Array array;
   array.memory = llvm::sys::OwningMemoryBlock(
@@ -41,19 +46,15 @@ llvm::Expected<Array> readArray(llvm::StringRef path) {
     return llvm::errorCodeToError(error);
   if (!is_regular_file(status))
     return llvm::createStringError("not a regular file");
-  llvm::Expected<llvm::sys::fs::file_t> file = llvm::sys::fs::openNativeFileForRead(path);
+  if (llvm::Error error = checkLimit(status.getSize()))
+    return error;
+  // A large file is mapped, copy on write, which spares an input its copy.
+  auto file = llvm::WritableMemoryBuffer::getFile(path, /*IsVolatile=*/false, llvm::Align(64));
   if (!file)
-    return file.takeError();
-  auto close = llvm::make_scope_exit(
-      [&] { llvm::consumeError(llvm::errorCodeToError(llvm::sys::fs::closeFile(*file))); });
-  llvm::Expected<Array> array = allocateArray(status.getSize());
-  for (size_t done = 0; array && done < array->bytes.size();) {
-    llvm::Expected<size_t> count = llvm::sys::fs::readNativeFile(
-        *file, {reinterpret_cast<char *>(&array->bytes[done]), array->bytes.size() - done});
-    if (!count || !*count)
-      return count ? llvm::createStringError("the file shrank while it was read") : count.takeError();
-    done += *count;
-  }
+    return llvm::errorCodeToError(file.getError());
+  Array array;
+  array.file = std::move(*file);
+  array.bytes = {reinterpret_cast<std::byte *>(array.file->getBufferStart()), array.file->getBufferSize()};
   return array;
 }
 

@@ -5,6 +5,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/Memory.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <string>
 
@@ -30,7 +31,9 @@ struct Array {
   std::optional<Element> type;
   /// The dictionary of a .npy file.
   std::string header;
+  /// One of these two owns the bytes.
   llvm::sys::OwningMemoryBlock memory;
+  std::unique_ptr<llvm::WritableMemoryBuffer> file;
 };
 
 } // namespace pto::sim

@@ -58,15 +58,20 @@ public:
     if (access != next)
       std::tie(access, count) = std::pair(next, 0U);
   }
-  /// Updates `cell` if it can. Unless it `remembers`, an access leaves a cell as it is.
-  PTO_INLINE bool replay(Cell &cell, bool remembers) const {
-    for (const Outcome &outcome : llvm::ArrayRef(outcomes).take_front(count))
-      if (outcome.remembers == remembers && outcome.before == cell) {
+  /// Updates those leading `cells` that share one known outcome, and counts them. Unless it `remembers`, an
+  /// access leaves a cell as it is.
+  PTO_INLINE size_t replay(llvm::MutableArrayRef<Cell> cells, bool remembers) const {
+    for (const Outcome &outcome : llvm::ArrayRef(outcomes).take_front(count)) {
+      if (outcome.remembers != remembers || cells.empty() || cells[0] != outcome.before)
+        continue;
+      size_t done = 0;
+      for (const Cell before = outcome.before, after = outcome.after;
+           done < cells.size() && cells[done] == before; ++done)
         if (remembers)
-          cell = outcome.after;
-        return true;
-      }
-    return false;
+          cells[done] = after;
+      return done;
+    }
+    return 0;
   }
   void add(const Cell &before, const Cell &after, bool remembers) {
     outcomes[count++ % outcomes.size()] = {before, after, remembers};
@@ -79,7 +84,8 @@ private:
   };
   Access access{};
   unsigned count = 0;
-  std::array<Outcome, 4> outcomes;
+  /// Enough for a DMA to meet the traces of each copy of an unrolled loop.
+  std::array<Outcome, 16> outcomes;
 };
 
 /// A cell and a word of "has been written" bits for each block of a local memory.

@@ -109,14 +109,22 @@ PTO_INLINE void RaceCheck::checkBlocks(const RaceCheck *check, Address address, 
   Cell *cells = history.cells();
   uint32_t *written = history.written();
   uint64_t end = address.offset + bytes;
-  for (uint64_t start = address.offset / blockBytes * blockBytes; start < end; start += blockBytes) {
-    size_t block = start / blockBytes;
-    bool isWhole = start >= address.offset && end - start >= blockBytes;
-    if (isWhole && writes)
-      written[block] = ~0U;
-    if (!isWhole || written[block] != ~0U ||
-        !known.replay(cells[block], remembersAll || start == address.offset))
-      check->checkBlock(address, end, start);
+  size_t firstWhole = llvm::divideCeil(address.offset, blockBytes), endWhole = end / blockBytes,
+         endWritten = firstWhole;
+  for (size_t block = firstWhole; writes && block < endWhole; ++block)
+    written[block] = ~0U;
+  for (size_t block = address.offset / blockBytes; block * blockBytes < end;) {
+    size_t done = 0;
+    if (block >= firstWhole) {
+      for (endWritten = std::max(endWritten, block); endWritten < endWhole && written[endWritten] == ~0U;)
+        ++endWritten;
+      bool remembersOne = !remembersAll && block * blockBytes == address.offset;
+      llvm::MutableArrayRef run(cells + block, endWritten - block);
+      done = known.replay(remembersOne ? run.take_front() : run, remembersAll || remembersOne);
+    }
+    if (!done)
+      check->checkBlock(address, end, block * blockBytes);
+    block += std::max<size_t>(done, 1);
   }
 }
 

@@ -263,9 +263,17 @@ private:
     return {};
   }
 
+  bool mayBeNaN(Value vector) {
+    auto real = dyn_cast<FloatType>(VectorBuilder::laneOf(vector));
+    std::optional<APInt> bits = real ? known.uniformBits(vector) : std::nullopt;
+    return real && (!bits || APFloat(real.getFloatSemantics(), *bits).isNaN());
+  }
+
+  /// Of two NaNs, the order of the operands decides which comes out.
   template <typename WithScalar> Value commutativeWithScalar(Operation *op) {
     for (unsigned index : {1, 0})
-      if (Value scalar = scalarOf(op->getOperand(index)))
+      if (Value scalar =
+              index == 0 && mayBeNaN(op->getOperand(0)) ? Value() : scalarOf(op->getOperand(index)))
         return builder.masked<WithScalar>({op->getOperand(1 - index), scalar}, op->getOperand(2));
     return {};
   }
@@ -285,7 +293,7 @@ private:
       return {};
     if (lane.isInteger())
       bits->negate();
-    else if (APFloat(cast<FloatType>(lane).getFloatSemantics(), *bits).isNaN())
+    else if (mayBeNaN(op.getRhs()))
       return {};
     else
       bits->flipBit(bits->getBitWidth() - 1);

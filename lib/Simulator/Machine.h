@@ -50,7 +50,8 @@ enum class Path : uint8_t {
   Scalar,
   /// `ld_dev` and `st_dev`.
   Device,
-  /// Either half of a read-modify-write.
+  /// Either half of a read-modify-write, or another write that gives the same result in any order with its
+  /// like.
   Atomic,
 };
 
@@ -304,9 +305,10 @@ struct Call {
   bool isTwin() const;
 
 private:
+  /// Never of an empty access, whose host pointer may be null.
   bool isDirect(Address address, size_t bytes) const {
     return address.space == Space::UB && address.offset < core().directBytes &&
-           bytes <= core().directBytes - address.offset;
+           bytes - 1 < core().directBytes - address.offset;
   }
   void readMemory(Address from, std::byte *into, size_t bytes, Path path) const;
   void writeMemory(Address to, const std::byte *from, size_t bytes, Path path) const;

@@ -69,6 +69,13 @@ sim("--expect=y=near.npy", "--rtol=1e-3")
 sim("--expect=y=near.npy", "--atol=0.0025", status=1, says="3 of 6")
 assert sim("--expect=y=y.bin") == "y matches y.bin (6 values)\n"
 
+# A buffer may be empty.
+Path("empty.bin").touch()
+nothing = {"x": "x=empty.bin", "y": "y=zeros:0", "arguments": [*ARGUMENTS[:3], "--arg=0"]}
+assert "(0 values)" in sim("--save=y=empty.npy", "--print=y", "--expect=y=empty.bin", **nothing)
+assert np.load("empty.npy").shape == (0,)
+sim(**{**nothing, "arguments": ARGUMENTS}, status=2, says="is outside its 0 bytes")
+
 # A run with findings still saves its outputs.
 sim(
     "--save=y=partial.npy",

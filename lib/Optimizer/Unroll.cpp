@@ -41,13 +41,11 @@ bool onlyAccumulates(scf::ForOp loop) {
 /// iteration's chain is so long that the queue fills with waiting instructions while ports are idle. It
 /// also pays where iterations wait for an accumulator that pto-reassociate can then update once for several.
 uint64_t factorThatPays(scf::ForOp loop, ArrayRef<Operation *> body) {
-  // Instructions do not flow through the queue evenly, so it holds things up before it is full on average.
-  constexpr int usableEntries = vector_unit::issueQueueEntries * 2 / 3;
   IterationCost cost = IterationCost::of(loop, body);
   if (cost.recurrence > cost.busiest && onlyAccumulates(loop))
     return llvm::PowerOf2Ceil(llvm::divideCeil(cost.recurrence, cost.busiest));
   int fastest = std::max(cost.busiest, cost.recurrence);
-  if (cost.chain * cost.queued < fastest * usableEntries)
+  if (cost.chain * cost.queued < fastest * static_cast<int>(vector_unit::issueQueueEntries))
     return 1;
   return llvm::PowerOf2Ceil(llvm::divideCeil(cost.chain, fastest));
 }

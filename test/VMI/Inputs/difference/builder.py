@@ -59,9 +59,32 @@ class Builder:
 
     def hidden(self, number):
         """An index that the compiler cannot know, though it may see how it is aligned."""
+        if 0 <= number < 1 << 20 and self.chance(0.3):
+            return self.computed(number)
         if self.chance(0.5):
             return self.index_op("muli", ONE, self.constant(number))
         return self.index_op("addi", ONE, self.constant(number - 1))
+
+    def computed(self, number):
+        """From operands that may be better aligned than the result, which tempts the proof of alignment."""
+        shift = self.random.randrange(7)
+        unit = 1 << shift
+        other, spare = unit * self.random.randint(1, 4), self.random.choice([0, self.random.randrange(unit)])
+        aligned, beyond = number // unit * unit, (number // unit + 1) * unit
+        forms = {
+            "addi": (aligned, number - aligned),
+            "subi": (beyond, beyond - number),
+            "ori": (aligned, number - aligned),
+            "andi": (number | other, number | spare),
+            "minsi": (beyond, number),
+            "maxsi": (aligned, number),
+            "remsi": (number + 3 * beyond, beyond),
+            "divsi": (number * other + spare, other),
+            "shrsi": (number * unit + spare, shift),
+            **({"shli": (number >> shift, shift)} if aligned == number else {}),
+        }
+        name, (a, b) = self.random.choice(list(forms.items()))
+        return self.index_op(name, self.hidden(a), self.integer(b))
 
     def integer(self, number, type_name="index"):
         if self.chance(0.7):

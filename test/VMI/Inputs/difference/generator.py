@@ -409,16 +409,18 @@ class Generator(Builder):
         if name in ("if", "call"):
             self.emit(name, [self.condition()], *results, blocks=[self.nested(carried), self.nested(carried)])
             return results
-        zero, one, trips = self.constant(0), self.constant(1), self.integer(self.choice([0, 1, 2, 2, 3, 4, MAX_TRIPS]))
+        begin, step = self.choice([(0, 1), (0, 1), (0, 1), (1, 1), (0, 2), (1, 2), (0, 4), (2, 4)])
+        end = min(begin + step * self.choice([0, 1, 2, 2, 3, 4, MAX_TRIPS]), MAX_TRIPS)
+        begin, end, step = map(self.integer, (begin, end, step))
         body = self.nested(carried, self.value("index"))
         if name == "for":
-            self.emit(name, [zero, trips, one, *carried], *results, blocks=[body])
+            self.emit(name, [begin, end, step, *carried], *results, blocks=[body])
             return results
         with self.inside(body):
-            body.yields.insert(0, self.index_op("addi", body.arguments[0], one))
+            body.yields.insert(0, self.index_op("addi", body.arguments[0], step))
         with self.inside(Block([self.like(x) for x in body.arguments])) as test:
-            test.yields = [self.index_op("cmpi", test.arguments[0], trips), *test.arguments]
-        self.emit(name, [zero, *carried], self.value("index"), *results, blocks=[test, body])
+            test.yields = [self.index_op("cmpi", test.arguments[0], end), *test.arguments]
+        self.emit(name, [begin, *carried], self.value("index"), *results, blocks=[test, body])
         return results
 
 

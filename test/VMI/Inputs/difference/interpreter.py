@@ -58,6 +58,15 @@ SCALAR = {
     "arith.addi": operator.add,
     "arith.muli": operator.mul,
     "arith.cmpi": operator.lt,
+    "arith.subi": operator.sub,
+    "arith.andi": operator.and_,
+    "arith.ori": operator.or_,
+    "arith.shli": operator.lshift,
+    "arith.shrsi": operator.rshift,
+    # Their operands are never negative.
+    "arith.divsi": operator.floordiv,
+    "arith.remsi": operator.mod,
+    "arith.minsi": min,
     "arith.maxsi": max,
     "arith.index_cast": int,
 }

@@ -24,6 +24,18 @@ def divide(a, b):
     return np.sign(a) * np.sign(b) * (np.abs(a) // np.abs(b))
 
 
+def multiply_add(a, b, c):
+    """Rounds a float to odd, so that rounding it again to a narrower type is as good as rounding once."""
+    product = a * b
+    total = product + c
+    if total.dtype.kind != "f":
+        return total
+    share = total - product
+    lost = (product - (total - share)) + (c - share)
+    moves = np.isfinite(total) & (lost != 0) & (total.view(np.int64) % 2 == 0)
+    return np.where(moves, np.nextafter(total, np.copysign(np.inf, lost)), total)
+
+
 def leaky(x, slope):
     return np.where(x >= 0, x, x * slope)
 
@@ -51,8 +63,8 @@ ARITHMETIC = {
     "vexpdif": lambda x, largest: np.exp(x - largest),
     "vlrelu": leaky,
     "vprelu": leaky,
-    "vmula": lambda acc, a, b: acc + a * b,
-    "vaxpy": lambda x, acc, alpha: alpha * x + acc,
+    "vmula": lambda acc, a, b: multiply_add(a, b, acc),
+    "vaxpy": lambda x, acc, alpha: multiply_add(alpha, x, acc),
 }
 SCALAR = {
     "arith.addi": operator.add,

@@ -56,6 +56,26 @@ for label, body in {"an inferred scope": COUNTED, "a loop of branches": BRANCHIN
     run(kernel(body), result, 4, flags=["--model-faults"])
     check(result, 8 * (4 + np.arange(100)), label)
 
+# The store takes a register for each block, and no block spans two groups. The mask is built in other registers,
+# which do.
+BYTES, BYTE_MASK = vector(192, "ui8"), mask(192)
+SPACED = f"""
+    %c0 = arith.constant 0 : index
+    %none = arith.constant 0 : i32
+    %stride = arith.constant 2 : i16
+    %count = arith.index_cast %trips : i32 to index
+    %bytes_out = pto.castptr %zero : i64 -> !pto.ptr<ui8, ub>
+    %result = pto.vmi.vbrc %none : i32 -> {WORDS}
+    {STORE}
+    %wide = pto.vmi.vci %trips : i32 -> {vector(192, "ui32")}
+    %ramp = pto.vmi.vcvt %wide : {vector(192, "ui32")} -> {BYTES}
+    %active = pto.vmi.create_group_mask %count {{num_groups = 2, group_size = 96}} : index -> {BYTE_MASK}
+    pto.vmi.vstore %ramp, %bytes_out[%c0], %stride, %active : {BYTES}, !pto.ptr<ui8, ub>, {BYTE_MASK}"""
+result, want, index = np.zeros(400, np.uint8), np.zeros(400, np.uint8), np.arange(192)
+want[index // 32 * 64 + index % 32] = np.where(index % 96 < 85, np.minimum(85 + index, 255), 0)
+run(kernel(SPACED), result, 85, flags=["--model-faults"])
+check(result, want, "a run-time mask of groups that are not a power of two")
+
 scope = LogicalScope()
 remaining = scope.constant(250, "i32")
 for count in (100, 100, 50, 0):

@@ -55,15 +55,18 @@ std::function<bool(unsigned)> constantLanes(Value mask) {
   return nullptr;
 }
 
-/// Builds each register with `build`, in `layout` if that can hold `map` in lanes of at least `width`, and
-/// otherwise in order in 32-bit lanes, followed by a shuffle.
+/// Builds each register with `build` from `map` in lanes of `width`, or of 32 bits if that takes a division.
+/// If `layout` has no room for such lanes, it builds them in order and shuffles.
 static Registers buildFromIndices(Lowering &lowering, IndexMap map, Layout layout, unsigned length,
                                   Width width, function_ref<Value(Value indices)> build) {
-  bool isLinear = llvm::all_of(llvm::seq(layout.numRegisters(length)),
-                               [&](unsigned reg) { return map.isLinearIn(layout, reg, length); });
-  if (!isLinear)
+  auto withRoomFor = [&](Width lane) {
+    return layout.width() >= lane ? layout : Layout::dense(length, lane);
+  };
+  Layout narrow = withRoomFor(width);
+  if (!llvm::all_of(llvm::seq(narrow.numRegisters(length)),
+                    [&](unsigned reg) { return map.isLinearIn(narrow, reg, length); }))
     width = maxWidth;
-  Registers result{layout.width() >= width ? layout : Layout::dense(length, width), length};
+  Registers result{withRoomFor(width), length};
   for (unsigned reg = 0; reg < result.layout.numRegisters(length); ++reg)
     result.values.push_back(build(mapIndices(lowering.emit, map, result.layout, reg, length, width)));
   return lowering.shuffle(result, layout);

@@ -10,7 +10,10 @@ from ptodsl._ir.operation import group, spelling
 from ptodsl._ir.types import PtrType, i32, integer
 from ptodsl._ir.values import Operand, Value, adapt, expect
 
-__all__ = ["mte_gm_l1", "mte_gm_ub", "mte_l1_bt", "mte_l1_fb", "mte_l1_ub", "mte_ub_gm", "mte_ub_l1", "mte_ub_ub"]
+__all__ = [
+    "mte_gm_l1", "mte_gm_ub", "mte_l1_bt", "mte_l1_fb", "mte_l1_ub", "mte_load", "mte_store", "mte_ub_gm",
+    "mte_ub_l1", "mte_ub_ub",
+]  # fmt: skip
 
 Triple = Sequence[Operand]
 
@@ -106,3 +109,7 @@ def mte_l1_bt(source: Value, destination: Value, len_burst: Operand, *, nburst: 
 def mte_l1_fb(source: Value, destination: Value, len_burst: Operand, *, nburst: Triple) -> None:
     """Copies rows of 64-byte units from L1 to the fixpipe's buffer."""
     _gapped(ops.mte_l1_fb, source, destination, len_burst, nburst)
+
+
+mte_load = mte_gm_ub
+mte_store = mte_ub_gm

@@ -115,3 +115,32 @@ def test_accesses_past_the_cache(dtype):
     data = np.array([20, 0, 0], numpy_type(dtype))
     kernel.simulate(data)
     assert data.tolist() == [20, 21, 42]
+
+
+@pytest.mark.parametrize("dtype", [pto.si8, pto.i16, pto.si32, pto.ui32], ids=str)
+def test_a_mask_with_the_top_bit_gives_no_negative_number(rng, dtype):
+    top = 1 << dtype.bits - 1
+    a = rng.integers(dtype.lowest, dtype.highest, 16).astype(numpy_type(dtype))
+    functions = [lambda x, _: x & 2 * top - 1, lambda x, _: (top & x) >> dtype.bits - 1, lambda x, _: x & -2]
+    expected = [[function(x, None) for x in a.tolist()] for function in functions]
+    assert apply(functions, dtype, pto.si64, a, a).tolist() == expected
+
+
+@pytest.mark.parametrize("dtype", [pto.ui8, pto.si16], ids=str)
+def test_a_narrow_count_does_not_narrow_what_it_shifts(dtype):
+    counts = np.array([0, 7, 9, 20], numpy_type(dtype))
+    assert apply([lambda x, _: 1 << x], dtype, pto.si64, counts, counts).tolist() == [[1, 2**7, 2**9, 2**20]]
+
+
+@pytest.mark.parametrize("source", [pto.si8, pto.ui32, pto.si64, pto.ui64], ids=str)
+@pytest.mark.parametrize("target", [pto.si8, pto.ui16, pto.si64, pto.ui64], ids=str)
+def test_saturating_casts_of_integers_and_python_numbers(source, target):
+    limits, wanted = np.iinfo(numpy_type(source)), np.iinfo(numpy_type(target))
+    numbers = [limits.min, limits.max, 0, 100]
+    functions = [lambda x, _: pto.cast(x, target, saturation="sat")]
+    functions += [lambda x, _, each=each: pto.cast(each, target, saturation="sat") for each in (*numbers, -np.inf)]
+    a = np.array(numbers, limits.dtype)
+    results = apply(functions, source, target, a, a)
+    expected = [min(max(each, wanted.min), wanted.max) for each in numbers]
+    assert results[0].tolist() == expected
+    assert results[1:, 0].tolist() == [*expected, wanted.min]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ptodsl._ir.types import DType, IntType, PackedType, f32, i1, index, si64, ui64
+from ptodsl._ir.types import DType, IntType, PackedType, f32, i1, index, integer, si64, ui64
 
 _SIGN_RANK = {"signless": 0, "signed": 1, "unsigned": 2}
 
@@ -34,6 +34,20 @@ def common_type(a: DType | float, b: DType | float) -> DType | None:
     if a.is_float and b.is_integer:
         return a
     return b if a.is_integer and b.is_float else None
+
+
+def masked_type(dtype: IntType, mask: int) -> IntType | None:
+    """A literal mask is a bit pattern, and does not widen the other side. As in C, its top bit makes it unsigned."""
+    if not dtype.holds_bits_of(mask):
+        return None
+    return dtype if mask < 0 or dtype.holds(mask) else integer(dtype.bits, "unsigned")
+
+
+def shifted_type(shifted: DType | float, common: DType) -> DType:
+    """A shift has the type of its left side. A narrow count must not make a Python number there narrow."""
+    if isinstance(shifted, DType):
+        return shifted
+    return common if common.bits >= 32 else default_type(shifted)
 
 
 def _with_number(dtype: DType, number: float) -> DType | None:

@@ -80,9 +80,16 @@ class IntType(DType):
     def carrier(self) -> IntType:
         return self if self.signedness == "signless" else integer(self.bits)
 
+    @property
+    def lowest(self) -> int:
+        return 0 if self.is_unsigned else -(1 << self.bits - 1)
+
+    @property
+    def highest(self) -> int:
+        return self.lowest + (1 << self.bits) - 1
+
     def holds(self, number: int) -> bool:
-        lowest = 0 if self.is_unsigned else -(1 << self.bits - 1)
-        return lowest <= number < lowest + (1 << self.bits)
+        return self.lowest <= number <= self.highest
 
     def holds_bits_of(self, number: int) -> bool:
         """Whether `number` fits when it is read as signed or as unsigned."""

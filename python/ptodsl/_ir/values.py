@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NoReturn, TypeVar
 
-from ptodsl._ir.promotion import common_type, default_type
+from ptodsl._ir.promotion import common_type, default_type, masked_type, shifted_type
 from ptodsl._ir.text import number_text
 from ptodsl._ir.trace import Block, Op, TraceError, current_trace
 from ptodsl._ir.types import DType, IntType, PackedType, PtrType, Type, f32, i1, i32, i64, index, integer
@@ -104,7 +104,20 @@ class Value:
     __rshift__, __rrshift__ = _operator(">>"), _operator(">>", reflected=True)
     __lt__, __le__, __gt__, __ge__ = _operator("<"), _operator("<="), _operator(">"), _operator(">=")
     __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
-    __hash__ = object.__hash__
+
+    def __hash__(self) -> NoReturn:
+        raise TraceError("a device value cannot be a key of a dictionary or set; compare it with `==` or `in`")
+
+    def __getitem__(self, position: Operand) -> Value:
+        raise TraceError(f"cannot index {describe(self)}; memory is read with pto.load")
+
+    def __setitem__(self, position: Operand, value: Operand) -> NoReturn:
+        raise TraceError(f"cannot assign an item of {describe(self)}; memory is written with pto.store")
+
+    def __pow__(self, _: object) -> NoReturn:
+        raise TraceError("** is not defined on device values; multiply, shift, or use pto.exp and pto.log")
+
+    __rpow__ = __pow__
 
 
 class PackedValue(Value):
@@ -363,6 +376,13 @@ def advance(pointer: object, offset: object) -> Value:
     return emit_one("pto.addptr", [base, adapt(offset, index, "a pointer's offset")], type)
 
 
+def _require_exact(symbol: str, dtype: DType, *operands: object) -> None:
+    """No type is wider than 64 bits. A number that wraps is still right in a sum, but not in an order or quotient."""
+    for number in map(python_number, operands):
+        if isinstance(dtype, IntType) and isinstance(number, int) and not dtype.holds(number):
+            raise TraceError(f"{symbol} takes {dtype} here, which cannot hold {number}")
+
+
 def binary(symbol: str, a: Operand, b: Operand) -> Value:
     if isinstance(a, Value) and isinstance(a.type, PtrType) and symbol in ("+", "-"):
         return advance(a, b if symbol == "+" else -adapt(b, index, "a pointer's offset"))
@@ -370,13 +390,15 @@ def binary(symbol: str, a: Operand, b: Operand) -> Value:
         return advance(b, a)
     dtype = meeting_type(symbol, a, b)
     if symbol in ("&", "|", "^"):
-        # A literal mask is a bit pattern, and does not widen the other side.
-        for value, mask in ((a, b), (b, a)):
-            if isinstance(value, Value) and isinstance(value.type, IntType) and isinstance(mask, int):
-                dtype = value.type if value.type.holds_bits_of(mask) else dtype
+        for value, other in ((a, b), (b, a)):
+            if isinstance(value, Value) and isinstance(value.type, IntType):
+                mask = python_number(other)
+                dtype = (isinstance(mask, int) and masked_type(value.type, mask)) or dtype
     else:
-        if symbol in ("<<", ">>") and dtype.is_integer and isinstance(a, Value) and isinstance(a.type, IntType):
-            dtype = a.type
+        if symbol in ("<<", ">>") and dtype.is_integer:
+            dtype = shifted_type(scalar_or_number(a, "what is shifted"), dtype)
+        elif symbol not in ("+", "-", "*"):
+            _require_exact(symbol, dtype, a, b)
         if dtype == i1 and "pto.m" not in symbol:
             dtype = i32
     name = _BINARY[symbol][_column(dtype)]
@@ -392,6 +414,8 @@ def compare(symbol: str, a: object, b: object) -> Value:
     dtype = meeting_type(symbol, a, b)
     if isinstance(dtype, PackedType):
         raise TraceError(f"{symbol} compares scalars, not {dtype}")
+    if symbol not in ("==", "!="):
+        _require_exact(symbol, dtype, a, b)
     predicate = f"predicate = {_PREDICATES[symbol][_column(dtype)]}"
     return emit_one(
         "arith.cmpf" if dtype.is_float else "arith.cmpi", [convert(a, dtype), convert(b, dtype)], i1, predicate

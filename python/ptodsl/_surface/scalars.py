@@ -32,11 +32,20 @@ def cast(value: Operand, dtype: DType, *, rounding: str | None = None, saturatio
     """Converts as C does, unless `rounding` or `saturation` says otherwise. A pto.Vec keeps its length."""
     target = type_argument(dtype, DType, "the target of pto.cast")
     number = python_number(value)
-    if number is not None and rounding is None:
-        if isinstance(target, IntType) and target != i1 and math.isfinite(number):
+    saturates = saturation is not None and spelling(saturation, ("sat", "nosat"), "saturation") == "sat"
+    if number is not None and rounding is None and (target.is_integer or not saturates):
+        if isinstance(target, IntType) and target != i1 and saturates:
+            number = 0 if math.isnan(number) else int(sorted((target.lowest, number, target.highest))[1])
+        elif isinstance(target, IntType) and target != i1 and math.isfinite(number):
             number = int(number) if target.holds(int(number)) else int(number) % (1 << target.bits)
         return target(number)
     value, source = expect(as_value(value, "the operand of pto.cast"), DType, "the operand of pto.cast")
+    if isinstance(source, IntType) and isinstance(target, IntType):
+        if saturates and source.lowest < target.lowest:
+            value = max(value, target.lowest)
+        if saturates and source.highest > target.highest:
+            value = min(value, target.highest)
+        return target(value)
     if isinstance(source, PackedType) and not isinstance(target, PackedType):
         target = PackedType(target, source.size)
     lanes = [each.element if isinstance(each, PackedType) else each for each in (source, target)]

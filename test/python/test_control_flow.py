@@ -1,5 +1,7 @@
 """What the random programs do not reach: helpers, the explicit forms, pointers and objects."""
 
+import functools
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -235,3 +237,75 @@ def test_frontend_options_choose_whether_range_unrolls(rewrites):
             pto.store(int(isinstance(i, pto.Value)), out, i)
 
     assert run(kernel, size=2) == [rewrites] * 2
+
+
+@dataclass(slots=True)
+class Slotted:
+    count: int = 0
+
+
+def holders():
+    """Pairs of functions that add to a number and read it, each keeping it in another kind of place."""
+
+    def add_to(thing, amount):
+        thing.count += amount
+
+    def forward(function):
+        return lambda amount: function(amount)
+
+    class Inherited:
+        count = 0
+
+    class Namespace:
+        count = 0
+
+    things = [Slotted(), Inherited(), Namespace, SimpleNamespace(count=0)]
+    pairs = [(functools.partial(add_to, each), lambda thing=each: thing.count) for each in things]
+    pairs[-1] = functools.reduce(lambda f, _: forward(f), range(8), pairs[-1][0]), pairs[-1][1]
+    cell = [0]
+
+    def by_default(amount, cell=cell):
+        cell[0] += amount
+
+    return [*pairs, (by_default, lambda: cell[0])]
+
+
+@pytest.mark.parametrize("kind", range(5))
+def test_state_is_followed_wherever_it_is_kept(kind):
+    @pto.jit
+    def kernel(out: Out, n: pto.si32):
+        add, read = holders()[kind]
+        if n > 2:
+            add(100)
+        for _ in range(n):
+            add(1)
+        pto.store(read(), out)
+
+    assert [run(kernel, n) for n in (0, 2, 5)] == [[0], [2], [105]]
+
+
+def truths(n):
+    flag, found, skipped = False, None, 0
+    if n > 0:
+        flag = True
+    if n > 3:
+        found = 7
+    for _ in (1, 2):
+        try:
+            if n == 3:
+                continue
+        except KeyError:
+            pass
+        else:
+            skipped += 1
+    return flag is True, flag is not False, not found, n is None, n in {3, 4}, n not in (0, 4), 0 < n in [3], skipped
+
+
+@pytest.mark.parametrize("n", [0, 3, 4])
+def test_identity_membership_and_none_are_as_in_python(n):
+    @pto.jit
+    def kernel(out: Out, n: pto.si32):
+        for position, value in enumerate(pto.func(truths)(n)):
+            pto.store(value, out, position)
+
+    assert run(kernel, n, size=8) == list(truths(n))

@@ -52,6 +52,7 @@ class JumpRemover:
     def __init__(self) -> None:
         # The flag of each loop that can end early.
         self.break_flags: dict[ast.stmt, str] = {}
+        self.flags = {_RETURNED}
         self._loops: list[_Loop] = []
         self._count = 0
 
@@ -62,9 +63,12 @@ class JumpRemover:
         start = [assign(_RETURNED, ast.Constant(False), function), assign(RESULT, ast.Constant(None), function)]
         return [*start, *self._block(body)[0], ast.copy_location(ast.Return(load(RESULT)), body[-1])]
 
+    def _skipping(self) -> str:
+        return self._loops[-1].skipping if self._loops else _RETURNED
+
     def _block(self, block: list[ast.stmt]) -> tuple[list[ast.stmt], set[str]]:
         """The new statements, and the flags that they may set."""
-        skipping = self._loops[-1].skipping if self._loops else _RETURNED
+        skipping = self._skipping()
         result: list[ast.stmt] = []
         for number, statement in enumerate(block):
             statements, flags = self._statement(statement)
@@ -96,6 +100,9 @@ class JumpRemover:
         flags: set[str] = set()
         for block in nested_blocks(statement):
             block[:], more = self._block(block)
+            if flags and block is getattr(statement, "orelse", None) and not isinstance(statement, ast.If):
+                # A jump out of `try` skips its `else`.
+                block[:] = [_unless(self._skipping(), block[:])]
             flags |= more
         return flags
 
@@ -103,6 +110,7 @@ class JumpRemover:
         self._count += 1
         loop = _Loop(f"<broke {self._count}>", f"<skipping {self._count}>")
         self._loops.append(loop)
+        self.flags.update(loop)
         body, flags = self._block(statement.body)
         self._loops.pop()
         statement.body = [assign(flag, ast.Constant(False), statement) for flag in loop if flag in flags] + body

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from ptodsl._ir.promotion import common_type
+from ptodsl._ir.promotion import common_type, default_type
+from ptodsl._ir.trace import current_trace
 from ptodsl._ir.types import DType, MaskType, RegisterType, Type
 from ptodsl._ir.values import Unavailable, Value, convert, describe, emit_one, out_of_reach, python_number
 
@@ -17,6 +18,8 @@ UNBOUND = object()
 
 class Hole(NamedTuple):
     type: Type
+    # Whether some path leaves None, which the device takes as zero.
+    maybe_none: bool = False
 
 
 class Items(NamedTuple):
@@ -25,12 +28,20 @@ class Items(NamedTuple):
     kind: Any
     items: tuple[object, ...]
     source: object
+    maybe_none: bool = False
+
+
+def may_be_none(thing: object) -> bool:
+    if isinstance(thing, Hole | Items):
+        return thing.maybe_none
+    return thing is None or id(thing) in current_trace().maybe_none
 
 
 def freeze(thing: object, name: str, enclosing: tuple[int, ...] = ()) -> object:
     """What a variable holds at the end of a block, which must still be the current one."""
     if isinstance(thing, list | tuple) and id(thing) not in enclosing:
-        return Items(type(thing), tuple(freeze(each, name, (*enclosing, id(thing))) for each in thing), thing)
+        items = tuple(freeze(each, name, (*enclosing, id(thing))) for each in thing)
+        return Items(type(thing), items, thing, may_be_none(thing))
     if isinstance(thing, Value) and not thing.block.is_open:
         return Stale(thing, name)
     return thing
@@ -61,9 +72,9 @@ class _Identity:
 def outline(thing: object) -> Hashable:
     """All that tracing can tell of something frozen. Of a device value, that is its type and any constant."""
     if isinstance(thing, Value):
-        return thing.type, repr(thing.number)
+        return thing.type, repr(thing.number), may_be_none(thing)
     if isinstance(thing, Items):
-        return thing.kind, *map(outline, thing.items)
+        return thing.kind, thing.maybe_none, *map(outline, thing.items)
     return (type(thing).__name__, repr(thing)) if isinstance(thing, int | float | str | Type) else _Identity(thing)
 
 
@@ -85,6 +96,19 @@ def _same(a: object, b: object) -> bool:
 
 def join(a: object, b: object, name: str) -> object:
     """Returns `a` itself if it covers `b` too. Only `a` may be a pattern."""
+    pattern = _join(a, b, name)
+    if not (may_be_none(a) or may_be_none(b)):
+        return pattern
+    if isinstance(pattern, Hole | Items):
+        return pattern if pattern.maybe_none else pattern._replace(maybe_none=True)
+    if _same(a, b) or _is_unset(pattern) or isinstance(pattern, Unavailable):
+        return pattern
+    if (number := python_number(pattern)) is not None:
+        return Hole(default_type(number), maybe_none=True)
+    return Unavailable(f"{name} is None on one path of device control flow, and {_describe(pattern)} on another")
+
+
+def _join(a: object, b: object, name: str) -> object:
     if _same(a, b) or isinstance(a, Unavailable):
         return a
     if isinstance(b, Unavailable):
@@ -111,10 +135,11 @@ def join(a: object, b: object, name: str) -> object:
 def _generalize(thing: object) -> object:
     """A pattern for something that only one path provides."""
     if isinstance(thing, Value):
-        return Hole(thing.type)
+        return Hole(thing.type, may_be_none(thing))
     if isinstance(thing, Items):
         items = tuple(map(_generalize, thing.items))
-        return thing if all(x is y for x, y in zip(items, thing.items, strict=True)) else Items(thing.kind, items, None)
+        if any(x is not y for x, y in zip(items, thing.items, strict=True)):
+            return thing._replace(items=items, source=None)
     return thing
 
 
@@ -163,6 +188,13 @@ def _as_type(thing: object, type: Type) -> Value:
 
 def fill(pattern: object, values: Iterator[Value]) -> object:
     """The Python object of a pattern, with the next of `values` in each hole."""
+    thing = _fill(pattern, values)
+    if isinstance(pattern, Hole | Items) and pattern.maybe_none:
+        current_trace().maybe_none[id(thing)] = thing
+    return thing
+
+
+def _fill(pattern: object, values: Iterator[Value]) -> object:
     if isinstance(pattern, Hole):
         return next(values)
     if isinstance(pattern, Stale):

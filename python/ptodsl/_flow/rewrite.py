@@ -158,13 +158,17 @@ class _Expressions(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
+
+        def compare(left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
+            if not isinstance(op, ast.Is | ast.IsNot | ast.In | ast.NotIn):
+                return ast.copy_location(ast.Compare(left, [op], [right]), node)
+            test = _call("is_" if isinstance(op, ast.Is | ast.IsNot) else "in_", node, left, right)
+            return _call("not_", node, test) if isinstance(op, ast.IsNot | ast.NotIn) else test
+
         if len(node.ops) == 1:
-            return node
+            return compare(node.left, node.ops[0], node.comparators[0])
         links = [
-            ast.Tuple(
-                [ast.Lambda(_parameters("ab"), ast.Compare(load("a"), [op], [load("b")])), self.later(right)],
-                ast.Load(),
-            )
+            ast.Tuple([ast.Lambda(_parameters("ab"), compare(load("a"), op, load("b"))), self.later(right)], ast.Load())
             for op, right in zip(node.ops, node.comparators, strict=True)
         ]
         return _call("chain", node, node.left, *links)
@@ -222,7 +226,8 @@ class _Rewriter:
         if isinstance(node, ast.For | ast.While):
             return self.loop(node, live)
         if isinstance(node, ast.With):
-            return [self.scope(node, live)]
+            flags = sorted(self.liveness.statement(node).assigns & live & self.jumps.flags)
+            return [self.scope(node, live), ast.Expr(_call("jumped_out", node, *map(load, flags)))]
         if isinstance(node, ast.Global):
             raise self.expressions.refuse("a kernel cannot assign global variables", node)
         if isinstance(node, ast.Nonlocal):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import builtins
 import functools
+import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from ptodsl._flow.merge import UNBOUND, Hole, fill, freeze, hole_types, hole_values, join, outline
+from ptodsl._flow.merge import UNBOUND, Hole, fill, freeze, hole_types, hole_values, join, may_be_none, outline
 from ptodsl._flow.regions import Range, branch_block, emit_if, loop_block
 from ptodsl._flow.variables import Snapshot, Variables, cells_of, read_cell, write_cell
 from ptodsl._generated import ops
@@ -19,8 +20,8 @@ from ptodsl._ir.values import Operand, Unavailable, Value, adapt, binary, block_
 from ptodsl._surface import debug
 
 __all__ = [
-    "and_", "assert_", "builtin", "chain", "choose", "declared", "for_", "if_", "not_", "or_", "scope", "truth",
-    "while_",
+    "and_", "assert_", "builtin", "chain", "choose", "declared", "for_", "if_", "in_", "is_", "jumped_out", "not_",
+    "or_", "scope", "truth", "while_",
 ]  # fmt: skip
 
 Thunk = Callable[[], object]
@@ -46,6 +47,7 @@ def _branch(condition: Value, arms: Sequence[Thunk], dead: Collection[str] = (),
             result = freeze(arm(), "this expression")
             traced.append((block, {**variables.read(), result_slot: result}))
         _restore(variables, entry)
+    variables.require_same_keys(*(left for _, left in traced))
     merged = emit_if(
         condition, traced, lambda slot: "this expression" if slot is result_slot else variables.title(slot)
     )
@@ -87,6 +89,37 @@ def or_(left: object, right: Thunk) -> object:
 def not_(operand: object) -> object:
     condition = truth(operand)
     return ~condition if isinstance(condition, Value) else not condition
+
+
+def is_(left: object, right: object) -> object:
+    """Python would compare the stand-in, and never find it to be None, True or False."""
+    for thing, other in (left, right), (right, left):
+        if isinstance(thing, Unavailable):
+            thing.refuse()
+        if other is None and thing is not None and may_be_none(thing):
+            raise TraceError(
+                "only some paths of device control flow leave this None, and the device cannot test for that; "
+                "start from a number, or keep a flag beside it"
+            )
+        if isinstance(other, bool) and isinstance(thing, Value) and thing.type == i1:
+            return thing if other else ~thing
+    return left is right
+
+
+def in_(item: object, collection: Any) -> object:
+    if isinstance(item, Value) and isinstance(collection, Collection):
+        return functools.reduce(operator.or_, [item == each for each in collection] or [False])
+    return item in collection
+
+
+def jumped_out(*flags: object) -> None:
+    """Follows a `with` block that holds a jump past later statements."""
+    for flag in flags:
+        if isinstance(flag, Value) and not flag.block.is_open:
+            raise TraceError(
+                f"`break`, `continue` and `return` cannot leave {flag.block.title} on a device condition; "
+                "put the rest of the block under an `if`"
+            )
 
 
 def chain(left: object, *links: tuple[Callable[[object, object], object], Thunk]) -> object:
@@ -151,11 +184,11 @@ class _Carried:
         self._settled = False
         # When an enclosing loop is traced again, starting afresh would double the work at each level of a nest.
         situation = (blocks[-1].__code__, *map(outline, self._entry.values()))
-        self._known = current_trace().carried_types.setdefault(situation, {})
-        self._patterns.update({slot: Hole(type) for slot, type in self._known.items() if slot in self._patterns})
+        self._known = current_trace().carried_holes.setdefault(situation, {})
+        self._patterns.update({slot: hole for slot, hole in self._known.items() if slot in self._patterns})
         for slot in self._assigned:
             if isinstance(value := self._entry[slot], Value) and slot not in self._known:
-                self._patterns[slot] = Hole(value.type)
+                self._patterns[slot] = Hole(value.type, may_be_none(value))
 
     def trace(self, attempt: Callable[[], tuple[Block, ...]]) -> tuple[Block, ...]:
         while True:
@@ -172,7 +205,7 @@ class _Carried:
                 self._patterns.update({slot: Hole(default_type(number)) for slot, number in numbers.items()})
             else:
                 if self._settled:
-                    self._known.update({slot: each.type for slot, each in self._patterns.items() if type(each) is Hole})
+                    self._known.update({slot: each for slot, each in self._patterns.items() if type(each) is Hole})
                     return blocks
 
     def types(self) -> list[Type]:
@@ -180,6 +213,7 @@ class _Carried:
 
     def enter(self, block: Block) -> None:
         _restore(self._variables, self._patterns, [block_argument(block, type) for type in self.types()])
+        self._variables.bury_dead()
 
     def _values(self, snapshot: Snapshot) -> list[Value]:
         return [
@@ -191,6 +225,7 @@ class _Carried:
     def current(self) -> list[Value]:
         """The values that leave the block being traced."""
         snapshot = self._variables.read()
+        self._variables.require_same_keys(self._entry, snapshot)
         for slot, pattern in self._patterns.items():
             self._patterns[slot] = join(pattern, snapshot.get(slot, UNBOUND), self._variables.title(slot))
             self._settled &= self._patterns[slot] is pattern

@@ -6,13 +6,15 @@ attributes of plain objects and the cells of other closures, which a block can c
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from ptodsl._flow.merge import UNBOUND, freeze
 from ptodsl._ir.trace import TraceError
+from ptodsl._ir.types import Type
 from ptodsl._ir.values import Unavailable, Value
 
 # The number of a container, and a key or index in it. The key of a cell is None.
@@ -21,8 +23,10 @@ Snapshot = dict[Slot, object]
 
 # The rewriter's own variables have names that no Python source can spell.
 RESULT = "<result>"
-# A variable may name any object of the program, so the search has to end somewhere.
-_MAX_DEPTH = 6
+_Opaque = Value | Type | Unavailable | int | float | str | ModuleType | None
+_DATA = (Value, Unavailable, int, float, list, tuple, dict, type(None))
+# The flag of a class that is written in C.
+_IMMUTABLE_TYPE = 1 << 8
 
 
 def read_cell(cell: CellType) -> object:
@@ -52,42 +56,85 @@ def _fixed_contents(thing: Any) -> object:
     return thing.tobytes() if hasattr(type(thing), "tobytes") else None
 
 
+class _Attributes:
+    """The attributes of an object or class: those in its dictionary or slots, and the data that it inherits."""
+
+    def __init__(self, thing: object) -> None:
+        self._thing = thing
+        lineage = thing.__mro__ if isinstance(thing, type) else type(thing).__mro__
+        ancestors = [each for each in lineage if not each.__flags__ & _IMMUTABLE_TYPE]
+        members = {name: each for ancestor in reversed(ancestors) for name, each in vars(ancestor).items()}
+        self._declared = [
+            name
+            for name, each in members.items()
+            if isinstance(each, MemberDescriptorType)
+            # What a class keeps private is likely a cache.
+            or (isinstance(each, _DATA) and not name.startswith("_"))
+        ]
+
+    def read(self) -> dict[Any, object]:
+        own = {} if isinstance(self._thing, type) else getattr(self._thing, "__dict__", {})
+        declared = {
+            name: each for name in self._declared if (each := getattr(self._thing, name, UNBOUND)) is not UNBOUND
+        }
+        return {**declared, **own}
+
+    def write(self, contents: dict[Any, object]) -> None:
+        # Not through setattr, which a frozen dataclass refuses.
+        base: Any = type if isinstance(self._thing, type) else object
+        present = self.read()
+        for name in present.keys() - contents.keys():
+            base.__delattr__(self._thing, name)
+        for name, content in contents.items():
+            if present.get(name, UNBOUND) is not content:
+                base.__setattr__(self._thing, name, content)
+
+
 class Variables:
     def __init__(self, blocks: Iterable[Callable[..., object]], dead: Collection[str]) -> None:
         """Nothing reads the variables `dead` after the blocks before assigning them again."""
-        self._containers: list[CellType | list[object] | dict[object, object]] = []
+        self._containers: list[CellType | list[object] | dict[object, object] | _Attributes] = []
         self._names: list[str] = []
-        self._seen: set[int] = set()
+        # By their ids. Holding them keeps a later object from getting the same one.
+        self._seen: dict[int, object] = {}
         # Collections whose items cannot be device values, each with its name and what it holds now.
         self._fixed: list[tuple[str, Any, object]] = []
         cells = [each for block in blocks for each in cells_of(block)]
         # The dead are set aside first, lest the search find them by another way.
-        self._seen.update(id(cell) for name, cell in cells if name in dead)
+        self._seen.update((id(cell), cell) for name, cell in cells if name in dead)
         self._dead = {name: (cell, read_cell(cell)) for name, cell in cells if name in dead}
         found: list[tuple[str, object]] = list(cells)
-        for _ in range(_MAX_DEPTH):
+        while found:
             found = [child for name, thing in found for child in self._add(name, thing)]
         self._lengths = [len(each) if isinstance(each, list) else 0 for each in self._containers]
 
     def _add(self, name: str, thing: Any) -> Iterable[tuple[str, object]]:
         """Records `thing` if it can change, and returns what it holds."""
-        if isinstance(thing, Value | Unavailable | int | float | str | type | ModuleType) or id(thing) in self._seen:
+        if isinstance(thing, _Opaque) or id(thing) in self._seen:
             return ()
-        self._seen.add(id(thing))
+        self._seen[id(thing)] = thing
         if isinstance(thing, FunctionType):
-            return cells_of(thing)
+            defaults = [*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values()]
+            return [*cells_of(thing), *((name, each) for each in defaults)]
+        if isinstance(thing, functools.partial):
+            return [(name, each) for each in (thing.func, *thing.args, *thing.keywords.values())]
+        if type(thing).__module__.startswith("ptodsl."):
+            # The tracer's own state is not the kernel's, but a helper's function may hold some.
+            return [(name, each) for each in getattr(thing, "__dict__", {}).values() if isinstance(each, FunctionType)]
         if (contents := _fixed_contents(thing)) is not None:
             self._fixed.append((name, thing, contents))
             return ()
-        if isinstance(thing, MethodType):
-            return [(name, thing.__self__)]
+        if isinstance(thing, MethodType | BuiltinMethodType):
+            return [(name, thing.__self__), (name, getattr(thing, "__func__", None))]
         if not isinstance(thing, CellType | list | tuple | dict):
-            thing = getattr(thing, "__dict__", ())
+            thing = _Attributes(thing)
         if not isinstance(thing, tuple):
             self._containers.append(thing)
             self._names.append(name)
         if isinstance(thing, CellType):
             return [(name, read_cell(thing))]
+        if isinstance(thing, _Attributes):
+            thing = thing.read()
         return [(name, each) for each in (thing.values() if isinstance(thing, dict) else thing)]
 
     def variable(self, slot: Slot) -> str | None:
@@ -96,7 +143,17 @@ class Variables:
     def title(self, slot: Slot) -> str:
         name = self._names[slot[0]]
         title = "the returned value" if name == RESULT else f"'{name}'"
-        return title if self.variable(slot) else f"item {slot[1]!r} of {title}"
+        part = "attribute" if isinstance(self._containers[slot[0]], _Attributes) else "item"
+        return title if self.variable(slot) else f"{part} {slot[1]!r} of {title}"
+
+    def require_same_keys(self, first: Snapshot, second: Snapshot) -> None:
+        """The device cannot choose whether a dictionary has a key."""
+        for slot in {**first, **second}:
+            if (slot in first) != (slot in second) and isinstance(self._containers[slot[0]], dict):
+                raise TraceError(
+                    f"{self.title(slot)} is added or removed under device control flow; "
+                    "give the dictionary all of its keys first"
+                )
 
     def read(self) -> Snapshot:
         for name, thing, before in self._fixed:
@@ -111,6 +168,8 @@ class Variables:
                 contents = [(None, read_cell(container))]
             elif isinstance(container, dict):
                 contents = container.items()
+            elif isinstance(container, _Attributes):
+                contents = container.read().items()
             elif len(container) == self._lengths[number]:
                 contents = enumerate(container)
             else:
@@ -123,21 +182,29 @@ class Variables:
         return snapshot
 
     def write(self, contents: Snapshot) -> None:
-        """Also removes the keys of dictionaries that `contents` lacks, and puts the dead back as they were."""
-        for number, container in enumerate(self._containers):
-            if isinstance(container, dict):
-                for key in [key for key in container if (number, key) not in contents]:
-                    del container[key]
+        """Also removes the keys and attributes that `contents` lacks, and puts the dead back as they were."""
+        parts: list[dict[Any, object]] = [{} for _ in self._containers]
         for (number, key), content in contents.items():
-            target: Any = self._containers[number]
-            if isinstance(target, CellType):
-                write_cell(target, content)
+            parts[number][key] = content
+        for container, part in zip(self._containers, parts, strict=True):
+            if isinstance(container, CellType):
+                write_cell(container, part[None])
+            elif isinstance(container, _Attributes):
+                container.write(part)
+            elif isinstance(container, dict):
+                for key in container.keys() - part.keys():
+                    del container[key]
+                for key, content in part.items():
+                    container[key] = content
             else:
-                target[key] = content
+                container[:] = part.values()
         for cell, content in self._dead.values():
             write_cell(cell, content)
 
     def bury_dead(self) -> None:
         """Should a closure read one after all, that is an error and not an old value."""
         for name, (cell, _) in self._dead.items():
-            cell.cell_contents = Unavailable(f"'{name}' was assigned under device control flow that has ended")
+            cell.cell_contents = Unavailable(
+                f"'{name}' is assigned under device control flow, and read by a closure that was stored earlier; "
+                "make that closure with `def`, or pass the value to it"
+            )

@@ -10,8 +10,6 @@ from contextvars import ContextVar
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from ptodsl._ir.types import Type
-
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LIBRARIES = (_PACKAGE, os.path.join(os.path.dirname(_PACKAGE[:-1]), "ptoas", ""), contextmanager.__code__.co_filename)
 
@@ -77,8 +75,10 @@ class Trace:
         self.core = core
         self.has_sections = False
         self.in_simt = False
-        # For a loop and the state before it, the types that its variables turned out to have.
-        self.carried_types: dict[object, dict[Any, Type]] = {}
+        # For a loop and the state before it, the holes that its variables turned out to need.
+        self.carried_holes: dict[object, dict[Any, Any]] = {}
+        # By their ids, the things that stand for None as well, because some path of device control flow left that.
+        self.maybe_none: dict[int, object] = {}
         self._names = 0
         self._root: FrameType | None = None
         self._columns: dict[int, tuple[CodeType, list[int]]] = {}

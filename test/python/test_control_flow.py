@@ -1,6 +1,7 @@
 """What the random programs do not reach: helpers, the explicit forms, pointers and objects."""
 
 import functools
+import logging
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -309,3 +310,24 @@ def test_identity_membership_and_none_are_as_in_python(n):
             pto.store(value, out, position)
 
     assert run(kernel, n, size=8) == list(truths(n))
+
+
+def test_python_that_leaves_the_state_alone_runs_in_a_device_loop():
+    class ReadOnly(dict):
+        def __setitem__(self, key, value):
+            raise TypeError("read-only")
+
+    table, log = ReadOnly(step=3), logging.getLogger("kernel")
+
+    @pto.jit
+    def kernel(out: Out, n: pto.si32):
+        total = 0
+        for _ in range(n):
+            try:
+                total += table["missing"]
+            except KeyError:
+                log.debug("this fills the logger's cache")
+                total += table["step"]
+        pto.store(total, out)
+
+    assert run(kernel, 4) == [12]

@@ -74,6 +74,8 @@ def make(load):
         ),
         ("pto.ui64(n) > -1  # here", "ui64 here, which cannot hold -1"),
         ("pto.si64(n) // 2**63  # here", "si64 here, which cannot hold 9223372036854775808"),
+        ("try:\n    if n:\n        raise KeyError\nexcept KeyError:  # here\n    pass", "exception cannot leave"),
+        ("try:\n    while n:\n        [][0]\nexcept IndexError:  # here\n    pass", "exception cannot leave"),
         ("x[0]  # here", "read with pto.load"),
         ("x[0] = 1  # here", "written with pto.store"),
         ("2**n  # here", "is not defined on device values"),

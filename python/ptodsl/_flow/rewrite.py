@@ -245,6 +245,8 @@ class _Rewriter:
             return [self.expressions.visit(node)]
         for block in nested_blocks(node):
             block[:] = self.block(block, self.variables)
+        for handler in getattr(node, "handlers", ()):
+            handler.body.insert(0, _at(ast.Expr(_call("caught", handler)), handler))
         return [node]
 
     def declaration(self, node: ast.AnnAssign) -> ast.stmt:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 import operator
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
@@ -20,8 +21,8 @@ from ptodsl._ir.values import Operand, Unavailable, Value, adapt, binary, block_
 from ptodsl._surface import debug
 
 __all__ = [
-    "and_", "assert_", "builtin", "chain", "choose", "declared", "for_", "if_", "in_", "is_", "jumped_out", "not_",
-    "or_", "scope", "truth", "while_",
+    "and_", "assert_", "builtin", "caught", "chain", "choose", "declared", "for_", "if_", "in_", "is_", "jumped_out",
+    "not_", "or_", "scope", "truth", "while_",
 ]  # fmt: skip
 
 Thunk = Callable[[], object]
@@ -120,6 +121,15 @@ def jumped_out(*flags: object) -> None:
                 f"`break`, `continue` and `return` cannot leave {flag.block.title} on a device condition; "
                 "put the rest of the block under an `if`"
             )
+
+
+def caught() -> None:
+    """Starts an `except` block. Tracing takes every path, so an exception says nothing about the device's."""
+    import traceback
+
+    frames = traceback.walk_tb(sys.exc_info()[2])
+    if any(frame.f_code in (_branch.__code__, _Carried.trace.__code__) for frame, _ in frames):
+        raise TraceError("an exception cannot leave a device branch or loop, and be caught outside it")
 
 
 def chain(left: object, *links: tuple[Callable[[object, object], object], Thunk]) -> object:

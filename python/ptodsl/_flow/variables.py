@@ -7,9 +7,18 @@ attributes of plain objects and the cells of other closures, which a block can c
 from __future__ import annotations
 
 import functools
+import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
-from types import BuiltinMethodType, CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import (
+    BuiltinMethodType,
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 from ptodsl._flow.merge import UNBOUND, freeze
@@ -56,6 +65,13 @@ def _fixed_contents(thing: Any) -> object:
     return thing.tobytes() if hasattr(type(thing), "tobytes") else None
 
 
+def _update(container: Any, present: dict[Any, object], contents: dict[Any, object]) -> None:
+    """Writes only what differs, since a container that the kernel only reads may be shared or read-only."""
+    for key, content in contents.items():
+        if present.get(key, UNBOUND) is not content:
+            container[key] = content
+
+
 class _Attributes:
     """The attributes of an object or class: those in its dictionary or slots, and the data that it inherits."""
 
@@ -78,6 +94,12 @@ class _Attributes:
             name: each for name in self._declared if (each := getattr(self._thing, name, UNBOUND)) is not UNBOUND
         }
         return {**declared, **own}
+
+    def children(self) -> list[object]:
+        """What the standard library keeps private, such as a logger's cache, is not a kernel's state."""
+        is_standard = str(type(self._thing).__module__).partition(".")[0] in sys.stdlib_module_names
+        is_standard &= not isinstance(self._thing, SimpleNamespace | type)
+        return [each for name, each in self.read().items() if not (is_standard and name.startswith("_"))]
 
     def write(self, contents: dict[Any, object]) -> None:
         # Not through setattr, which a frozen dataclass refuses.
@@ -118,7 +140,7 @@ class Variables:
             return [*cells_of(thing), *((name, each) for each in defaults)]
         if isinstance(thing, functools.partial):
             return [(name, each) for each in (thing.func, *thing.args, *thing.keywords.values())]
-        if type(thing).__module__.startswith("ptodsl."):
+        if str(type(thing).__module__).startswith("ptodsl."):
             # The tracer's own state is not the kernel's, but a helper's function may hold some.
             return [(name, each) for each in getattr(thing, "__dict__", {}).values() if isinstance(each, FunctionType)]
         if (contents := _fixed_contents(thing)) is not None:
@@ -134,7 +156,7 @@ class Variables:
         if isinstance(thing, CellType):
             return [(name, read_cell(thing))]
         if isinstance(thing, _Attributes):
-            thing = thing.read()
+            return [(name, each) for each in thing.children()]
         return [(name, each) for each in (thing.values() if isinstance(thing, dict) else thing)]
 
     def variable(self, slot: Slot) -> str | None:
@@ -194,10 +216,9 @@ class Variables:
             elif isinstance(container, dict):
                 for key in container.keys() - part.keys():
                     del container[key]
-                for key, content in part.items():
-                    container[key] = content
+                _update(container, container, part)
             else:
-                container[:] = part.values()
+                _update(container, dict(enumerate(container)), part)
         for cell, content in self._dead.values():
             write_cell(cell, content)
 

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "pto/Dialect/DebugOps.h"
+#include "pto/Dialect/LoadStoreOps.h"
 #include "pto/Dialect/PredicateOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/StructureOps.h"
@@ -48,6 +49,11 @@ bool loadsScalarFrom(Space space, Operation *op) {
 /// Vector code cannot write GM, so a load from there may go first too.
 bool mayPrecedeVectorCode(Operation *op) {
   return !isa<VecScopeOp>(op) && (isMemoryEffectFree(op) || loadsScalarFrom(Space::GM, op));
+}
+
+/// A store stream that has only been started holds nothing yet.
+bool canRunAgain(Operation *op) {
+  return isa<InitAlignOp>(op) || (!op->getNumRegions() && isMemoryEffectFree(op));
 }
 
 bool usesAnyOf(Operation *op, const DenseSet<Operation *> &makers) {
@@ -189,7 +195,7 @@ private:
     Operation *maker = value.getDefiningOp();
     if (maker && depth <= longestChain && liftLoad(maker, depth))
       return value;
-    if (!maker || maker->getNumRegions() || !isMemoryEffectFree(maker) || depth > longestChain)
+    if (!maker || !canRunAgain(maker) || depth > longestChain)
       return {};
     bool isCountLeft = isa<PltB8Op, PltB16Op, PltB32Op>(maker) && value == maker->getResult(1);
     if (!here && usesVectorUnit(maker) && !isCountLeft)

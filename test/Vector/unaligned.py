@@ -8,8 +8,9 @@ from scope import Scope, lanes_of, some_lanes, vreg
 ALIGN = "!pto.align"
 
 
-def start_store(scope):
-    return scope.define(f"pto.init_align : {ALIGN}", ALIGN)
+def start_store(scope, skipped):
+    """Some streams start before the scope."""
+    return scope.define(f"pto.init_align : {ALIGN}", ALIGN, into=scope.prologue if skipped == 5 else None)
 
 
 def target(scope, element, skipped, written, label):
@@ -41,7 +42,7 @@ def test_loads(scope, element, skipped):
 def test_stores(scope, element, skipped):
     pieces = [(sample(element), length) for length in (1, 0, lanes_of(element), 37, 2)]
     written = np.concatenate([values[:length] for values, length in pieces])
-    pointer, state = target(scope, element, skipped, written, "vstus"), start_store(scope)
+    pointer, state = target(scope, element, skipped, written, "vstus"), start_store(scope, skipped)
     for values, length in pieces[:-1]:
         operands = state, scope.constant(length, "i32"), scope.load(values), pointer
         state, pointer = scope.op("vstus", *operands, to=[ALIGN, pointer.type])
@@ -53,7 +54,7 @@ def test_stores(scope, element, skipped):
 def test_compaction(scope, element, skipped):
     pieces = [(sample(element), some_lanes(lanes_of(element))) for _ in range(3)]
     written = np.concatenate([values[active] for values, active in pieces])
-    pointer, state = target(scope, element, skipped, written, "vstur"), start_store(scope)
+    pointer, state = target(scope, element, skipped, written, "vstur"), start_store(scope, skipped)
     scope.define('pto.sprclr "AR"')
     for values, active in pieces:
         kept = scope.op("vsqz", scope.load(values), scope.mask(active))
@@ -68,7 +69,7 @@ def test_compaction(scope, element, skipped):
 def test_masks(scope, element, skipped):
     masks = [some_lanes(lanes_of(element)) for _ in range(5)]
     written = np.packbits(np.concatenate(masks), bitorder="little")
-    pointer, state = target(scope, element, skipped, written, "pstu"), start_store(scope)
+    pointer, state = target(scope, element, skipped, written, "pstu"), start_store(scope, skipped)
     for active in masks:
         state, pointer = scope.op("pstu", state, scope.mask(active), pointer, to=[ALIGN, pointer.type])
     scope.op("vstas", state, pointer, scope.constant(0, "i32"), to=[])

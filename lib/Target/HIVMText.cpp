@@ -1,5 +1,6 @@
 #include "pto/Target/HIVMText.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
@@ -51,4 +52,21 @@ std::string pto::printHIVM(const Module &module) {
   bool hasStandIns =
       any_of(vendorSpellings, [&](const auto &pair) { return StringRef(text).contains(pair.first); });
   return hasStandIns ? respell(text) : text;
+}
+
+std::string pto::toStockIR(StringRef text) {
+  auto inName = [](char c) { return isAlnum(c) || StringRef("_.$-%@!\":").contains(c); };
+  std::string stock = text.str();
+  // The last spelling is stock LLVM 15, which 19 still reads.
+  for (auto [standIn, vendor] : ArrayRef(vendorSpellings).drop_back()) {
+    std::string replacement = standIn.starts_with("i") ? "i8" : "cc " + standIn.drop_front(2).str();
+    replacement.resize(vendor.size(), ' ');
+    for (size_t at = text.find(vendor); at != StringRef::npos; at = text.find(vendor, at + 1)) {
+      size_t end = at + vendor.size();
+      bool isQuoted = text.slice(text.rfind('\n', at) + 1, at).count('"') % 2;
+      if (!isQuoted && !(at && inName(text[at - 1])) && !(end < text.size() && inName(text[end])))
+        stock.replace(at, vendor.size(), replacement);
+    }
+  }
+  return stock;
 }

@@ -23,4 +23,7 @@ void markWritesOnlyArguments(llvm::Function &function);
 /// The text that Bisheng reads.
 std::string printHIVM(const llvm::Module &module);
 
+/// HIVM text as stock LLVM reads it, with `i8` for the vendor's types. Every position stays the same.
+std::string toStockIR(llvm::StringRef text);
+
 } // namespace pto

@@ -8,9 +8,6 @@
 
 namespace pto::sim {
 
-/// Stands for `simt_entry`, which stock LLVM lacks.
-constexpr unsigned simtEntryConvention = 1000;
-
 // How values lie in a frame (Values.cpp).
 bool isSupported(const llvm::Type *type);
 unsigned laneBitsOf(const llvm::Type *type);

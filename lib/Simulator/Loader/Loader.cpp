@@ -3,7 +3,7 @@
 
 #include "Loader/Decoder.h"
 #include "pto/Support/TextLimits.h"
-#include "llvm/ADT/StringExtras.h"
+#include "pto/Target/HIVMText.h"
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Verifier.h"
@@ -12,27 +12,6 @@
 
 namespace pto::sim {
 namespace {
-
-/// Puts stock words of the same length in place of the vendor's, so that positions in errors stay right.
-std::string respellVendorKeywords(llvm::StringRef text) {
-  static const std::string convention = "cc " + std::to_string(simtEntryConvention);
-  const std::pair<llvm::StringRef, llvm::StringRef> spellings[] = {
-      {"float8e4m3", "i8"},   {"float8e5m2", "i8"},   {"hifloat8", "i8"},
-      {"float4e1m2x2", "i8"}, {"float4e2m1x2", "i8"}, {"simt_entry", convention}};
-  auto inName = [](char c) { return llvm::isAlnum(c) || llvm::StringRef("_.$-%@!\":").contains(c); };
-  std::string stock = text.str();
-  for (auto [vendor, replacement] : spellings)
-    for (size_t at = text.find(vendor); at != llvm::StringRef::npos; at = text.find(vendor, at + 1)) {
-      size_t end = at + vendor.size();
-      llvm::StringRef lineBefore = text.slice(text.rfind('\n', at) + 1, at);
-      if ((at && inName(text[at - 1])) || (end < text.size() && inName(text[end])) ||
-          lineBefore.count('"') % 2)
-        continue;
-      stock.replace(at, vendor.size(),
-                    replacement.str() + std::string(vendor.size() - replacement.size(), ' '));
-    }
-  return stock;
-}
 
 /// LLVM's parser recurses at each bracket. Returns the line on which they nest too deeply, or 0.
 unsigned findDeepNesting(llvm::StringRef text) {
@@ -133,7 +112,7 @@ llvm::Error loadModule(llvm::StringRef text, llvm::StringRef fileName, unsigned 
     return llvm::createStringError(fileName + ":" + llvm::Twine(firstLine + line - 1) +
                                    ": error: brackets are nested more than " +
                                    llvm::Twine(pto::limits::nesting) + " deep");
-  std::string stock = respellVendorKeywords(text);
+  std::string stock = toStockIR(text);
   llvm::LLVMContext context;
   llvm::Module module(fileName, context);
   llvm::SourceMgr sources;

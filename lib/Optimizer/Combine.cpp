@@ -4,10 +4,10 @@
 #include "KnownLanes.h"
 #include "Loops.h"
 #include "Scopes.h"
-#include "Transforms/IntegerRange.h"
 #include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/PredicateOps.h"
 #include "pto/Dialect/ShuffleOps.h"
+#include "pto/Transforms/IntegerRange.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -1,8 +1,8 @@
 // What the compiler can tell of the contents of masks and vectors.
 #pragma once
 
-#include "Transforms/VectorBuilder.h"
 #include "VectorOps.h"
+#include "pto/Transforms/VectorBuilder.h"
 #include "llvm/Support/Allocator.h"
 
 #include <array>

@@ -7,15 +7,6 @@ using namespace mlir;
 
 namespace pto::opt {
 
-std::optional<uint64_t> tripCountOf(scf::ForOp loop) {
-  std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound()),
-                         upper = getConstantIntValue(loop.getUpperBound()),
-                         step = getConstantIntValue(loop.getStep());
-  if (!lower || !upper || !step || *step <= 0)
-    return std::nullopt;
-  return *upper <= *lower ? 0 : (static_cast<uint64_t>(*upper) - *lower - 1) / *step + 1;
-}
-
 SmallVector<Operation *> straightBodyOf(scf::ForOp loop) {
   SmallVector<Operation *> body;
   for (Operation &op : loop.getBody()->without_terminator()) {

@@ -1,15 +1,12 @@
 // Measuring and copying loops.
 #pragma once
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Loops.h"
 
 namespace pto::opt {
 
 /// The most ops that we let a body grow to, unless the source asks for more.
 constexpr uint64_t largestChosenBody = 512;
-
-/// How often the body runs, if the bounds and the step are constants.
-std::optional<uint64_t> tripCountOf(mlir::scf::ForOp loop);
 
 /// The ops of the body without its terminator; none if any has a region.
 llvm::SmallVector<mlir::Operation *> straightBodyOf(mlir::scf::ForOp loop);

@@ -1,11 +1,11 @@
 #include "Memory.h"
 
 #include "Scopes.h"
-#include "Transforms/IntegerRange.h"
 #include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/SyncOps.h"
+#include "pto/Transforms/IntegerRange.h"
 
 using namespace mlir;
 

@@ -1,11 +1,11 @@
 #include "pto/Transforms/Passes.h"
 
-#include "VectorBuilder.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/LoadStoreOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/StructureOps.h"
 #include "pto/Dialect/SyncOps.h"
+#include "pto/Transforms/VectorBuilder.h"
 
 namespace pto {
 #define GEN_PASS_DEF_AVOIDFAULTS

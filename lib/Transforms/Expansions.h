@@ -1,7 +1,7 @@
 // The longer sequences of pto-expand-missing-ops. Each returns the value that replaces the op's result.
 #pragma once
 
-#include "VectorBuilder.h"
+#include "pto/Transforms/VectorBuilder.h"
 
 namespace pto {
 

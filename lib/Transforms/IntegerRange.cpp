@@ -1,8 +1,8 @@
-#include "IntegerRange.h"
+#include "pto/Transforms/IntegerRange.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
-#include "pto/Support/LoopCounter.h"
+#include "pto/Dialect/Loops.h"
 
 using namespace mlir;
 

@@ -1,9 +1,9 @@
 #include "pto/Transforms/Passes.h"
 
-#include "IntegerRange.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "pto/Dialect/StructureOps.h"
+#include "pto/Transforms/IntegerRange.h"
 
 namespace pto {
 #define GEN_PASS_DEF_NARROWLOOPCOUNTERS

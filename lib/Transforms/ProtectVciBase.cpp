@@ -1,13 +1,13 @@
 #include "pto/Transforms/Passes.h"
 
 #include "RunTimeValues.h"
-#include "VectorBuilder.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/ShuffleOps.h"
 #include "pto/Dialect/StructureOps.h"
+#include "pto/Transforms/VectorBuilder.h"
 
 namespace pto {
 #define GEN_PASS_DEF_PROTECTVCIBASE

@@ -2,8 +2,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Dialect/Loops.h"
 #include "pto/Dialect/ScalarOps.h"
-#include "pto/Support/LoopCounter.h"
 
 using namespace mlir;
 using namespace pto;

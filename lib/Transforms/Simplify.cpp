@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Dialect/Loops.h"
 #include "pto/Dialect/StructureOps.h"
 #include "llvm/ADT/ScopedHashTable.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -149,19 +150,13 @@ private:
       return true;
     }
     auto loop = dyn_cast<scf::ForOp>(op);
-    if (!loop)
+    std::optional<uint64_t> trips = loop ? tripCountOf(loop) : std::nullopt;
+    if (!trips || *trips > 1)
       return false;
-    std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound()),
-                           upper = getConstantIntValue(loop.getUpperBound()),
-                           step = getConstantIntValue(loop.getStep());
-    if (!lower || !upper || !step || *step <= 0)
-      return false;
-    if (*lower >= *upper) {
+    if (*trips == 0) {
       skip(op, loop.getInitArgs());
       return true;
     }
-    if (static_cast<uint64_t>(*upper) - *lower > static_cast<uint64_t>(*step))
-      return false;
     SmallVector<Value> arguments{loop.getLowerBound()};
     llvm::append_range(arguments, loop.getInitArgs());
     replaceWithBody(op, *loop.getBody(), arguments);

@@ -1,4 +1,4 @@
-#include "VectorBuilder.h"
+#include "pto/Transforms/VectorBuilder.h"
 
 #include "pto/Dialect/ArithmeticOps.h"
 #include "pto/Dialect/PredicateOps.h"

@@ -5,8 +5,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "pto/Dialect/DebugOps.h"
+#include "pto/Dialect/Loops.h"
 #include "pto/Dialect/ScalarOps.h"
-#include "pto/Support/LoopCounter.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -1,6 +1,5 @@
 // A vector scope cannot reach GM. It leaves an entry in UB for each record, with only the number of its op
 // and the values, and scalar code after the scope makes the records.
-#include "../VectorBuilder.h"
 #include "Print.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "pto/Dialect/LoadStoreOps.h"
@@ -8,6 +7,7 @@
 #include "pto/Dialect/StructureOps.h"
 #include "pto/Dialect/SyncOps.h"
 #include "pto/Dialect/VMIOps.h"
+#include "pto/Transforms/VectorBuilder.h"
 
 using namespace mlir;
 using namespace pto;

@@ -21,7 +21,16 @@ static std::error_code writeAndFlush(raw_fd_ostream &stream, function_ref<void(r
   return error;
 }
 
+/// As /dev/stdout is. If the shell has sent that to a file, replacing the file would lose what it holds.
+static bool namesStandardOutput(StringRef path) {
+  sys::fs::file_status named, standard;
+  return !sys::fs::status(path, named) && !sys::fs::status(sys::fs::getStdoutHandle(), standard) &&
+         sys::fs::equivalent(named, standard);
+}
+
 static Error replaceFile(StringRef path, function_ref<void(raw_ostream &)> write) {
+  if (namesStandardOutput(path))
+    path = "-";
   // A device or a pipe cannot be renamed over.
   if (bool isSpecial = false; path == "-" || (!sys::fs::is_other(path, isSpecial) && isSpecial)) {
     std::error_code error;
@@ -40,6 +49,8 @@ static Error replaceFile(StringRef path, function_ref<void(raw_ostream &)> write
   raw_fd_ostream stream(temporary, error, sys::fs::CD_CreateNew);
   if (error)
     return errorCodeToError(error);
+  if (ErrorOr<sys::fs::perms> permissions = sys::fs::getPermissions(target))
+    std::ignore = sys::fs::setPermissions(temporary, *permissions);
   // A network file system may report a full disk only when the file is closed.
   if ((error = writeAndFlush(stream, write, /*close=*/true)) || (error = sys::fs::rename(temporary, target)))
     std::ignore = sys::fs::remove(temporary);

@@ -52,6 +52,14 @@ with tempfile.TemporaryDirectory(suffix="100%") as folder:
     assert missing.returncode == 1
     assert b"absent/kernel.ll': No such file or directory" in missing.stderr
 
+    with output.open("a") as log:
+        assert ptoas(kernel, "--emit-vpto-llvm-ir", "-o", "/dev/stdout", stdout=log).returncode == 0
+    assert output.read_text().startswith("old; ModuleID")
+
+    output.chmod(0o600)
+    assert ptoas(kernel, *write).returncode == 0
+    assert output.stat().st_mode & 0o777 == 0o600
+
 full = ptoas(kernel, "--emit-vpto-llvm-ir", "-o", "/dev/full")
 assert full.returncode == 1
 assert b"No space left on device" in full.stderr

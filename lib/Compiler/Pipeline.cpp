@@ -15,6 +15,12 @@ void pto::registerSourceDialects(DialectRegistry &registry) {
   registerImportedDialects(registry);
 }
 
+void pto::registerPasses() {
+  registerTransformsPasses();
+  registerOptimizerPasses();
+  registerPass([] { return createLowerVMI(); });
+}
+
 /// Cleans up each loop body once, before unrolling copies it, and again after, when counters are constants.
 static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
   using namespace pto;

@@ -1,4 +1,4 @@
-#include "Screen.h"
+#include "pto/Compiler/Screen.h"
 
 #include "pto/Dialect/Limits.h"
 #include "llvm/ADT/StringExtras.h"
@@ -75,14 +75,24 @@ private:
       if (depth == 0 && defining && !text.take_front(at).rtrim().ends_with("="))
         endDefinition();
       break;
-    case '\xC3':
-      if (lookingAt("×"))
-        return "this is the multiplication sign '×'; types are written with the letter x";
-      break;
     default:
-      break;
+      if (!isASCII(text[at]))
+        return describeStrayCharacter();
     }
     return std::nullopt;
+  }
+
+  /// Word processors and input methods give look-alikes of spaces, quotes, commas and arrows.
+  std::string describeStrayCharacter() const {
+    if (lookingAt("×"))
+      return "this is the multiplication sign '×'; types are written with the letter x";
+    const UTF8 *next = text.bytes_begin() + at;
+    UTF32 code = 0;
+    if (convertUTF8Sequence(&next, text.bytes_end(), &code, strictConversion) != conversionOK)
+      return "this byte is not UTF-8; outside comments and strings, write only ASCII";
+    return "this is the character U+" + utohexstr(code, /*LowerCase=*/false, /*Width=*/code >> 16 ? 0 : 4) +
+           " '" + text.slice(at, next - text.bytes_begin()).str() +
+           "'; outside comments and strings, write only ASCII";
   }
 
   std::optional<std::string> reach(unsigned level) {

@@ -30,6 +30,7 @@ assert b"aivector_scope" in compiled(lowered.replace(b'pto.dsb "UB"', b'pto.sprc
 
 assert compiled(clean.replace(b"\n", b"\r\n")) == want
 assert compiled(b"\xef\xbb\xbf" + clean) == want
+assert compiled(subprocess.check_output(["pto-opt"], input=b"\xef\xbb\xbf" + clean)) == want
 assert compiled(clean.rstrip()) == want
 assert compiled("// 64×f32 的 kernel\n".encode() + clean) == want  # noqa: RUF001
 
@@ -45,6 +46,9 @@ refused("", "the file is empty")
 refused("// only a comment\n", "the file is empty")
 refused(want, "this is LLVM IR")
 refused("\nfunc.func private @f(!pto.vreg<64×f32>)", "types are written with the letter x", line=2)  # noqa: RUF001
+for character in "\u00a0\u201c\u2192\uff0c\U0001f600":
+    refused(f"\nfunc.func private @f(i32{character}i32)", f"U+{ord(character):04X} '{character}'", line=2)
+refused(b"func.func private @f(i32\xa0)", "this byte is not UTF-8")
 
 # The first function's missing value is defined in the second, which then fails to parse.
 uses = "".join(f"pto.set_ctrl %v{index} : i64\n" for index in range(200))

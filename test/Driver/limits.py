@@ -1,7 +1,9 @@
 # RUN: %python %s
 """Past each limit there is a refusal with a location, within 2 GB; at the limit a program compiles."""
 
-from command import compiled, refused
+import subprocess
+
+from command import cap_memory, compiled, refused
 
 
 def kernel(body):
@@ -37,7 +39,15 @@ refused("#a = " + "[" * 100_000, TOO_DEEP)
 refused("!t0 = i32\n" + "".join(f"!t{i + 1} = tuple<!t{i}>\n" for i in range(100_000)), TOO_DEEP)
 refused("#a0 = 1\n" + "".join(f"#a{i + 1} = [#a{i}, #a{i}]\n" for i in range(60)), "stands for more text")
 refused("#a = affine_map<(i) -> (" + "-" * 100_000 + "i)>", "affine maps and sets are not supported")
-refused(b" " * (128 << 20) + b"\n", "larger than 128 MiB")
+
+for command in ("ptoas", "pto-opt", "pto-sim"):
+    for path, source, message in (("-", "#a = " + "[" * 100_000, TOO_DEEP), ("/dev/zero", "", "larger than 128 MiB")):
+        flags = ["--emit-vpto"] if command == "ptoas" else []
+        done = subprocess.run(
+            [command, path, *flags], input=source, capture_output=True, text=True, preexec_fn=cap_memory
+        )
+        assert done.returncode == 1
+        assert message in done.stderr, done.stderr[:500]
 
 refused(calls(600, lambda call: call), "calls are nested more than 512 deep")
 refused(calls(40, lambda call: call * 2), "would copy more than 2000000 ops")

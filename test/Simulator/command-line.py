@@ -96,7 +96,7 @@ for suffix in (".pto", ".ll"):
     refuses("UTF-16", kernel=odd)
     Path(odd).write_text("")
     refuses("empty", kernel=odd)
-refuses("cannot read 'absent.pto'", kernel="absent.pto")
+refuses("'absent.pto': No such file", kernel="absent.pto")
 Path("bad.pto").write_text(KERNEL.replace("pto.load", "pto.lode"), encoding="utf-8")
 refuses("bad.pto:7:", kernel="bad.pto")
 
@@ -152,6 +152,8 @@ for array, says in [
 ]:
     np.save("bad.npy", array)
     refuses(says, x="x=bad.npy")
+np.savez("all.npz", x=x)
+refuses("is an archive of arrays", x="x=all.npz")
 np.save("bits.npy", x.view(np.int32))
 sim("--expect=y=want.npy", x="x:f32=bits.npy")
 whole = Path("x.npy").read_bytes()
@@ -176,7 +178,8 @@ def limit(kind, amount):
 # A full disk leaves the old file whole, and a full standard output is an error.
 refuses("'kept'", y="y=zeros:100000", preexec_fn=limit(resource.RLIMIT_FSIZE, 4096))
 with open("/dev/full", "w") as full:
-    sim("--print=y", stdout=full, status=1, says="No space left")
+    for flag in ("--print=y", "--profile"):
+        sim(flag, stdout=full, status=1, says="error: '-': No space left")
 reader, writer = os.pipe()
 os.close(reader)
 assert subprocess.run(

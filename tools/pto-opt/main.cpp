@@ -1,15 +1,43 @@
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "pto/Compiler/Compiler.h"
-#include "pto/Optimizer/Passes.h"
-#include "pto/Transforms/Passes.h"
+#include "pto/Compiler/Screen.h"
+#include "pto/Support/InputFile.h"
+#include "pto/Support/OutputFile.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+
+static bool passesScreen(const MemoryBuffer &source) {
+  std::optional<pto::TextProblem> problem =
+      mlir::isBytecode(source) ? std::nullopt : pto::screenText(source.getBuffer());
+  if (!problem)
+    return true;
+  SourceMgr sources;
+  sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(source), SMLoc());
+  sources.PrintMessage(SMLoc::getFromPointer(source.getBufferStart() + problem->offset), SourceMgr::DK_Error,
+                       problem->message);
+  return false;
+}
 
 int main(int argc, char **argv) {
+  InitLLVM init(argc, argv);
   mlir::DialectRegistry registry;
   pto::registerSourceDialects(registry);
-  pto::registerTransformsPasses();
-  pto::registerOptimizerPasses();
-  mlir::registerPass([] { return pto::createLowerVMI(); });
+  pto::registerPasses();
   mlir::PassPipelineRegistration<>("pto-pipeline", "Every pass that ptoas runs",
                                    [](mlir::OpPassManager &passes) { pto::buildPipeline(passes, {}); });
-  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Runs single passes of ptoas\n", registry));
+  auto [input, output] =
+      mlir::registerAndParseCLIOptions(argc, argv, "Runs single passes of ptoas\n", registry);
+  ExitOnError orExit("pto-opt: error: ");
+  std::unique_ptr<MemoryBuffer> source = orExit(pto::readKernelFile(input));
+  std::string text;
+  raw_string_ostream stream(text);
+  if (!passesScreen(*source) || failed(mlir::MlirOptMain(stream, std::move(source), registry,
+                                                         mlir::MlirOptMainConfig::createFromCLOptions())))
+    return 1;
+  orExit(pto::writeOutputFile(output, text));
+  return 0;
 }

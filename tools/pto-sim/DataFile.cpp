@@ -115,6 +115,8 @@ llvm::Expected<Array> Array::open(llvm::StringRef source) {
       return llvm::createStringError("'" + source + "' needs a number of bytes, as in zeros:4096");
     return allocateArray(bytes);
   }
+  if (source.ends_with(".npz"))
+    return llvm::createStringError("'" + source + "' is an archive of arrays; save each one with numpy.save");
   llvm::Expected<Array> array = readArray(source);
   llvm::Error error = !array                     ? array.takeError()
                       : source.ends_with(".npy") ? takeNpyHeader(*array)

@@ -1,6 +1,6 @@
 #include "KernelFile.h"
 
-#include "pto/Support/TextLimits.h"
+#include "pto/Support/InputFile.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace pto::sim {
@@ -13,9 +13,9 @@ static bool isHIVM(llvm::StringRef path, llvm::StringRef text) {
 }
 
 std::optional<Program> loadKernelFile(llvm::StringRef path, CompileOptions options) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  auto file = readKernelFile(path);
   if (!file) {
-    llvm::errs() << "pto-sim: error: cannot read '" << path << "': " << file.getError().message() << '\n';
+    llvm::logAllUnhandledErrors(file.takeError(), llvm::errs(), "pto-sim: error: ");
     return std::nullopt;
   }
   std::string name = (*file)->getBufferIdentifier().str(), compiled;
@@ -27,10 +27,6 @@ std::optional<Program> loadKernelFile(llvm::StringRef path, CompileOptions optio
     if (!result.succeeded)
       return std::nullopt;
     text = compiled = result.hivmText();
-  } else if (text.size() > pto::limits::fileBytes) {
-    llvm::errs() << name << ":1:1: error: the file is larger than " << (pto::limits::fileBytes >> 20)
-                 << " MiB\n";
-    return std::nullopt;
   }
   llvm::Expected<Program> program = Program::load(text, name);
   if (program)

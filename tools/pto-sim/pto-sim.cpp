@@ -172,7 +172,7 @@ int main(int argc, char **argv) {
   if (result.trace)
     orExit(writeTrace(*result.trace));
   if (result.profile)
-    result.profile->print(llvm::outs());
+    orExit(pto::writeOutputFile("-", [&](llvm::raw_ostream &out) { result.profile->print(out); }));
   orExit(buffers.print());
   orExit(buffers.compare({relativeTolerance, absoluteTolerance}));
   return result.findings.empty() ? 0 : 2;

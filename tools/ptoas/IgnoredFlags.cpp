@@ -28,6 +28,7 @@ IgnoredFlag ignoredFlags[] = {
     {"enable-shape-inference", forTiles},
     {"enable-tile-op-expand", forTiles},
     {"enable-unroll-after-loop-fusion", forTiles},
+    {"mlir-disable-threading", "a compile uses one thread"},
     {"plan-memory-impl", forTiles, cl::ValueRequired},
     {"plan-memory-order-by-size", forTiles},
     {"vmi-layout-max-frontier-entries", forLayouts, cl::ValueRequired},

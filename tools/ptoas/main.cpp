@@ -4,6 +4,7 @@
 #include "mlir/Support/Timing.h"
 #include "pto/Compiler/Flags.h"
 #include "pto/Dialect/Dialect.h"
+#include "pto/Support/InputFile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/WithColor.h"
 
@@ -39,6 +40,9 @@ cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-s
 cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
 
 void parseCommandLine(int argc, char **argv) {
+  // Registering builds every pass once, so only the flags that name a pass pay for it.
+  if (any_of(ArrayRef(argv, argc), [](StringRef flag) { return flag.contains("-mlir-print-ir-"); }))
+    pto::registerPasses();
   mlir::registerAsmPrinterCLOptions();
   mlir::registerPassManagerCLOptions();
   mlir::registerDefaultTimingManagerCLOptions();
@@ -78,13 +82,11 @@ int main(int argc, char **argv) {
     orExit(
         createStringError("-### shows how a device object is made, so it does not go with an --emit flag"));
 
-  ErrorOr<std::unique_ptr<MemoryBuffer>> source = MemoryBuffer::getFileOrSTDIN(input);
-  if (!source)
-    orExit(createFileError(input, source.getError()));
+  std::unique_ptr<MemoryBuffer> source = orExit(pto::readKernelFile(input));
   std::optional<pto::Toolchain> toolchain;
   if (product == Product::Object)
     toolchain = orExit(objects.prepare(options, /*detectVersion=*/!codeFlags.namesCannVersion()));
-  pto::CompileResult result = pto::compile(std::move(*source), options);
+  pto::CompileResult result = pto::compile(std::move(source), options);
   errs() << result.diagnostics;
   if (!result.succeeded)
     return 1;

@@ -67,6 +67,9 @@ llvm::StringRef version();
 /// The dialects that a source may use. Each is loaded only when a file needs it.
 void registerSourceDialects(mlir::DialectRegistry &registry);
 
+/// Makes each pass known by its name to flags that are defined after this.
+void registerPasses();
+
 /// Adds the passes that lead from any valid source to physical ops that translateToHIVM takes.
 void buildPipeline(mlir::OpPassManager &passes, const CompileOptions &options);
 

@@ -1,5 +1,6 @@
 #include "pto/Compiler/Screen.h"
 
+#include "EarlyUses.h"
 #include "pto/Dialect/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -141,5 +142,6 @@ std::optional<TextProblem> pto::screenText(StringRef text) {
     return {{0, "the file is UTF-16; save it as UTF-8"}};
   if (text.ltrim().starts_with("; ModuleID") || text.ltrim().starts_with("define "))
     return {{0, "this is LLVM IR, which ptoas writes and pto-sim runs; ptoas reads .pto files"}};
-  return NestingScanner(text).scan();
+  std::optional<TextProblem> problem = NestingScanner(text).scan();
+  return problem ? problem : findEarlyUse(text);
 }

@@ -56,3 +56,24 @@ definitions = "".join(f"%v{index} = pto.get_ctrl : i64\n" for index in range(200
 refused(
     f"module {{ func.func @a() {{ {uses} return }} func.func @b() {{ {definitions} pto.tarp", "unknown op", line=401
 )
+
+# An scf op's operand is defined only inside its own region.
+HEADER = "func.func @f(%n: index, %c: i1, %v: i64) attributes {pto.kernel} {\n"
+for opening, definition in (
+    ("scf.for %i = %x to %n step %n {", "%x = arith.constant 1 : index }"),
+    ("scf.if %x { } else {", "%y, %x = arith.addui_extended %v, %v : i64, i1 }"),
+    ("scf.index_switch %x case 1 { scf.yield } default { scf.if %c {", "%x = arith.constant 1 : index } }"),
+    ("scf.while (%a = %x, %b = %v) : (i64, i64) -> i64 { scf.condition(%c) %a : i64 } do {", "^bb0(%x: i64): }"),
+):
+    refused(f"{HEADER}{opening}\n{definition}\nreturn }}", "'%x' is defined here, but an scf op outside", line=3)
+# A loop's first values and a branch's operands define nothing.
+compiled(
+    HEADER
+    + """scf.for %i = %n to %n step %n {
+      %r:2 = scf.for %j = %n to %n step %n iter_args(%a = %n, %b = %n) -> (index, index) {
+        scf.yield %a, %b : index, index
+      }
+      scf.execute_region { cf.br ^next(%n : index) ^next(%k: index): scf.yield }
+    }
+    return }"""
+)

@@ -3,6 +3,8 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <algorithm>
+
 namespace pto {
 
 /// The candidate that `word` is most likely a misspelling of; empty if none is close.
@@ -10,7 +12,11 @@ inline llvm::StringRef nearestSpelling(llvm::StringRef word, llvm::ArrayRef<llvm
   llvm::StringRef nearest;
   unsigned least = word.size() < 4 ? 2 : 3;
   for (llvm::StringRef candidate : candidates) {
-    if (unsigned edits = word.edit_distance_insensitive(candidate, true, least); edits < least) {
+    unsigned edits = word.edit_distance_insensitive(candidate, true, 2);
+    // Two letters swapped are one slip.
+    if (edits == 2 && std::is_permutation(word.begin(), word.end(), candidate.begin(), candidate.end()))
+      edits = 1;
+    if (edits < least) {
       least = edits;
       nearest = candidate;
     }

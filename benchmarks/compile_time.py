@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+CASES = EXAMPLES.parent.parent / "shared/conformance/cases"
 VREG, MASK, UB = "!pto.vreg<64xf32>", "!pto.mask<b32>", "!pto.ptr<f32, ub>"
 
 

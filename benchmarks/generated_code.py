@@ -16,13 +16,12 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from compile_time import EXAMPLES
+from compile_time import CASES, EXAMPLES
 from ptodsl import pto
 
 sys.path.append(str(EXAMPLES))
 from topk_gate import pick_experts
 
-CASES = EXAMPLES.parent.parent / "shared/conformance/cases"
 VECTOR_INSTRUCTION = re.compile(r"llvm\.hivm\.(v(?!ote)|p(?!rmt)|[cd]histv2|spr|mem\.bar)")
 HAS_FINDINGS = 2
 

@@ -17,9 +17,9 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+from compile_time import CASES, EXAMPLES
 from numpy.typing import NDArray
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 YARDSTICK = ["llvm-as-19", "--version"]
 SIZE, BLOCKS = 4096, 64
 
@@ -159,7 +159,8 @@ def time_softmax(folder: Path, repeats: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="?", type=Path, help="a folder of conformance cases, to time as well")
+    found = CASES if CASES.is_dir() else None
+    parser.add_argument("cases", nargs="?", type=Path, default=found, help="a folder of conformance cases")
     cases = parser.parse_args().cases
     if cases and not any(cases.rglob("reference.ll")):
         parser.error(f"there is no case with a reference.ll below {cases}")

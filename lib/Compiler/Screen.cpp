@@ -69,8 +69,12 @@ private:
     case '>':
       depth -= depth > 0;
       break;
-    case '!':
     case '#':
+      // For %name#N, MLIR makes room for N results before it looks at the op.
+      if (text.substr(at + 1).take_while(isDigit).size() > 6)
+        return "no op has this many results";
+      [[fallthrough]];
+    case '!':
       return depth == 0 || defining ? noteAlias() : std::nullopt;
     case '\n':
       if (depth == 0 && defining && !text.take_front(at).rtrim().ends_with("="))

@@ -20,6 +20,8 @@ using namespace pto::opt;
 namespace {
 
 constexpr uint64_t largestRequestedBody = 8192, largestChosenFactor = 8;
+/// In the whole program, so that many small loops cannot exhaust memory.
+constexpr uint64_t mostCopiedOps = 250'000;
 
 /// Whether each carried register only passes through associative ops, as a running maximum does.
 bool onlyAccumulates(scf::ForOp loop) {
@@ -70,12 +72,13 @@ uint64_t chooseFactor(scf::ForOp loop, ArrayRef<Operation *> body, std::optional
   return std::min({factorThatPays(loop, body), llvm::bit_floor(most), largestChosenFactor});
 }
 
-void unrollIfWanted(scf::ForOp loop) {
+void unrollIfWanted(scf::ForOp loop, uint64_t &budget) {
   SmallVector<Operation *> body = straightBodyOf(loop);
   std::optional<uint64_t> trips = tripCountOf(loop);
   uint64_t factor = body.empty() ? 1 : chooseFactor(loop, body, trips);
-  if (factor < 2)
+  if (factor < 2 || factor * body.size() > budget)
     return;
+  budget -= factor * body.size();
   if (trips && factor >= *trips)
     return unrollFully(loop, *trips);
   unrollBy(loop, factor);
@@ -83,8 +86,11 @@ void unrollIfWanted(scf::ForOp loop) {
 
 struct Unroll : pto::impl::UnrollBase<Unroll> {
   void runOnOperation() override {
+    uint64_t budget = mostCopiedOps;
     // Inner loops first: one that goes may leave its parent small enough to follow.
-    forEachScope(getOperation(), [](VecScopeOp scope) { scope.walk(unrollIfWanted); });
+    forEachScope(getOperation(), [&](VecScopeOp scope) {
+      scope.walk([&](scf::ForOp loop) { unrollIfWanted(loop, budget); });
+    });
   }
 };
 

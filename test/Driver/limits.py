@@ -39,6 +39,7 @@ refused("#a = " + "[" * 100_000, TOO_DEEP)
 refused("!t0 = i32\n" + "".join(f"!t{i + 1} = tuple<!t{i}>\n" for i in range(100_000)), TOO_DEEP)
 refused("#a0 = 1\n" + "".join(f"#a{i + 1} = [#a{i}, #a{i}]\n" for i in range(60)), "stands for more text")
 refused("#a = affine_map<(i) -> (" + "-" * 100_000 + "i)>", "affine maps and sets are not supported")
+refused(kernel("pto.set_ctrl %n#2000000000 : i64"), "no op has this many results")
 
 for command in ("ptoas", "pto-opt", "pto-sim"):
     for path, source, message in (("-", "#a = " + "[" * 100_000, TOO_DEEP), ("/dev/zero", "", "larger than 128 MiB")):
@@ -59,3 +60,13 @@ compiled(switch(2000))
 refused(switch(8191), "nest more than 2048 deep")
 for shape in (branches, switch):
     refused(shape(10_000), "more than 8192 branch targets")
+
+WIDE = "!pto.vmi.vreg<4096xf32>"
+STORE = f"pto.vmi.vstore %v, %p[%n] : {WIDE}, !pto.ptr<f32, ub>\n"
+LOAD = f"%p = pto.castptr %n : index -> !pto.ptr<f32, ub>\n%v = pto.vmi.vload %p[%n] : !pto.ptr<f32, ub> -> {WIDE}\n"
+refused(kernel(LOAD + STORE * 16_000), "more than 64000000 lanes in all")
+
+# Unrolled in full, these loops would be four million ops.
+CONSTANTS = "".join(f"%c{number} = arith.constant {number} : index\n" for number in (0, 1, 4000))
+LOOP = 'scf.for %i = %c0 to %c4000 step %c1 { pto.sprclr "AR" } {pto.unroll = "full"}\n'
+assert 240_000 < compiled(kernel(CONSTANTS + LOOP * 1000)).count(b"call void @llvm.hivm.sprclr") < 260_000

@@ -3,6 +3,7 @@
 #include "Expand.h"
 #include "Lowering.h"
 
+#include "pto/Dialect/Limits.h"
 #include "pto/Dialect/StructureOps.h"
 
 #include "mlir/Pass/Pass.h"
@@ -11,6 +12,22 @@ using namespace mlir;
 
 namespace pto {
 namespace {
+
+LogicalResult checkSize(Operation *program) {
+  uint64_t lanes = 0;
+  WalkResult result = program->walk([&](Operation *op) -> WalkResult {
+    uint64_t longest = 0;
+    for (ValueRange values : {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+      for (Value value : values)
+        if (vmi::isLogical(value.getType()))
+          longest = std::max<uint64_t>(longest, vmi::lengthOf(value));
+    if (lanes += longest; lanes > limits::logicalLanes)
+      return op->emitError() << "up to here, the ops on logical vectors have more than "
+                             << limits::logicalLanes << " lanes in all; use loops in place of copies";
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
 
 class LowerVMI : public PassWrapper<LowerVMI, OperationPass<>> {
 public:
@@ -23,6 +40,8 @@ public:
   }
 
   void runOnOperation() final {
+    if (failed(checkSize(getOperation())))
+      return signalPassFailure();
     WalkResult result = getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (!isa<VecScopeOp, StrictVecScopeOp>(op))
         return WalkResult::advance();

@@ -52,7 +52,10 @@ static Error replaceFile(StringRef path, function_ref<void(raw_ostream &)> write
   if (ErrorOr<sys::fs::perms> permissions = sys::fs::getPermissions(target))
     std::ignore = sys::fs::setPermissions(temporary, *permissions);
   // A network file system may report a full disk only when the file is closed.
-  if ((error = writeAndFlush(stream, write, /*close=*/true)) || (error = sys::fs::rename(temporary, target)))
+  error = writeAndFlush(stream, write, /*close=*/true);
+  if (!error)
+    error = sys::fs::rename(temporary, target);
+  if (error)
     std::ignore = sys::fs::remove(temporary);
   return errorCodeToError(error);
 }

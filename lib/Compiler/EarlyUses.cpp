@@ -3,13 +3,14 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
-using namespace llvm;
+using llvm::SmallVector;
+using llvm::StringRef;
 using namespace pto;
 
 namespace {
 
-constexpr StringLiteral regionOps[] = {"scf.for",      "scf.forall", "scf.if",          "scf.while",
-                                       "scf.parallel", "scf.reduce", "scf.index_switch"};
+constexpr llvm::StringLiteral regionOps[] = {"scf.for",      "scf.forall", "scf.if",          "scf.while",
+                                             "scf.parallel", "scf.reduce", "scf.index_switch"};
 
 class EarlyUseScanner {
 public:
@@ -29,9 +30,9 @@ private:
   };
 
   StringRef next() {
-    while ((rest = rest.drop_while(isSpace)).starts_with("//"))
+    while ((rest = rest.drop_while(llvm::isSpace)).starts_with("//"))
       rest = rest.drop_until([](char c) { return c == '\n' || c == '\r'; });
-    auto isWordPart = [](char c) { return isAlnum(c) || c == '_' || c == '.' || c == '$' || c == '-'; };
+    auto isWordPart = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$' || c == '-'; };
     size_t length = 1;
     if (rest.starts_with("\"")) {
       while (length < rest.size() && rest[length] != '"')
@@ -82,9 +83,9 @@ private:
       close();
       break;
     default:
-      inHeader |= is_contained(regionOps, token);
+      inHeader |= llvm::is_contained(regionOps, token);
       // A word ends a list of results, but a count as in %x:2 does not.
-      if (!inLabel && isAlpha(token[0]))
+      if (!inLabel && llvm::isAlpha(token[0]))
         listed.clear();
     }
   }
@@ -114,7 +115,7 @@ private:
   StringRef text, rest, previous;
   SmallVector<Braces> open{Braces()};
   /// The depth of the outermost use.
-  StringMap<size_t> usedAt;
+  llvm::StringMap<size_t> usedAt;
   /// The names of a list that may turn out to be results or block arguments.
   SmallVector<StringRef> listed;
   bool inHeader = false, inLabel = false;

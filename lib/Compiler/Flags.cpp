@@ -2,7 +2,7 @@
 
 #include "llvm/Support/Error.h"
 
-using namespace llvm;
+namespace cl = llvm::cl;
 using namespace pto;
 
 CodeFlags::CodeFlags(cl::OptionCategory &category)
@@ -27,10 +27,11 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
                             clEnumValN(LayoutChoice::Plain, "plain", "Each op's first"),
                             clEnumValN(LayoutChoice::Random, "random", "Any"))) {}
 
-Expected<CompileOptions> CodeFlags::read() const {
+llvm::Expected<CompileOptions> CodeFlags::read() const {
   std::optional<CannVersion> cann = cannVersion.empty() ? CannVersion() : CannVersion::parse(cannVersion);
   if (!cann)
-    return createStringError("'" + cannVersion + "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
+    return llvm::createStringError("'" + cannVersion +
+                                   "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
   return CompileOptions{.cann = *cann,
                         .vciBase = vciBase,
                         .vmi = {vmiRemarks, vmiPrintLayouts, vmiLayouts, vmiPoisonPadding},

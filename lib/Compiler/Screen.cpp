@@ -6,7 +6,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/ConvertUTF.h"
 
-using namespace llvm;
+using llvm::StringRef;
 using namespace pto;
 
 namespace {
@@ -49,7 +49,7 @@ private:
         at = std::min(text.find_first_of("\n\r", at), text.size()) - 1;
       break;
     case '"':
-      while (++at < text.size() && text[at] != '"' && text[at] != '\n')
+      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at)
         at += text[at] == '\\';
       break;
     case '-':
@@ -71,7 +71,7 @@ private:
       break;
     case '#':
       // For %name#N, MLIR makes room for N results before it looks at the op.
-      if (text.substr(at + 1).take_while(isDigit).size() > 6)
+      if (text.substr(at + 1).take_while(llvm::isDigit).size() > 6)
         return "no op has this many results";
       [[fallthrough]];
     case '!':
@@ -81,7 +81,7 @@ private:
         endDefinition();
       break;
     default:
-      if (!isASCII(text[at]))
+      if (!llvm::isASCII(text[at]))
         return describeStrayCharacter();
     }
     return std::nullopt;
@@ -91,12 +91,14 @@ private:
   std::string describeStrayCharacter() const {
     if (lookingAt("×"))
       return "this is the multiplication sign '×'; types are written with the letter x";
-    const UTF8 *next = text.bytes_begin() + at;
-    UTF32 code = 0;
-    if (convertUTF8Sequence(&next, text.bytes_end(), &code, strictConversion) != conversionOK)
+    const llvm::UTF8 *next = text.bytes_begin() + at;
+    llvm::UTF32 code = 0;
+    if (llvm::convertUTF8Sequence(&next, text.bytes_end(), &code, llvm::strictConversion) !=
+        llvm::conversionOK)
       return "this byte is not UTF-8; outside comments and strings, write only ASCII";
-    return "this is the character U+" + utohexstr(code, /*LowerCase=*/false, /*Width=*/code >> 16 ? 0 : 4) +
-           " '" + text.slice(at, next - text.bytes_begin()).str() +
+    return "this is the character U+" +
+           llvm::utohexstr(code, /*LowerCase=*/false, /*Width=*/code >> 16 ? 0 : 4) + " '" +
+           text.slice(at, next - text.bytes_begin()).str() +
            "'; outside comments and strings, write only ASCII";
   }
 
@@ -109,8 +111,8 @@ private:
   }
 
   std::optional<std::string> noteAlias() {
-    StringRef rest =
-        text.substr(at + 1).drop_while([](char c) { return isAlnum(c) || StringRef("_$.-").contains(c); });
+    StringRef rest = text.substr(at + 1).drop_while(
+        [](char c) { return llvm::isAlnum(c) || StringRef("_$.-").contains(c); });
     StringRef name = text.substr(at).drop_back(rest.size());
     if (depth == 0 && rest.ltrim().starts_with("=")) {
       endDefinition();
@@ -119,7 +121,9 @@ private:
       return std::nullopt;
     }
     Alias used = aliases.lookup(name);
-    if (defining && (defining->bytes += used.bytes) > limits::fileBytes)
+    if (defining)
+      defining->bytes += used.bytes;
+    if (defining && defining->bytes > limits::fileBytes)
       return "this alias stands for more text than a file may hold";
     return reach(depth + used.depth);
   }
@@ -132,7 +136,7 @@ private:
   StringRef text;
   size_t at = 0;
   unsigned depth = 0;
-  StringMap<Alias> aliases;
+  llvm::StringMap<Alias> aliases;
   Alias *defining = nullptr;
   size_t definitionStart = 0;
 };
@@ -142,7 +146,7 @@ private:
 std::optional<TextProblem> pto::screenText(StringRef text) {
   if (text.size() > limits::fileBytes)
     return {{0, "the file is larger than " + std::to_string(limits::fileBytes >> 20) + " MiB"}};
-  if (hasUTF16ByteOrderMark({text.data(), text.size()}) || text.take_front(2).contains('\0'))
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}) || text.take_front(2).contains('\0'))
     return {{0, "the file is UTF-16; save it as UTF-8"}};
   if (text.ltrim().starts_with("; ModuleID") || text.ltrim().starts_with("define "))
     return {{0, "this is LLVM IR, which ptoas writes and pto-sim runs; ptoas reads .pto files"}};

@@ -3,14 +3,14 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 
-using namespace llvm;
+using llvm::StringRef;
 
-static constexpr StringLiteral sealStart = "// lowered by ptoas ";
+static constexpr llvm::StringLiteral sealStart = "// lowered by ptoas ";
 
 std::string pto::sealFor(StringRef physicalIR, const CompileOptions &options) {
-  return formatv("{0}{1}, options {2}{3:d}{4:d}{5:d}, digest {6:x-}\n", sealStart, version(),
-                 static_cast<int>(options.vciBase), options.optimize, options.softPostUpdate,
-                 options.insertBarriers, xxh3_64bits(physicalIR));
+  return llvm::formatv("{0}{1}, options {2}{3:d}{4:d}{5:d}, digest {6:x-}\n", sealStart, version(),
+                       static_cast<int>(options.vciBase), options.optimize, options.softPostUpdate,
+                       options.insertBarriers, llvm::xxh3_64bits(physicalIR));
 }
 
 bool pto::isSealed(StringRef source, const CompileOptions &options) {

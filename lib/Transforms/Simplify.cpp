@@ -169,12 +169,79 @@ private:
   Operation *lastConstant = nullptr;
 };
 
+/// Whether all that is computed from `start`, a value that a loop carries, only goes round loops.
+bool onlyCirculates(Value start) {
+  llvm::SmallSetVector<Value, 8> reached;
+  reached.insert(start);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (OpOperand &use : reached[next].getUses()) {
+      Operation *user = use.getOwner();
+      bool isYield = isa<scf::YieldOp>(user);
+      if (auto loop = dyn_cast<scf::ForOp>(isYield ? user->getParentOp() : user)) {
+        OpResult result = isYield ? loop->getResult(use.getOperandNumber()) : loop.getTiedLoopResult(&use);
+        if (!result)
+          return false;
+        reached.insert(result);
+        reached.insert(loop.getTiedLoopRegionIterArg(result));
+      } else if (!user->getNumRegions() && wouldOpBeTriviallyDead(user)) {
+        reached.insert(user->result_begin(), user->result_end());
+      } else {
+        return false;
+      }
+    }
+  return true;
+}
+
+bool removeDeadCode(Block &block);
+
+/// As `removeDeadCode` on the body, and drops the carried values that nothing needs. That may replace `loop`.
+bool removeDeadCode(scf::ForOp &loop) {
+  BitVector isDead(loop.getNumResults());
+  for (OpResult result : loop.getResults())
+    isDead[result.getResultNumber()] =
+        result.use_empty() && onlyCirculates(loop.getTiedLoopRegionIterArg(result));
+  Block *body = loop.getBody();
+  if (isDead.none())
+    return removeDeadCode(*body);
+  // The loop stays well-formed until its body is done, as a search from an inner loop may pass through it.
+  for (unsigned index : isDead.set_bits())
+    body->getTerminator()->setOperand(index, loop.getRegionIterArg(index));
+  bool live = removeDeadCode(*body);
+  body->getTerminator()->eraseOperands(isDead);
+
+  SmallVector<Value> initial, results;
+  BitVector deadArguments(loop.getNumInductionVars());
+  for (auto [index, value] : llvm::enumerate(loop.getInitArgs())) {
+    deadArguments.push_back(isDead[index]);
+    if (!isDead[index]) {
+      initial.push_back(value);
+      results.push_back(loop.getResult(index));
+    }
+  }
+  body->eraseArguments(deadArguments);
+  auto slimmer = OpBuilder(loop).create<scf::ForOp>(loop.getLoc(), loop.getLowerBound(), loop.getUpperBound(),
+                                                    loop.getStep(), initial);
+  slimmer->setAttrs(loop->getAttrDictionary());
+  slimmer.getRegion().takeBody(loop.getRegion());
+  for (auto [result, replacement] : llvm::zip_equal(results, slimmer.getResults()))
+    result.replaceAllUsesWith(replacement);
+  std::exchange(loop, slimmer).erase();
+  return live;
+}
+
 /// Returns whether anything but a terminator is left. An scf.while always stays: it may be waiting on memory.
 bool removeDeadCode(Block &block) {
   bool live = false;
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    bool dead = op.use_empty() && (op.getNumRegions() ? isa<scf::ForOp, scf::IfOp, VecScopeOp>(op)
-                                                      : wouldOpBeTriviallyDead(&op));
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      if (removeDeadCode(loop) || !loop.use_empty())
+        live = true;
+      else
+        loop.erase();
+      continue;
+    }
+    bool dead =
+        op.use_empty() && (op.getNumRegions() ? isa<scf::IfOp, VecScopeOp>(op) : wouldOpBeTriviallyDead(&op));
     for (Region &region : op.getRegions())
       for (Block &inner : region)
         dead &= !removeDeadCode(inner);

@@ -4,6 +4,7 @@
 #include "Loops.h"
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Transforms/Speculation.h"
 
 namespace pto {
 #define GEN_PASS_DEF_HOIST
@@ -46,21 +47,23 @@ private:
     unsigned target = floor;
     for (Value operand : op->getOperands())
       target = std::max(target, depths.lookup(operand.getParentBlock()));
-    if (target < parents.size() && !isPure(op))
-      target = depthForLoad(op, target);
+    if (target < parents.size() && !canSpeculate(op))
+      target = depthWithoutSpeculation(op, target);
     if (target < parents.size() && takeRegisters(op))
       op->moveBefore(parents[target]);
   }
 
-  /// A load leaves only loops that surely run it, and that cannot change what it reads.
-  unsigned depthForLoad(Operation *op, unsigned target) {
+  /// A division or a load leaves only loops that surely run it, and that cannot change what it reads.
+  unsigned depthWithoutSpeculation(Operation *op, unsigned target) {
     constexpr unsigned mostLoops = 4;
     unsigned depth = parents.size();
-    Footprint footprint = isa<VldsOp, Vldsx2Op, VsldbOp>(op) ? memory.footprintOf(op) : Footprint();
-    for (; footprint.reads && depth > target && parents.size() - depth < mostLoops; --depth) {
+    if (!isa<VldsOp, Vldsx2Op, VsldbOp>(op) && !isMemoryEffectFree(op))
+      return depth;
+    Footprint footprint = memory.footprintOf(op);
+    for (; depth > target && parents.size() - depth < mostLoops; --depth) {
       auto loop = cast<scf::ForOp>(parents[depth - 1]);
       if (tripCountOf(loop).value_or(0) == 0 || llvm::any_of(writesIn(loop), [&](const Footprint &write) {
-            return mayOverlap(write, footprint, loop);
+            return footprint.reads && mayOverlap(write, footprint, loop);
           }))
         break;
     }

@@ -4,6 +4,7 @@
 #include "Scopes.h"
 #include "mlir/IR/PatternMatch.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Transforms/Speculation.h"
 
 namespace pto {
 #define GEN_PASS_DEF_POSTUPDATELOOPS
@@ -68,7 +69,7 @@ private:
   }
 
   std::optional<Recurrence> followOp(Operation *op, unsigned depth) {
-    if (op->getNumResults() != 1 || op->getNumRegions() || !isPure(op))
+    if (op->getNumResults() != 1 || op->getNumRegions() || !canSpeculate(op))
       return std::nullopt;
     SmallVector<Recurrence, 2> operands;
     for (Value operand : op->getOperands()) {

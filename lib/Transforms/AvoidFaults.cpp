@@ -5,6 +5,7 @@
 #include "pto/Dialect/ScalarOps.h"
 #include "pto/Dialect/StructureOps.h"
 #include "pto/Dialect/SyncOps.h"
+#include "pto/Transforms/Speculation.h"
 #include "pto/Transforms/VectorBuilder.h"
 
 namespace pto {
@@ -57,7 +58,8 @@ void liftScalarFloats(VecScopeOp scope) {
     using namespace arith;
     if (usesVectorUnit(op) || op->getNumRegions() || !op->getNumResults())
       return;
-    if (isPure(op) && llvm::all_of(op->getOperands(), isReadyOutside))
+    bool mayRunFirst = op->getParentOp() == scope ? isMemoryEffectFree(op) : canSpeculate(op);
+    if (mayRunFirst && llvm::all_of(op->getOperands(), isReadyOutside))
       invariant.insert(op);
     else if (isa<SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, ExtFOp, TruncFOp>(op) &&
              warned.insert(op->getLoc()).second)

@@ -42,12 +42,16 @@ bool onlyAccumulates(scf::ForOp loop) {
 /// The unit overlaps iterations by itself for as far as its queue reaches. Unrolling pays where one
 /// iteration's chain is so long that the queue fills with waiting instructions while ports are idle. It
 /// also pays where iterations wait for an accumulator that pto-reassociate can then update once for several.
-uint64_t factorThatPays(scf::ForOp loop, ArrayRef<Operation *> body) {
+uint64_t factorThatPays(scf::ForOp loop, ArrayRef<Operation *> body, std::optional<uint64_t> trips) {
   IterationCost cost = IterationCost::of(loop, body);
   if (cost.recurrence > cost.busiest && onlyAccumulates(loop))
     return llvm::PowerOf2Ceil(llvm::divideCeil(cost.recurrence, cost.busiest));
   int fastest = std::max(cost.busiest, cost.recurrence);
-  if (cost.chain * cost.queued < fastest * static_cast<int>(vector_unit::issueQueueEntries))
+  // Instructions flow through the queue unevenly, so it holds things up before it is full on average. Only
+  // over many trips is that loss worth the copies.
+  constexpr uint64_t manyTrips = 64;
+  constexpr int entries = vector_unit::issueQueueEntries;
+  if (cost.chain * cost.queued < fastest * (trips >= manyTrips ? entries * 2 / 3 : entries))
     return 1;
   return llvm::PowerOf2Ceil(llvm::divideCeil(cost.chain, fastest));
 }
@@ -69,7 +73,7 @@ uint64_t chooseFactor(scf::ForOp loop, ArrayRef<Operation *> body, std::optional
   uint64_t most = largestChosenBody / body.size();
   if (trips && *trips <= std::min(most, largestChosenFactor))
     return *trips;
-  return std::min({factorThatPays(loop, body), llvm::bit_floor(most), largestChosenFactor});
+  return std::min({factorThatPays(loop, body, trips), llvm::bit_floor(most), largestChosenFactor});
 }
 
 void unrollIfWanted(scf::ForOp loop, uint64_t &budget) {

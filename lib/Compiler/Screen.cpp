@@ -11,6 +11,8 @@ using namespace pto;
 
 namespace {
 
+constexpr llvm::StringLiteral shapedTypes[] = {"tensor", "vector", "memref"};
+
 /// Follows how deep brackets nest. An alias counts as its definition would, written out in its place.
 class NestingScanner {
 public:
@@ -58,6 +60,10 @@ private:
     case '<':
       if (text.take_front(at).ends_with("affine_map") || text.take_front(at).ends_with("affine_set"))
         return "affine maps and sets are not supported; compute addresses with arith and pto.addptr";
+      // MLIR lexes the rest of a shape again at each dimension.
+      if (any_of(shapedTypes, [&](StringRef type) { return text.take_front(at).rtrim().ends_with(type); }) &&
+          text.slice(at, text.find_first_of("<>", at + 1)).count('x') > limits::dimensions)
+        return "this type has more than " + std::to_string(limits::dimensions) + " dimensions";
       [[fallthrough]];
     case '(':
     case '[':

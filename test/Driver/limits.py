@@ -39,6 +39,7 @@ refused("#a = " + "[" * 100_000, TOO_DEEP)
 refused("!t0 = i32\n" + "".join(f"!t{i + 1} = tuple<!t{i}>\n" for i in range(100_000)), TOO_DEEP)
 refused("#a0 = 1\n" + "".join(f"#a{i + 1} = [#a{i}, #a{i}]\n" for i in range(60)), "stands for more text")
 refused("#a = affine_map<(i) -> (" + "-" * 100_000 + "i)>", "affine maps and sets are not supported")
+refused("!t = tensor<" + "1x" * 100_000 + "f32>", "more than 64 dimensions")
 refused(kernel("pto.set_ctrl %n#2000000000 : i64"), "no op has this many results")
 
 for command in ("ptoas", "pto-opt", "pto-sim"):

@@ -67,3 +67,10 @@ assert b"No space left on device" in full.stderr
 reader, writer = os.pipe()
 os.close(reader)
 assert ptoas(kernel, "--emit-vpto-llvm-ir", stdout=writer).returncode in (1, -signal.SIGPIPE)
+
+with tempfile.TemporaryDirectory() as folder:
+    source = Path(folder, "kernel.pto")
+    source.write_text(text := "func.func @k() { return }")
+    done = ptoas(source, "--emit-vpto-llvm-ir", "-o", f"{folder}/./kernel.pto")
+    assert (done.returncode, source.read_text()) == (1, text)
+    assert b"would replace the input file" in done.stderr

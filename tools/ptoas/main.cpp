@@ -6,6 +6,7 @@
 #include "pto/Dialect/Dialect.h"
 #include "pto/Support/InputFile.h"
 #include "pto/Support/OutputFile.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -81,6 +82,8 @@ int main(int argc, char **argv) {
   if (product != Product::Object && objects.onlyPrints())
     orExit(
         createStringError("-### shows how a device object is made, so it does not go with an --emit flag"));
+  if (product != Product::ParsedIR && sys::fs::is_regular_file(input) && sys::fs::equivalent(input, output))
+    orExit(createStringError("the output would replace the input file '" + input + "'"));
 
   std::unique_ptr<MemoryBuffer> source = orExit(pto::readKernelFile(input));
   std::optional<pto::Toolchain> toolchain;

@@ -10,6 +10,7 @@ namespace pto::limits {
 constexpr unsigned branchTargets = 8192;
 /// Regions inside one another once branches are structured and calls are inlined.
 constexpr unsigned inlinedNesting = 2048;
+constexpr unsigned dimensions = 64;
 constexpr int64_t inlinedOps = 2'000'000;
 /// The lengths of all ops on logical vectors, added up. Each register's worth becomes an op.
 constexpr uint64_t logicalLanes = 64'000'000;

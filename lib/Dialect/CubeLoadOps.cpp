@@ -3,6 +3,7 @@
 #include "CopySyntax.h"
 #include "CubeSyntax.h"
 #include "OpGroups.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace pto;

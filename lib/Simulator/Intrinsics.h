@@ -34,6 +34,7 @@ public:
   /// The handler gets `data` from `Call::data<T>()`.
   template <typename T> void bind(Handler handler, T data) {
     if constexpr (Call::isInline<T>) {
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
       std::memcpy(instruction.data.data(), static_cast<const void *>(&data), sizeof(T));
       bind(handler);
     } else {

@@ -253,6 +253,7 @@ struct Call {
     return slot<T>(instruction.results[index]);
   }
 
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   template <typename T> static constexpr bool isInline = sizeof(T) <= 16 && std::is_trivially_copyable_v<T>;
   /// What `Binder::bind` was given.
   template <typename T> const T &data() const {
@@ -318,7 +319,8 @@ private:
 
 inline void Thread::enterBlock(uint32_t basicBlock, uint32_t cost) {
   ++core.blockCounts[basicBlock];
-  if ((core.fuel -= cost) < 0)
+  core.fuel -= cost;
+  if (core.fuel < 0)
     state = core.refuel(*next->site) ? State::Ready : State::Failed;
 }
 

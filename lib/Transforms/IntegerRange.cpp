@@ -8,7 +8,8 @@ using namespace mlir;
 
 static ConstantIntRanges rangeOfCounter(scf::ForOp loop, unsigned depth) {
   ConstantIntRanges lower = pto::rangeOf(loop.getLowerBound(), depth);
-  APInt first = lower.smin(), end = pto::rangeOf(loop.getUpperBound(), depth).smax(), step;
+  const APInt &first = lower.smin();
+  APInt end = pto::rangeOf(loop.getUpperBound(), depth).smax(), step;
   if (end.sle(first))
     return ConstantIntRanges::constant(first);
   APInt span = end - 1 - first;

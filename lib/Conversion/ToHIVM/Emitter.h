@@ -88,7 +88,9 @@ public:
 
   /// `lower(Emitter &, Op)` serves each of `Ops`. It returns a LogicalResult, the op's one result, or
   /// nothing.
-  template <typename... Ops, typename Function> void add(Function lower) { (addOne<Ops>(lower), ...); }
+  template <typename... Ops, typename Function> void add(const Function &lower) {
+    (addOne<Ops, std::decay_t<Function>>(lower), ...);
+  }
 
   const Lowering *lookup(mlir::Operation *op) const {
     auto found = lowerings.find(op->getName().getTypeID());
@@ -96,7 +98,7 @@ public:
   }
 
 private:
-  template <typename Op, typename Function> void addOne(Function lower) {
+  template <typename Op, typename Function> void addOne(const Function &lower) {
     lowerings[mlir::TypeID::get<Op>()] = [lower](Emitter &emitter,
                                                  mlir::Operation *op) -> mlir::LogicalResult {
       using Result = decltype(lower(emitter, llvm::cast<Op>(op)));

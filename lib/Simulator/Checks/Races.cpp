@@ -82,7 +82,9 @@ void RaceCheck::checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConfli
         onConflict(earlier, earlier.bytes & bytes);
       superseded = ordered && access.is(Access::Writes);
     }
-    if (superseded && remembers && !(earlier.bytes &= ~bytes))
+    if (superseded && remembers)
+      earlier.bytes &= ~bytes;
+    if (!earlier.bytes)
       earlier = {};
   }
   if (remembers)

@@ -94,7 +94,8 @@ void addScalarUnit(IntrinsicTable &table) {
       binder.isControl();
       if (handler == flushCache)
         binder.communicates();
-      binder.bind(handler, /*hasDestination=*/binder.argCount() == 3);
+      bool hasDestination = binder.argCount() == 3;
+      binder.bind(handler, hasDestination);
     });
   };
   addMaintenance("DSB", ":s", awaitMemory);

@@ -105,7 +105,7 @@ DebugHost::Region DebugHost::addRegion(llvm::StringRef name, size_t bytes) {
   return region;
 }
 
-void DebugHost::setUpPrint(Buffer pointer) {
+void DebugHost::setUpPrint(const Buffer &pointer) {
   if (const Function *entry = launch.entry.vector)
     usesStaging = llvm::any_of(entry->instructions, [](const Instruction &instruction) {
       return instruction.site->isDebug && instruction.site->scope;
@@ -118,7 +118,7 @@ void DebugHost::setUpPrint(Buffer pointer) {
   debug::write(pointer.bytes, pointerField, printRegion.address);
 }
 
-void DebugHost::setUpPmu(Buffer pointer) {
+void DebugHost::setUpPmu(const Buffer &pointer) {
   if (options.pmuRecords == 0U)
     return;
   uint64_t blockBytes = options.pmuRecords ? pmuBlockBytes(*options.pmuRecords)

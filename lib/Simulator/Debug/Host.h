@@ -59,8 +59,8 @@ private:
 
   explicit DebugHost(Launch &launch);
   Region addRegion(llvm::StringRef name, size_t bytes);
-  void setUpPrint(Buffer pointer);
-  void setUpPmu(Buffer pointer);
+  void setUpPrint(const Buffer &pointer);
+  void setUpPmu(const Buffer &pointer);
   uint64_t slotOf(const Core &core) const;
   Monitor &monitorOf(const Core &core);
   void drain(uint64_t slot);

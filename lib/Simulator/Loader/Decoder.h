@@ -79,6 +79,7 @@ private:
     instruction.results[0] = result;
     llvm::copy(args, instruction.args.begin());
     if constexpr (Call::isInline<T>) {
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
       std::memcpy(instruction.data.data(), static_cast<const void *>(&data), sizeof(T));
     } else {
       const T *kept = code.keep(std::move(data));

@@ -165,7 +165,7 @@ void IssueModel::issue(const VectorOperation &operation) {
 
 void IssueModel::memoryBarrier() {
   // The ports stand idle while the last store lands, and then while the first load comes back.
-  static const Timing load = timingOf("vlds", 32);
+  static const Timing load = vector_unit::timingOf("vlds", 32);
   if (lastMemoryDone > std::max(fence, lastStart))
     cost.demand[ScopeCost::Barriers] += sharesPerCycle * (lastMemoryDone - lastStart + load.forwarding);
   fence = lastMemoryDone;

@@ -231,7 +231,7 @@ template <typename T> void multiplyLong(Call call) {
 }
 
 template <typename T> PTO_INLINE void exponentialOfDifference(Call call) {
-  constexpr unsigned stride = sizeof(float) / sizeof(T);
+  constexpr unsigned stride = 4 / sizeof(T);
   unsigned part = call.arg(3) % stride;
   const auto *a = call.in<Bits<T>>(0) + part, *b = call.in<Bits<T>>(1) + part,
              *mask = call.in<Bits<T>>(2) + part;

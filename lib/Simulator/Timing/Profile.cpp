@@ -72,6 +72,7 @@ void Profile::print(llvm::raw_ostream &out) const {
 
 void Trace::write(llvm::raw_ostream &out) const {
   std::vector<std::string> sources;
+  sources.reserve(activities.size());
   for (const Activity &activity : activities)
     sources.push_back(llvm::json::fixUTF8(activity.location.str()));
   llvm::json::OStream json(out);

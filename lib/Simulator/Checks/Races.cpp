@@ -48,9 +48,10 @@ RaceCheck RaceCheck::of(const Call &call, Space space, Path path, bool writes) {
   if (reorders(pipe) && call.core().cluster.checker->isFirstDmaAccess())
     ++call.core().order->now[PipeOrder::indexOf(pipe)];
   bool synchronises = path == Path::Atomic || (path != Path::Direct && space == Space::GM);
+  auto flagIf = [](bool condition, unsigned flag) { return condition ? flag : 0; };
   return {call.core(), site, pipe,
-          (writes ? Access::Writes : 0U) | (synchronises ? Access::Synchronises : 0U) |
-              (site.scope ? Access::InScope : 0U) | (path == Path::Scalar ? Access::Scalar : 0U)};
+          flagIf(writes, Access::Writes) | flagIf(synchronises, Access::Synchronises) |
+              flagIf(site.scope, Access::InScope) | flagIf(path == Path::Scalar, Access::Scalar)};
 }
 
 bool RaceCheck::follows(const Access &earlier) const {

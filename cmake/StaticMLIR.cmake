@@ -14,5 +14,9 @@ foreach(library IN LISTS imported)
     set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
   endif()
 endforeach()
+# Those targets do not say which parts of LLVM they need, so GNU ld must not rely on the order of the archives.
+foreach(rule CMAKE_CXX_LINK_EXECUTABLE CMAKE_CXX_CREATE_SHARED_MODULE)
+  string(REPLACE <LINK_LIBRARIES> "-Wl,--start-group <LINK_LIBRARIES> -Wl,--end-group" ${rule} "${${rule}}")
+endforeach()
 
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})

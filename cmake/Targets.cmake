@@ -49,7 +49,9 @@ endfunction()
 # pto_tablegen(SOURCE OUTPUT FLAGS...): runs mlir-tblgen, and keeps OUTPUT's time stamp if its text is the same.
 function(pto_tablegen source output)
   cmake_path(ABSOLUTE_PATH output BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} OUTPUT_VARIABLE file)
-  cmake_path(GET file FILENAME output)
+  cmake_path(GET file PARENT_PATH directory)
+  file(MAKE_DIRECTORY ${directory})
+  cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_BINARY_DIR} OUTPUT_VARIABLE output)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(
     OUTPUT ${file}
@@ -58,8 +60,7 @@ function(pto_tablegen source output)
     DEPENDS ${source}
     DEPFILE ${file}.d
     COMMENT "Generating ${output}")
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-  string(MAKE_C_IDENTIFIER generate_${folder}_${output} target)
+  string(MAKE_C_IDENTIFIER generate_${output} target)
   add_custom_target(${target} DEPENDS ${file})
   add_dependencies(pto-generated ${target})
 endfunction()

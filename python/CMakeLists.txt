@@ -10,8 +10,8 @@ set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ptoas)
 
 set(dialect ${PROJECT_SOURCE_DIR}/include/pto/Dialect)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/ptodsl/_generated)
-file(GLOB groups CONFIGURE_DEPENDS ${dialect}/*Ops.td)
-file(GLOB inputs CONFIGURE_DEPENDS ${dialect}/*.td ptodsl/_surface/*.py)
+file(GLOB groups CONFIGURE_DEPENDS ${dialect}/*/*Ops.td)
+file(GLOB inputs CONFIGURE_DEPENDS ${dialect}/*/*.td ptodsl/_surface/*.py)
 add_custom_command(
   OUTPUT ${generated}/ops.py
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_ops.py --tblgen $<TARGET_FILE:llvm-tblgen>

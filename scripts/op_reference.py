@@ -44,7 +44,7 @@ def row(records: Records, op: Records) -> str:
 
 def main() -> None:
     print(INTRODUCTION)
-    for group in sorted((ROOT / "include/pto/Dialect").glob("*Ops.td")):
+    for group in sorted((ROOT / "include/pto/Dialect").glob("*/*Ops.td"), key=lambda path: path.stem):
         records = read_records(group)
         print(f"\n## {group.stem}\n\n| Op | Meaning | Operands and attributes → results | Pipe |\n|---|---|---|---|")
         for op in sorted((records[name] for name in records["!instanceof"]["Op"]), key=lambda op: op["opName"]):

@@ -7,10 +7,10 @@
 #include "mlir/Support/Timing.h"
 #include "pto/Compiler/Source.h"
 #include "pto/Conversion/ToHIVM.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Core/Dialect.h"
 #include "pto/Support/InputFile.h"
-#include "pto/Target/HIVMText.h"
-#include "pto/Target/SimtSizes.h"
+#include "pto/Toolchain/HIVMText.h"
+#include "pto/Toolchain/SimtSizes.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "HostStub.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Core/Dialect.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;

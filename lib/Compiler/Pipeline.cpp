@@ -3,9 +3,13 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Compiler/Compiler.h"
-#include "pto/Conversion/LowerVMI.h"
+#include "pto/Conversion/VMIToPhysical.h"
 #include "pto/Optimizer/Passes.h"
-#include "pto/Transforms/Passes.h"
+#include "pto/Transforms/Bisheng/Passes.h"
+#include "pto/Transforms/Debug/Passes.h"
+#include "pto/Transforms/Legalize/Passes.h"
+#include "pto/Transforms/Normalize/Passes.h"
+#include "pto/Transforms/Simt/Passes.h"
 
 using namespace mlir;
 
@@ -16,7 +20,11 @@ void pto::registerSourceDialects(DialectRegistry &registry) {
 }
 
 void pto::registerPasses() {
-  registerTransformsPasses();
+  registerNormalizePasses();
+  registerSimtPasses();
+  registerLegalizePasses();
+  registerBishengPasses();
+  registerDebugPasses();
   registerOptimizerPasses();
   registerPass([] { return createLowerVMI(); });
 }

@@ -1,7 +1,7 @@
 #include "pto/Compiler/Screen.h"
 
 #include "EarlyUses.h"
-#include "pto/Dialect/Limits.h"
+#include "pto/Dialect/Core/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/ConvertUTF.h"

@@ -1,7 +1,7 @@
 // Each NameOps.cpp registers the ops of its NameOps.td.
 #pragma once
 
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Core/Dialect.h"
 
 namespace pto {
 

@@ -1,6 +1,6 @@
 #include "DependenceGraph.h"
 
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 using namespace mlir;
 

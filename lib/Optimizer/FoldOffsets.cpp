@@ -2,7 +2,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
-#include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_FOLDOFFSETS

@@ -3,8 +3,8 @@
 #include "Liveness.h"
 #include "Memory.h"
 #include "Scopes.h"
-#include "pto/Dialect/ShuffleOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_FORWARDSTORES

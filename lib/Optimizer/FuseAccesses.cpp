@@ -2,8 +2,8 @@
 
 #include "Memory.h"
 #include "Scopes.h"
-#include "pto/Dialect/ArithmeticOps.h"
-#include "pto/Dialect/ShuffleOps.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_FUSEACCESSES

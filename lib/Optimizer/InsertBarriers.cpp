@@ -2,8 +2,8 @@
 
 #include "Memory.h"
 #include "Scopes.h"
-#include "pto/Dialect/ScalarOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_INSERTBARRIERS

@@ -1,8 +1,8 @@
 #include "KnownLanes.h"
 
-#include "pto/Dialect/ArithmeticOps.h"
-#include "pto/Dialect/PredicateOps.h"
-#include "pto/Dialect/ShuffleOps.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/PredicateOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

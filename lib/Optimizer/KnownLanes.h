@@ -2,7 +2,7 @@
 #pragma once
 
 #include "VectorOps.h"
-#include "pto/Transforms/VectorBuilder.h"
+#include "pto/Dialect/Physical/VectorBuilder.h"
 #include "llvm/Support/Allocator.h"
 
 #include <array>

@@ -1,7 +1,7 @@
 // How many vector registers and predicates a scope needs at each op.
 #pragma once
 
-#include "pto/Dialect/StructureOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Target/VectorUnit.h"
 
 #include <array>

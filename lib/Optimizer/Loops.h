@@ -1,7 +1,7 @@
 // Measuring and copying loops.
 #pragma once
 
-#include "pto/Dialect/Loops.h"
+#include "pto/Dialect/Core/Loops.h"
 
 namespace pto::opt {
 

@@ -1,10 +1,10 @@
 #include "Memory.h"
 
 #include "Scopes.h"
-#include "pto/Dialect/ArithmeticOps.h"
-#include "pto/Dialect/ScalarOps.h"
-#include "pto/Dialect/ShuffleOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Transforms/IntegerRange.h"
 
 using namespace mlir;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "KnownLanes.h"
-#include "pto/Dialect/LoadStoreOps.h"
+#include "pto/Dialect/Physical/LoadStoreOps.h"
 
 namespace pto::opt {
 

@@ -3,7 +3,7 @@
 #include "Memory.h"
 #include "Scopes.h"
 #include "mlir/IR/PatternMatch.h"
-#include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Transforms/Speculation.h"
 
 namespace pto {

@@ -1,7 +1,7 @@
 #include "Reassociate.h"
 
 #include "Scopes.h"
-#include "pto/Dialect/ArithmeticOps.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Optimizer/Passes.h"
 
 namespace pto {

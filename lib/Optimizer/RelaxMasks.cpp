@@ -3,8 +3,8 @@
 
 #include "Memory.h"
 #include "Scopes.h"
-#include "pto/Dialect/ArithmeticOps.h"
-#include "pto/Dialect/ShuffleOps.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace pto {

@@ -3,8 +3,8 @@
 #include "Liveness.h"
 #include "Scopes.h"
 #include "VectorOps.h"
-#include "pto/Dialect/PredicateOps.h"
-#include "pto/Dialect/ShuffleOps.h"
+#include "pto/Dialect/Physical/PredicateOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_REMATERIALIZE

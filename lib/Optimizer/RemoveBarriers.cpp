@@ -2,7 +2,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_REMOVEBARRIERS

@@ -1,7 +1,7 @@
 #include "Scopes.h"
 
 #include "VectorOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "pto/Dialect/StructureOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
 
 namespace pto::opt {
 

@@ -4,8 +4,8 @@
 #include "Loops.h"
 #include "Reassociate.h"
 #include "Scopes.h"
-#include "pto/Dialect/ShuffleOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Target/VectorUnit.h"
 
 namespace pto {

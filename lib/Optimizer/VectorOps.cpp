@@ -2,9 +2,9 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "pto/Dialect/ArithmeticOps.h"
-#include "pto/Dialect/ReductionOps.h"
-#include "pto/Dialect/ShuffleOps.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/ReductionOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 
 using namespace mlir;
 

@@ -1,7 +1,7 @@
 // Families of physical ops.
 #pragma once
 
-#include "pto/Dialect/ConversionOps.h"
+#include "pto/Dialect/Physical/ConversionOps.h"
 
 namespace pto::opt {
 

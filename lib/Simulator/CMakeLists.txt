@@ -1,4 +1,4 @@
-pto_add_library(PTOSimulator LINK PTODebug PTOTarget LLVMAsmParser LLVMCore LLVMSupport)
+pto_add_library(PTOSimulator LINK PTODebug PTOTarget PTOToolchain LLVMAsmParser LLVMCore LLVMSupport)
 target_include_directories(PTOSimulator PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 # A register's bytes are read as whatever type an instruction names.
 target_compile_options(PTOSimulator PRIVATE -fno-strict-aliasing)

@@ -1,1 +1,1 @@
-pto_add_library(PTOTarget LINK LLVMCore LLVMObject LLVMSupport LLVMTargetParser)
+pto_add_library(PTOTarget LINK LLVMSupport)

@@ -2,7 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
-#include "pto/Dialect/Loops.h"
+#include "pto/Dialect/Core/Loops.h"
 
 using namespace mlir;
 

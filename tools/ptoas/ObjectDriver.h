@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pto/Compiler/Flags.h"
-#include "pto/Target/DeviceObject.h"
+#include "pto/Toolchain/DeviceObject.h"
 
 namespace pto {
 

@@ -3,7 +3,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "pto/Compiler/Flags.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Core/Dialect.h"
 #include "pto/Support/InputFile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,10 +1,10 @@
 // The one pipeline, shared by the commands and by Python.
 #pragma once
 
-#include "pto/Conversion/LowerVMI.h"
-#include "pto/Target/CannVersion.h"
-#include "pto/Target/HIVMModule.h"
-#include "pto/Transforms/VciBase.h"
+#include "pto/Conversion/VMIToPhysical.h"
+#include "pto/Toolchain/CannVersion.h"
+#include "pto/Toolchain/HIVMModule.h"
+#include "pto/Transforms/Bisheng/VciBase.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <string>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mlir/IR/BuiltinOps.h"
-#include "pto/Target/CannVersion.h"
+#include "pto/Toolchain/CannVersion.h"
 #include "llvm/IR/Module.h"
 
 namespace pto {

@@ -3,7 +3,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Core/Dialect.h"
 
 namespace pto {
 

@@ -1,7 +1,7 @@
 // scf, calls, and the carrier loop of a vector scope.
 #include "Emitter.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "pto/Dialect/StructureOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
 
 using namespace mlir;
 using namespace pto;

@@ -1,6 +1,6 @@
 // The `mad` family.
 #include "Cube.h"
-#include "pto/Dialect/CubeComputeOps.h"
+#include "pto/Dialect/Physical/CubeComputeOps.h"
 
 using namespace mlir;
 using namespace pto;

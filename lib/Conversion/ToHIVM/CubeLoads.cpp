@@ -1,6 +1,6 @@
 // Fills of L1, and loads from it to L0A and L0B.
 #include "Cube.h"
-#include "pto/Dialect/CubeLoadOps.h"
+#include "pto/Dialect/Physical/CubeLoadOps.h"
 
 using namespace mlir;
 using namespace pto;

@@ -1,6 +1,6 @@
 // The fixpipe: its registers, and then one instruction.
 #include "Cube.h"
-#include "pto/Dialect/CubeStoreOps.h"
+#include "pto/Dialect/Physical/CubeStoreOps.h"
 
 using namespace mlir;
 using namespace pto;

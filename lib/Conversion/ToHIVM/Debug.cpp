@@ -1,6 +1,6 @@
 // The globals through which the host hands over the print and PMU buffers.
 #include "Emitter.h"
-#include "pto/Dialect/DebugOps.h"
+#include "pto/Dialect/Core/DebugOps.h"
 
 using namespace mlir;
 using namespace pto;

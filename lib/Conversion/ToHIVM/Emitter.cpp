@@ -2,7 +2,7 @@
 #include "Emitter.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "pto/Target/HIVMText.h"
+#include "pto/Toolchain/HIVMText.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 #include "SourceLines.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Conversion/ToHIVM.h"
-#include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/Core/Instruction.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace pto {

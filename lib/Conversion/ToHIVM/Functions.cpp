@@ -1,6 +1,6 @@
 // Modules and functions: symbol names, target attributes and kernel annotations.
 #include "Emitter.h"
-#include "pto/Target/HIVMText.h"
+#include "pto/Toolchain/HIVMText.h"
 
 using namespace mlir;
 using namespace pto;

@@ -1,6 +1,6 @@
 #include "IntrinsicName.h"
 
-#include "pto/Dialect/ShuffleOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 
 using namespace mlir;
 using namespace pto;

@@ -1,9 +1,9 @@
 // Pointers, scalar memory, and the irregular ops outside vector scopes.
 #include "Emitter.h"
-#include "pto/Dialect/DMAOps.h"
-#include "pto/Dialect/ScalarOps.h"
-#include "pto/Dialect/StructureOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Physical/DMAOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 using namespace mlir;
 using namespace pto;

@@ -2,7 +2,7 @@
 #include "Emitter.h"
 #include "Trigonometry.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "pto/Dialect/SimtMathOps.h"
+#include "pto/Dialect/Physical/SimtMathOps.h"
 
 using namespace mlir;
 using namespace pto;

@@ -1,10 +1,10 @@
 // SIMT functions, and their threads' exchanges, memory and kept registers.
 #include "Emitter.h"
-#include "pto/Dialect/ScalarOps.h"
-#include "pto/Dialect/SimtMathOps.h"
-#include "pto/Dialect/SimtMemoryOps.h"
-#include "pto/Dialect/SimtOps.h"
-#include "pto/Target/HIVMText.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Physical/SimtMathOps.h"
+#include "pto/Dialect/Physical/SimtMemoryOps.h"
+#include "pto/Dialect/Physical/SimtOps.h"
+#include "pto/Toolchain/HIVMText.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace mlir;

@@ -3,12 +3,12 @@
 #include "IntrinsicName.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
-#include "pto/Dialect/ArithmeticOps.h"
-#include "pto/Dialect/ConversionOps.h"
-#include "pto/Dialect/LoadStoreOps.h"
-#include "pto/Dialect/ShuffleOps.h"
-#include "pto/Dialect/SyncOps.h"
-#include "pto/Target/HIVMText.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/ConversionOps.h"
+#include "pto/Dialect/Physical/LoadStoreOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
+#include "pto/Toolchain/HIVMText.h"
 
 using namespace mlir;
 using namespace pto;

@@ -3,7 +3,7 @@
 #include "Loader/Decoder.h"
 #include "Simt/SimtUnit.h"
 #include "Timing/CoreTimer.h"
-#include "pto/Target/HIVMText.h"
+#include "pto/Toolchain/HIVMText.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IntrinsicInst.h"
 

@@ -3,7 +3,7 @@
 
 #include "Loader/Decoder.h"
 #include "pto/Support/TextLimits.h"
-#include "pto/Target/HIVMText.h"
+#include "pto/Toolchain/HIVMText.h"
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Verifier.h"

@@ -1,16 +1,16 @@
-#include "pto/Transforms/Passes.h"
+#include "pto/Transforms/Debug/Passes.h"
 
 #include "Pmu.h"
 #include "Print.h"
 #include "mlir/IR/Matchers.h"
-#include "pto/Dialect/ScalarOps.h"
-#include "pto/Dialect/SimtOps.h"
-#include "pto/Dialect/StructureOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Physical/SimtOps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace pto {
 #define GEN_PASS_DEF_EXPANDDEBUGOPS
-#include "pto/Transforms/Passes.h.inc"
+#include "pto/Transforms/Debug/Passes.h.inc"
 } // namespace pto
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "Pmu.h"
 
-#include "../Regions.h"
-#include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Transforms/Regions.h"
 
 using namespace mlir;
 using namespace pto;

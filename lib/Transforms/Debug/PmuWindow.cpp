@@ -1,7 +1,7 @@
 // CNT_TOTAL reads 0 if anything slow runs between closing the PMU's gate and the read.
 #include "Pmu.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 
 using namespace mlir;
 using namespace pto;

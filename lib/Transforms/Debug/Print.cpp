@@ -2,7 +2,7 @@
 #include "Print.h"
 
 #include "pto/Debug/Format.h"
-#include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;

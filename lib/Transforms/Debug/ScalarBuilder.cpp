@@ -1,8 +1,8 @@
 #include "ScalarBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "pto/Dialect/ScalarOps.h"
-#include "pto/Dialect/SyncOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 
 using namespace mlir;
 

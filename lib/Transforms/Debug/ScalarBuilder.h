@@ -6,7 +6,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/IR/SymbolTable.h"
-#include "pto/Dialect/DebugOps.h"
+#include "pto/Dialect/Core/DebugOps.h"
 
 namespace pto {
 

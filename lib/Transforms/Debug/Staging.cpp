@@ -2,12 +2,12 @@
 // and the values, and scalar code after the scope makes the records.
 #include "Print.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "pto/Dialect/LoadStoreOps.h"
-#include "pto/Dialect/ShuffleOps.h"
-#include "pto/Dialect/StructureOps.h"
-#include "pto/Dialect/SyncOps.h"
-#include "pto/Dialect/VMIOps.h"
-#include "pto/Transforms/VectorBuilder.h"
+#include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Physical/LoadStoreOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
+#include "pto/Dialect/Physical/VectorBuilder.h"
+#include "pto/Dialect/VMI/VMIOps.h"
 
 using namespace mlir;
 using namespace pto;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pto/Dialect/Core/Instruction.h"
+
+#define GET_OP_CLASSES
+#include "pto/Dialect/Core/StructureOps.h.inc"
+
+namespace pto {
+
+/// Whether `op` itself is a vector instruction, or takes or gives a value of the vector unit.
+bool usesVectorUnit(mlir::Operation *op);
+
+} // namespace pto

@@ -1,0 +1,100 @@
+// Ordering between pipes and between cores. These ops declare no effects, so nothing moves across them.
+include "pto/Dialect/Core/Base.td"
+
+class PTO_SyncOp<string mnemonic, string text, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
+  let placement = "OutsideScope";
+}
+
+class PTO_FlagOp<string mnemonic, string text, string name> : PTO_SyncOp<mnemonic, text> {
+  let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, PTO_EventAttr:$event_id);
+  let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` custom<Keyword>($event_id) `]` attr-dict";
+  let intrinsic = name # ".FLAG.IMM";
+  let intrinsicArgs = "i64(getSrcPipe()), i64(getDstPipe()), i64(getEventId())";
+}
+
+class PTO_DynamicFlagOp<string mnemonic, string name> : PTO_SyncOp<mnemonic # "_dyn", mnemonic # " with a run-time id"> {
+  let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, Index:$event_id);
+  let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` $event_id `]` attr-dict";
+  let intrinsic = name # ".FLAG.REG";
+  let intrinsicArgs = [{i64(getSrcPipe()), i64(getDstPipe()), packed({{getEventId(), 0, 3, "event id"}})}];
+}
+
+def SetFlagOp : PTO_FlagOp<"set_flag", "Sets a flag once src_pipe has finished its work so far", "SET">;
+def WaitFlagOp : PTO_FlagOp<"wait_flag", "Holds dst_pipe until the flag is set, and clears it", "WAIT">;
+def SetFlagDynOp : PTO_DynamicFlagOp<"set_flag", "SET">;
+def WaitFlagDynOp : PTO_DynamicFlagOp<"wait_flag", "WAIT">;
+
+class PTO_BarrierOp<string mnemonic, string text> : PTO_SyncOp<mnemonic, text> {
+  let arguments = (ins PTO_PipeAttr:$pipe);
+  let assemblyFormat = "custom<Pipe>($pipe) attr-dict";
+  let intrinsic = "BARRIER";
+  let intrinsicArgs = "i64(getPipe())";
+}
+
+def BarrierOp : PTO_BarrierOp<"barrier", "Waits for all earlier work of a pipe, or of all pipes">;
+def PipeBarrierOp : PTO_BarrierOp<"pipe_barrier", "Another spelling of barrier">;
+
+// An id is an attribute, or else the operand `dynamic_id`. `ids` is how many the hardware has.
+class PTO_NumberedOp<string mnemonic, string text, int ids> : PTO_SyncOp<mnemonic, text, [ChecksConstants]> {
+  let hasVerifier = 1;
+  let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyId(*this, getStaticId(), getDynamicId(), " # ids # "); }";
+}
+
+class PTO_BufferLockOp<string mnemonic, string text, string name> : PTO_NumberedOp<mnemonic, text, 32> {
+  let description = "Mode 0 blocks in `get_buf`. Mode 1 does not, and defers `rls_buf` until all pipes are done.";
+  let arguments = (ins PTO_PipeAttr:$op_type, OptionalAttr<I32Attr>:$buf_id, Optional<PTO_Integer>:$dynamic_id,
+                       DefaultValuedAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>, "0">:$mode);
+  let assemblyFormat = "custom<BufferLock>($op_type, $buf_id, $dynamic_id, type($dynamic_id), $mode) attr-dict";
+  let intrinsic = name # ".BUF{immediate:I}.mode";
+  let intrinsicArgs = "i64(getOpType()), idArgument(getBufId(), getDynamicId()), i64(getMode())";
+  let members = "std::optional<uint32_t> getStaticId() { return getBufId(); }";
+}
+
+def GetBufOp : PTO_BufferLockOp<"get_buf", "Takes a buffer lock for a pipe", "GET">;
+def RlsBufOp : PTO_BufferLockOp<"rls_buf", "Releases a buffer lock", "RLS">;
+def GetBufDynOp : PTO_BufferLockOp<"get_buf_dyn", "get_buf with a run-time id", "GET">;
+def RlsBufDynOp : PTO_BufferLockOp<"rls_buf_dyn", "rls_buf with a run-time id", "RLS">;
+
+class PTO_SignalOp<string mnemonic, string text, int ids, string name, dag extra = (ins)>
+    : PTO_NumberedOp<mnemonic, text, ids> {
+  let arguments = !con((ins PTO_PipeAttr:$pipe, OptionalAttr<I32Attr>:$event_id, Optional<PTO_Integer>:$dynamic_id), extra);
+  let assemblyFormat = "custom<Signal>($pipe, $event_id, $dynamic_id, type($dynamic_id)) attr-dict";
+  let intrinsic = name;
+  let intrinsicArgs = "i64(getPipe()), idArgument(getEventId(), getDynamicId())";
+  let members = "std::optional<uint32_t> getStaticId() { return getEventId(); }";
+}
+
+def SetIntraBlockOp : PTO_SignalOp<"set_intra_block",
+    "Signals between a block's cube core and a vector core; the cube adds 16 to reach the second", 32, "SET.INTRA.BLOCK.mode">;
+def WaitIntraBlockOp : PTO_SignalOp<"wait_intra_block", "Holds a pipe until set_intra_block", 32, "WAIT.INTRA.BLOCK.mode">;
+def SetIntraCoreOp : PTO_SignalOp<"set_intra_core", "Another spelling of set_intra_block", 32, "SET.INTRA.BLOCK.mode">;
+def WaitIntraCoreOp : PTO_SignalOp<"wait_intra_core", "Another spelling of wait_intra_block", 32, "WAIT.INTRA.BLOCK.mode">;
+
+// Mode 0 gathers all cores of one kind, 1 a block's two vector cores, 2 a block's cube and vector cores.
+class FftsMode<string fallback> {
+  dag argument = (ins DefaultValuedAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>, fallback>:$ffts_mode);
+}
+defvar WaitForCores = "WAIT.FLAG.DEV.PIPE.{immediate:IMM}{register:REG}";
+
+def SetCrossBlockOp : PTO_SignalOp<"set_cross_block", "Signals the cores of all blocks", 16, "", FftsMode<"0">.argument>;
+def WaitCrossBlockOp : PTO_SignalOp<"wait_cross_block", "Holds a pipe until all cores have signalled", 16, WaitForCores>;
+def SyncSetOp : PTO_SignalOp<"sync.set", "Signals the cores that ffts_mode names", 32, "", FftsMode<"2">.argument>;
+def SyncWaitOp : PTO_SignalOp<"sync.wait", "Holds a pipe until sync.set", 32, WaitForCores, FftsMode<"2">.argument>;
+
+def MemBarOp : PTO_VectorOp<"mem_bar", "Orders UB accesses inside a vector scope"> {
+  let arguments = (ins PTO_MemBarKindAttr:$kind);
+  let assemblyFormat = "custom<Keyword>($kind) attr-dict";
+}
+
+def DsbOp : PTO_SyncOp<"dsb", "Waits for earlier scalar memory accesses"> {
+  let arguments = (ins PTO_DsbDomainAttr:$mem);
+  let assemblyFormat = "custom<Keyword>($mem) attr-dict";
+  let intrinsic = "DSB";
+  let intrinsicArgs = "i64(getMem())";
+}
+
+def DcciOp : PTO_SyncOp<"dcci", "Writes a line of the data cache, or all of it, back and invalidates it"> {
+  let arguments = (ins AnyTypeOf<[PTO_GMPtr, PTO_UBPtr]>:$ptr, PTO_CacheScopeAttr:$cache,
+                       OptionalAttr<PTO_CacheTargetAttr>:$dst);
+  let assemblyFormat = "$ptr custom<Keyword>($cache) (`,` custom<Keyword>($dst)^)? attr-dict `:` qualified(type($ptr))";
+}

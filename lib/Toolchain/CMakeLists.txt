@@ -1,0 +1,1 @@
+pto_add_library(PTOToolchain LINK LLVMCore LLVMObject LLVMSupport LLVMTargetParser)

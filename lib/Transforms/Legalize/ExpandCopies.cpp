@@ -1,0 +1,128 @@
+#include "pto/Transforms/Legalize/Passes.h"
+
+#include "CopyLoops.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Physical/DMAOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace pto {
+#define GEN_PASS_DEF_EXPANDCOPIES
+#include "pto/Transforms/Legalize/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+Value pto::constantI64(ImplicitLocOpBuilder &builder, int64_t value) {
+  return builder.create<arith::ConstantIntOp>(value, 64);
+}
+
+static Value advanceBytes(ImplicitLocOpBuilder &builder, Value pointer, Value bytes) {
+  Type bytePointer = PtrType::get(builder.getI8Type(), cast<PtrType>(pointer.getType()).getSpace());
+  Value offset = builder.create<arith::IndexCastOp>(builder.getIndexType(), bytes);
+  Value moved =
+      builder.create<AddPtrOp>(bytePointer, builder.create<CastPtrOp>(bytePointer, pointer), offset);
+  return builder.create<CastPtrOp>(pointer.getType(), moved);
+}
+
+void pto::emitInScalarLoops(ImplicitLocOpBuilder &builder, ArrayRef<CopyLoop> loops, Value source,
+                            Value destination, function_ref<void(Value, Value)> emitCopy) {
+  OpBuilder::InsertionGuard guard(builder);
+  for (const CopyLoop &loop : llvm::reverse(loops)) {
+    Value zero = constantI64(builder, 0), one = constantI64(builder, 1);
+    auto repeat = builder.create<scf::ForOp>(zero, loop.count, one);
+    builder.setInsertionPointToStart(repeat.getBody());
+    Value trip = repeat.getInductionVar();
+    source = advanceBytes(builder, source, builder.create<arith::MulIOp>(trip, loop.sourceStride));
+    destination =
+        advanceBytes(builder, destination, builder.create<arith::MulIOp>(trip, loop.destinationStride));
+  }
+  emitCopy(source, destination);
+}
+
+namespace {
+
+/// The two innermost loops run in the DMA engine, and the rest as scalar loops around `emitCopy`.
+/// The engine's loop counts are 1 between copies, unless the program has set them: `countsAreSet`.
+template <typename SetSize, typename SetStride1, typename SetStride2, typename CopyOp>
+void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, bool countsAreSet,
+                 function_ref<void(Value, Value)> emitCopy) {
+  SmallVector<CopyLoop> loops;
+  for (auto [count, source, destination] :
+       llvm::zip(op.getLoopCounts(), op.getLoopSrcStrides(), op.getLoopDstStrides()))
+    loops.push_back({count, source, destination});
+  size_t inHardware = std::min<size_t>(loops.size(), 2);
+  Value one = constantI64(builder, 1);
+  if (inHardware > 0)
+    builder.create<SetStride1>(loops[0].sourceStride, loops[0].destinationStride);
+  if (inHardware > 1)
+    builder.create<SetStride2>(loops[1].sourceStride, loops[1].destinationStride);
+  if (inHardware > 0 || countsAreSet)
+    builder.create<SetSize>(inHardware > 0 ? loops[0].count : one, inHardware > 1 ? loops[1].count : one);
+
+  emitInScalarLoops(builder, ArrayRef(loops).drop_front(inHardware), op.getSource(), op.getDestination(),
+                    emitCopy);
+
+  if (inHardware > 0)
+    builder.create<SetSize>(one, one);
+  op.erase();
+}
+
+void expandLoad(MteGmUbOp op, bool countsAreSet) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  if (op.getPadValue())
+    builder.create<SetMovPadValOp>(op.getPadValue());
+  expandLoops<SetLoopSizeOutToUbOp, SetLoop1StrideOutToUbOp, SetLoop2StrideOutToUbOp>(
+      builder, op, countsAreSet, [&](Value from, Value to) {
+        Value zero = constantI64(builder, 0);
+        Value left = op.getLeftPaddingCount(), right = op.getRightPaddingCount();
+        builder.create<CopyGmToUbufOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), left ? left : zero,
+                                       right ? right : zero,
+                                       builder.create<arith::ConstantIntOp>(bool(op.getPadValue()), 1),
+                                       op.getL2CacheCtl(), op.getNburstSrcStride(), op.getNburstDstStride());
+      });
+}
+
+void expandStore(MteUbGmOp op, bool countsAreSet) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  expandLoops<SetLoopSizeUbToOutOp, SetLoop1StrideUbToOutOp, SetLoop2StrideUbToOutOp>(
+      builder, op, countsAreSet, [&](Value from, Value to) {
+        Value zero = constantI64(builder, 0), cache = op.getL2CacheCtl();
+        builder.create<CopyUbufToGmOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), cache ? cache : zero,
+                                       op.getNburstDstStride(), op.getNburstSrcStride());
+      });
+}
+
+void writeControlField(Operation *op, ControlField field) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value others = builder.create<arith::AndIOp>(
+      builder.create<GetCtrlOp>(builder.getI64Type()),
+      constantI64(builder, ~(llvm::maskTrailingOnes<uint64_t>(field.width) << field.shift)));
+  builder.create<SetCtrlOp>(
+      builder.create<arith::OrIOp>(others, constantI64(builder, field.value << field.shift)));
+  op->erase();
+}
+
+struct ExpandCopies : pto::impl::ExpandCopiesBase<ExpandCopies> {
+  void runOnOperation() override {
+    bool countsAreSet = false;
+    getOperation().walk([&](Operation *op) {
+      if (isa<SetLoopSizeOutToUbOp, SetLoopSizeUbToOutOp>(op))
+        countsAreSet |=
+            !matchPattern(op->getOperand(0), m_One()) || !matchPattern(op->getOperand(1), m_One());
+    });
+    getOperation().walk([&](Operation *op) {
+      TypeSwitch<Operation *>(op)
+          .Case([&](MteGmUbOp copy) { expandLoad(copy, countsAreSet); })
+          .Case([&](MteUbGmOp copy) { expandStore(copy, countsAreSet); })
+          .Case<SetAtomicAddOp, SetAtomicMaxOp, SetAtomicMinOp, SetAtomicNoneOp, SetAtomicF32Op,
+                SetAtomicF16Op, SetAtomicBF16Op, SetAtomicS32Op, SetAtomicS16Op, SetAtomicS8Op>(
+              [](auto mode) { writeControlField(mode, mode.field); })
+          .Default(&expandCubeCopy);
+    });
+  }
+};
+
+} // namespace

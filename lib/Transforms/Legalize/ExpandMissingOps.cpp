@@ -1,0 +1,249 @@
+#include "pto/Transforms/Legalize/Passes.h"
+
+#include "Expansions.h"
+#include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/LoadStoreOps.h"
+#include "pto/Dialect/Physical/PredicateOps.h"
+#include "pto/Dialect/Physical/ReductionOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace pto {
+#define GEN_PASS_DEF_EXPANDMISSINGOPS
+#include "pto/Transforms/Legalize/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+Value lastOperand(Operation *op) { return op->getOperands().back(); }
+
+/// Runs `op` on other lanes of the same width, for ops whose result bits do not depend on the difference.
+Value runOnLanes(VectorBuilder &builder, Operation *op, Type lane) {
+  auto type = cast<VRegType>(op->getResult(0).getType());
+  Operation *clone = op->clone();
+  for (OpOperand &operand : clone->getOpOperands()) {
+    Value value = operand.get();
+    if (value.getType() == type)
+      operand.set(builder.bitcast(value, lane));
+    else if (value.getType() == type.getElementType() && !value.getType().isSignlessInteger())
+      operand.set(builder.create<UnrealizedConversionCastOp>(builder.getIntegerType(elementBits(lane)), value)
+                      .getResult(0));
+  }
+  clone->getResult(0).setType(VRegType::get(lane));
+  return builder.bitcast(builder.insert(clone)->getResult(0), type.getElementType());
+}
+
+/// Runs a bf16 op in f32, on the even and the odd lanes.
+Value runInFloat(VectorBuilder &builder, Operation *op) {
+  SmallVector<Value, 2> halves;
+  for (unsigned half = 0; half < 2; ++half) {
+    SmallVector<Value, 2> operands;
+    for (Value operand : op->getOperands().drop_back())
+      operands.push_back(builder.convert(operand, builder.getF32Type(), half));
+    Value wide = builder.generic(op->getName().getStringRef(), operands, builder.allLanesOf(operands[0]));
+    halves.push_back(builder.convert(wide, builder.getBF16Type(), half));
+  }
+  return builder.masked<VorOp>(halves, lastOperand(op));
+}
+
+template <typename BitOp> Value changeSignBit(VectorBuilder &builder, Operation *op, int64_t bits) {
+  Type lane = builder.unsignedLane(16);
+  Value input = builder.bitcast(op->getOperand(0), lane);
+  return builder.bitcast(
+      builder.masked<BitOp>({input, builder.splat(lane, builder.scalar(lane, bits))}, lastOperand(op)),
+      builder.getBF16Type());
+}
+
+Value expandBFloat(VectorBuilder &builder, Operation *op) {
+  auto operand = [&](unsigned index) { return op->getOperand(index); };
+  auto splat = [&](unsigned index) { return builder.splat(builder.getBF16Type(), operand(index)); };
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<VexpOp, VlnOp, VsqrtOp, VdivOp>([&](auto) { return runInFloat(builder, op); })
+      .Case([&](VabsOp) { return changeSignBit<VandOp>(builder, op, 0x7FFF); })
+      .Case([&](VnegOp) { return changeSignBit<VxorOp>(builder, op, 0x8000); })
+      .Case([&](VmulsOp) { return builder.masked<VmulOp>({operand(0), splat(1)}, lastOperand(op)); })
+      .Case([&](VaxpyOp) {
+        return builder.masked<VmulaOp>({operand(1), operand(0), splat(2)}, lastOperand(op));
+      })
+      // vmaxs would let NaN through.
+      .Case([&](VreluOp) {
+        Value zero = builder.scalar(builder.getBF16Type(), 0);
+        return builder.keepActive(operand(0),
+                                  builder.compare(Comparison::Gt, operand(0), zero, lastOperand(op)));
+      })
+      .Case([&](VlreluOp) { return builder.masked<VpreluOp>({operand(0), splat(1)}, lastOperand(op)); })
+      .Case([&](VpreluOp) {
+        Value negative =
+            builder.compare(Comparison::Lt, operand(0), builder.scalar(builder.getBF16Type(), 0));
+        Value scaled = builder.lanewise<VmulOp>({operand(0), operand(1)});
+        return builder.keepActive(builder.masked<VselOp>({scaled, operand(0)}, negative), lastOperand(op));
+      })
+      .Default([](Operation *) { return Value(); });
+}
+
+/// 64-bit lanes as pairs of words with a carry between them.
+template <typename LowOp, typename HighOp> Value expandWideSum(VectorBuilder &builder, Operation *op) {
+  Type word = builder.unsignedLane(32), type = VRegType::get(word), maskType = lastOperand(op).getType();
+  auto split = [&](Value vector) {
+    Value words = builder.bitcast(vector, word);
+    return builder.create<VdintlvOp>(type, type, words, words);
+  };
+  VdintlvOp left = split(op->getOperand(0)), right = split(op->getOperand(1));
+  Value mask = builder.create<PdintlvB32Op>(maskType, maskType, lastOperand(op), lastOperand(op)).getLow();
+  auto low = builder.create<LowOp>(type, maskType, left.getLow(), right.getLow(), mask);
+  auto high = builder.create<HighOp>(type, maskType, left.getHigh(), right.getHigh(), low.getCarry(), mask);
+  Value joined = builder.create<VintlvOp>(type, type, low.getResult(), high.getResult()).getLow();
+  return builder.bitcast(joined, VectorBuilder::laneOf(op->getResult(0)));
+}
+
+/// 64-bit lanes as words. A lane's bit in the mask is that of its low word, so the high word gets a copy.
+Value expandWideLogic(VectorBuilder &builder, Operation *op) {
+  Value mask = lastOperand(op);
+  Value lanes = builder.create<PdintlvB32Op>(mask.getType(), mask.getType(), mask, mask).getLow();
+  op->getOpOperands().back().set(
+      builder.create<PintlvB32Op>(mask.getType(), mask.getType(), lanes, lanes).getLow());
+  return runOnLanes(builder, op, builder.unsignedLane(32));
+}
+
+Value expandByteSum(VectorBuilder &builder, VcaddOp op) {
+  Type lane = op.getType().getElementType();
+  Value even = builder.convert(op.getInput(), lane, 0, op.getMask()),
+        odd = builder.convert(op.getInput(), lane, 1, op.getMask());
+  Value pairs = builder.lanewise<VaddOp>({even, odd});
+  Value sum = builder.create<VcaddOp>(VRegType::get(builder.getIntegerType(32, !lane.isUnsignedInteger())),
+                                      pairs, builder.allLanesOf(pairs));
+  return builder.keepActive(builder.bitcast(sum, lane),
+                            builder.pattern(op.getType().getMaskType(), MaskPattern::VL1));
+}
+
+/// A comparison of 64-bit lanes sets only the bits of their low words, so its complement must do the same.
+Value keepLowWords(VectorBuilder &builder, Value mask) {
+  auto type = cast<MaskType>(mask.getType());
+  Value lowWords = builder.create<PdintlvB32Op>(type, type, mask, mask).getLow();
+  return builder.create<PintlvB32Op>(type, type, lowWords, builder.pattern(type, MaskPattern::None)).getLow();
+}
+
+/// Only lt, gt and, between vectors, eq are on record for every type.
+Value expandComparison(VectorBuilder &builder, Comparison comparison, Value left, Value right, Value mask) {
+  using enum Comparison;
+  Type lane = VectorBuilder::laneOf(left);
+  bool withScalar = !isa<VRegType>(right.getType());
+  if (comparison == Lt || comparison == Gt)
+    return {};
+  if (!withScalar && (comparison == Eq || (lane.isUnsignedInteger(16) && comparison != Ge)))
+    return {};
+  if (lane.isInteger(64))
+    mask = keepLowWords(builder, mask);
+  auto holds = [&](Comparison other) { return builder.compare(other, left, right, mask); };
+  if (comparison == Ne || (lane.isInteger() && comparison != Eq))
+    return builder.masked<PnotOp>(holds(comparison == Ne ? Eq : comparison == Le ? Gt : Lt), mask);
+  // A NaN fails every ordered comparison, so floats cannot use the complement.
+  if (comparison != Eq)
+    return builder.masked<PorOp>({holds(comparison == Le ? Lt : Gt), holds(Eq)}, mask);
+  if (lane.isInteger(64))
+    return builder.masked<PnotOp>(builder.masked<PorOp>({holds(Lt), holds(Gt)}, mask), mask);
+  return builder.compare(Eq, left, builder.splat(lane, right), mask);
+}
+
+template <typename PairOp, typename HalfOp> Value halfOfPair(VectorBuilder &builder, HalfOp op) {
+  return builder.create<PairOp>(op.getType(), op.getType(), op.getLhs(), op.getRhs())
+      .getResult(static_cast<unsigned>(op.getPart()));
+}
+
+/// The replacement for `op`'s one result, or null if the op works as it is.
+Value expansionOf(Operation *op, Type lane) {
+  VectorBuilder builder(op);
+  if (Value expanded = lane.isBF16() ? expandBFloat(builder, op) : Value())
+    return expanded;
+  bool isSignedByte = lane.isInteger(8) && !lane.isUnsignedInteger();
+  auto when = [](bool needed, function_ref<Value()> expand) { return needed ? expand() : Value(); };
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](VaddOp) {
+        return when(lane.isInteger(64), [&] { return expandWideSum<VaddcOp, VaddcsOp>(builder, op); });
+      })
+      .Case([&](VsubOp) {
+        return when(lane.isInteger(64), [&] { return expandWideSum<VsubcOp, VsubcsOp>(builder, op); });
+      })
+      .Case<VandOp, VorOp, VxorOp, VnotOp, VselOp>(
+          [&](auto) { return when(lane.isInteger(64), [&] { return expandWideLogic(builder, op); }); })
+      .Case<VmulaOp, VmulsOp>([&](auto) {
+        return when(isSignedByte, [&] { return runOnLanes(builder, op, builder.unsignedLane(8)); });
+      })
+      .Case([&](VmulOp product) {
+        return when(lane.isInteger(8), [&] {
+          return builder.masked<VmulaOp>(
+              {builder.splat(lane, builder.scalar(lane, 0)), product.getLhs(), product.getRhs()},
+              product.getMask());
+        });
+      })
+      .Case([&](VdivOp quotient) {
+        return when(lane.isInteger(), [&] {
+          return expandIntegerDivision(builder, quotient.getLhs(), quotient.getRhs(), quotient.getMask());
+        });
+      })
+      .Case([&](VabsOp abs) {
+        return when(lane.isUnsignedInteger(),
+                    [&] { return builder.keepActive(abs.getInput(), abs.getMask()); });
+      })
+      .Case([&](VreluOp relu) {
+        return when(!llvm::is_contained({"f16", "f32", "s32"}, elementName(lane)), [&] {
+          return builder.masked<VmaxsOp>({relu.getInput(), builder.scalar(lane, 0)}, relu.getMask());
+        });
+      })
+      .Case([&](VcaddOp sum) { return when(lane.isInteger(8), [&] { return expandByteSum(builder, sum); }); })
+      .Case<VcmpOp, VcmpsOp>([&](auto compare) {
+        return expandComparison(builder, compare.getCmpMode(), op->getOperand(0), op->getOperand(1),
+                                compare.getMask());
+      })
+      .Case([&](VcvtOp convert) {
+        return when(convert.getConversion().flags & VectorConversion::Composed,
+                    [&] { return composeConversion(builder, convert); });
+      })
+      .Case([&](VmulscvtOp fused) {
+        return when(fused.getRnd() != Rounding::NearestAway, [&] {
+          Value product = builder.lanewise<VmulsOp>({fused.getInput(), fused.getScalar()});
+          return builder.convert(product, builder.getF16Type(), static_cast<unsigned>(fused.getPart()),
+                                 fused.getMask(), fused.getRnd());
+        });
+      })
+      // The f32 overload of vselr is declared on integers anyway.
+      .Case([&](VselrOp) {
+        return when(lane.isF32(), [&] { return runOnLanes(builder, op, builder.getI32Type()); });
+      })
+      .Case([&](VgatherbOp gather) {
+        return when(gather.getType().getLanes() != 64, [&] {
+          Value words =
+              builder.create<VgatherbOp>(TypeRange(VRegType::get(builder.getI32Type())), op->getOperands());
+          return builder.bitcast(words, gather.getType().getElementType());
+        });
+      })
+      .Case([&](Vselrv2Op) -> Value {
+        return builder.create<VselrOp>(op->getResultTypes(), op->getOperands());
+      })
+      .Case([&](Vintlvv2Op half) { return halfOfPair<VintlvOp>(builder, half); })
+      .Case([&](Vdintlvv2Op half) { return halfOfPair<VdintlvOp>(builder, half); })
+      .Default([](Operation *) { return Value(); });
+}
+
+struct ExpandMissingOps : pto::impl::ExpandMissingOpsBase<ExpandMissingOps> {
+  void runOnOperation() override {
+    getOperation().walk([](Block *block) {
+      for (auto next = block->begin(); next != block->end();) {
+        Operation *op = &*next++, *before = op->getPrevNode();
+        VRegType data = op->getNumResults() == 1 ? getDataType(op) : nullptr;
+        Value replacement = data ? expansionOf(op, data.getElementType()) : nullptr;
+        if (!replacement)
+          continue;
+        op->getResult(0).replaceAllUsesWith(replacement);
+        op->erase();
+        // An expansion may use ops that need one themselves.
+        next = before ? std::next(before->getIterator()) : block->begin();
+      }
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,268 @@
+#include "pto/Transforms/Normalize/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Matchers.h"
+#include "pto/Dialect/Core/Loops.h"
+#include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Transforms/Regions.h"
+#include "llvm/ADT/ScopedHashTable.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/RecyclingAllocator.h"
+
+namespace pto {
+#define GEN_PASS_DEF_SIMPLIFY
+#include "pto/Transforms/Normalize/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+namespace {
+
+struct SameComputation : llvm::DenseMapInfo<Operation *> {
+  static unsigned getHashValue(const Operation *key) {
+    auto *op = const_cast<Operation *>(key);
+    // llvm::hash_combine would take half of this pass's time.
+    unsigned hash = op->hashProperties();
+    auto mix = [&](auto part) {
+      hash = llvm::detail::combineHashValue(
+          hash, llvm::DenseMapInfo<const void *>::getHashValue(part.getAsOpaquePointer()));
+    };
+    mix(op->getName());
+    mix(op->getResult(0).getType());
+    llvm::for_each(op->getOperands(), mix);
+    return hash;
+  }
+
+  static bool isEqual(const Operation *leftKey, const Operation *rightKey) {
+    auto *left = const_cast<Operation *>(leftKey), *right = const_cast<Operation *>(rightKey);
+    if (left == right || !isOp(left) || !isOp(right))
+      return left == right;
+    return left->getName() == right->getName() && llvm::equal(left->getOperands(), right->getOperands()) &&
+           left->getResultTypes() == right->getResultTypes() &&
+           left->getRawDictionaryAttrs() == right->getRawDictionaryAttrs() &&
+           left->getName().compareOpProperties(left->getPropertiesStorage(), right->getPropertiesStorage());
+  }
+
+  static bool isOp(Operation *key) { return key != getEmptyKey() && key != getTombstoneKey(); }
+};
+
+/// Visits each op once, definitions before uses. MLIR's canonicaliser spends longer collecting its patterns
+/// than a typical kernel takes to compile. A value is reused only inside the region that defines it, so
+/// vectors never join across scopes.
+class Simplifier {
+public:
+  explicit Simplifier(Block &entry) : entry(entry) {}
+
+  void simplify(Block &block) {
+    Table::ScopeTy scope(known);
+    for (auto next = block.begin(); next != block.end();) {
+      Operation *op = &*next++;
+      if (op->getNumRegions() == 0) {
+        simplifyLeaf(op);
+        continue;
+      }
+      Operation *before = op->getPrevNode();
+      if (resolveControlFlow(op)) {
+        next = before ? std::next(before->getIterator()) : block.begin();
+        continue;
+      }
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          op->hasTrait<OpTrait::IsIsolatedFromAbove>() ? Simplifier(inner).simplify(inner) : simplify(inner);
+    }
+  }
+
+private:
+  using Table = llvm::ScopedHashTable<
+      Operation *, Operation *, SameComputation,
+      llvm::RecyclingAllocator<llvm::BumpPtrAllocator, llvm::ScopedHashTableVal<Operation *, Operation *>>>;
+
+  void simplifyLeaf(Operation *op) {
+    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      share(constant);
+      return;
+    }
+    if (op->getNumResults() == 0 || fold(op) || !isMemoryEffectFree(op))
+      return;
+    if (Operation *earlier = known.lookup(op)) {
+      op->replaceAllUsesWith(earlier);
+      op->erase();
+    } else {
+      known.insert(op, op);
+    }
+  }
+
+  /// Makes `constant` the function's one constant of its value, at the top, or replaces it with that one.
+  Value share(arith::ConstantOp constant) {
+    auto [shared, isNew] = constants.try_emplace(constant.getValue(), constant);
+    if (isNew) {
+      lastConstant ? constant->moveAfter(lastConstant) : constant->moveBefore(&entry, entry.begin());
+      lastConstant = constant;
+    } else {
+      constant.replaceAllUsesWith(shared->second);
+      constant.erase();
+    }
+    return shared->second;
+  }
+
+  static Attribute constantOf(Value value) {
+    auto constant = value.getDefiningOp<arith::ConstantOp>();
+    return constant ? constant.getValue() : Attribute();
+  }
+
+  bool fold(Operation *op) {
+    // MLIR 19 folds these as if a NaN won.
+    if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+      return false;
+    SmallVector<OpFoldResult, 2> folded;
+    while (folded.empty())
+      if (failed(op->fold(llvm::map_to_vector<8>(op->getOperands(), constantOf), folded)))
+        return false;
+    SmallVector<Value, 2> values;
+    for (auto [result, type] : llvm::zip(folded, op->getResultTypes())) {
+      auto attribute = dyn_cast<Attribute>(result);
+      if (attribute && !arith::ConstantOp::isBuildableWith(attribute, type))
+        return false;
+      values.push_back(
+          attribute ? share(OpBuilder(op).create<arith::ConstantOp>(op->getLoc(), cast<TypedAttr>(attribute)))
+                    : cast<Value>(result));
+    }
+    op->replaceAllUsesWith(values);
+    op->erase();
+    return true;
+  }
+
+  static void skip(Operation *op, ValueRange results) {
+    op->replaceAllUsesWith(results);
+    op->erase();
+  }
+
+  /// Removes a branch on a constant, and a loop of no trip or one.
+  static bool resolveControlFlow(Operation *op) {
+    if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      std::optional<int64_t> condition = getConstantIntValue(branch.getCondition());
+      if (!condition)
+        return false;
+      Block *taken = *condition ? branch.thenBlock() : branch.elseBlock();
+      taken ? replaceWithBody(op, *taken) : skip(op, {});
+      return true;
+    }
+    auto loop = dyn_cast<scf::ForOp>(op);
+    std::optional<uint64_t> trips = loop ? tripCountOf(loop) : std::nullopt;
+    if (!trips || *trips > 1)
+      return false;
+    if (*trips == 0) {
+      skip(op, loop.getInitArgs());
+      return true;
+    }
+    SmallVector<Value> arguments{loop.getLowerBound()};
+    llvm::append_range(arguments, loop.getInitArgs());
+    replaceWithBody(op, *loop.getBody(), arguments);
+    return true;
+  }
+
+  Block &entry;
+  Table known;
+  DenseMap<Attribute, Value> constants;
+  Operation *lastConstant = nullptr;
+};
+
+/// Whether all that is computed from `start`, a value that a loop carries, only goes round loops.
+bool onlyCirculates(Value start) {
+  llvm::SmallSetVector<Value, 8> reached;
+  reached.insert(start);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (OpOperand &use : reached[next].getUses()) {
+      Operation *user = use.getOwner();
+      bool isYield = isa<scf::YieldOp>(user);
+      if (auto loop = dyn_cast<scf::ForOp>(isYield ? user->getParentOp() : user)) {
+        OpResult result = isYield ? loop->getResult(use.getOperandNumber()) : loop.getTiedLoopResult(&use);
+        if (!result)
+          return false;
+        reached.insert(result);
+        reached.insert(loop.getTiedLoopRegionIterArg(result));
+      } else if (!user->getNumRegions() && wouldOpBeTriviallyDead(user)) {
+        reached.insert(user->result_begin(), user->result_end());
+      } else {
+        return false;
+      }
+    }
+  return true;
+}
+
+bool removeDeadCode(Block &block);
+
+/// As `removeDeadCode` on the body, and drops the carried values that nothing needs. That may replace `loop`.
+bool removeDeadCode(scf::ForOp &loop) {
+  BitVector isDead(loop.getNumResults());
+  for (OpResult result : loop.getResults())
+    isDead[result.getResultNumber()] =
+        result.use_empty() && onlyCirculates(loop.getTiedLoopRegionIterArg(result));
+  Block *body = loop.getBody();
+  if (isDead.none())
+    return removeDeadCode(*body);
+  // The loop stays well-formed until its body is done, as a search from an inner loop may pass through it.
+  for (unsigned index : isDead.set_bits())
+    body->getTerminator()->setOperand(index, loop.getRegionIterArg(index));
+  bool live = removeDeadCode(*body);
+  body->getTerminator()->eraseOperands(isDead);
+
+  SmallVector<Value> initial, results;
+  BitVector deadArguments(loop.getNumInductionVars());
+  for (auto [index, value] : llvm::enumerate(loop.getInitArgs())) {
+    deadArguments.push_back(isDead[index]);
+    if (!isDead[index]) {
+      initial.push_back(value);
+      results.push_back(loop.getResult(index));
+    }
+  }
+  body->eraseArguments(deadArguments);
+  auto slimmer = OpBuilder(loop).create<scf::ForOp>(loop.getLoc(), loop.getLowerBound(), loop.getUpperBound(),
+                                                    loop.getStep(), initial);
+  slimmer->setAttrs(loop->getAttrDictionary());
+  slimmer.getRegion().takeBody(loop.getRegion());
+  for (auto [result, replacement] : llvm::zip_equal(results, slimmer.getResults()))
+    result.replaceAllUsesWith(replacement);
+  std::exchange(loop, slimmer).erase();
+  return live;
+}
+
+/// Returns whether anything but a terminator is left. An scf.while always stays: it may be waiting on memory.
+bool removeDeadCode(Block &block) {
+  bool live = false;
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      if (removeDeadCode(loop) || !loop.use_empty())
+        live = true;
+      else
+        loop.erase();
+      continue;
+    }
+    bool dead =
+        op.use_empty() && (op.getNumRegions() ? isa<scf::IfOp, VecScopeOp>(op) : wouldOpBeTriviallyDead(&op));
+    for (Region &region : op.getRegions())
+      for (Block &inner : region)
+        dead &= !removeDeadCode(inner);
+    if (dead)
+      op.erase();
+    else
+      live |= !op.hasTrait<OpTrait::IsTerminator>();
+  }
+  return live;
+}
+
+struct Simplify : pto::impl::SimplifyBase<Simplify> {
+  void runOnOperation() override {
+    getOperation().walk<WalkOrder::PreOrder>([](func::FuncOp function) {
+      if (function.getBody().hasOneBlock()) {
+        Simplifier(function.front()).simplify(function.front());
+        removeDeadCode(function.front());
+      }
+      return WalkResult::skip();
+    });
+  }
+};
+
+} // namespace

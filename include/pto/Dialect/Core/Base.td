@@ -27,6 +27,9 @@ class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
   string placement = "Anywhere";
   string core = "Any";
 
+  // The op's page in the vendor's manual, or "none". The op reference shows it.
+  string manual = "";
+
   // The name after "llvm.hivm.", with the placeholders of IntrinsicName.h. Empty if a C++ function lowers the op.
   string intrinsic = "";
   // The name before CANN 9.0.0.

@@ -6,7 +6,7 @@ include "mlir/IR/DialectBase.td"
 def PTO_Dialect : Dialect {
   let name = "pto";
   let cppNamespace = "::pto";
-  let summary = "Physical and logical vector operations of the Ascend A5";
+  let summary = "Tile, logical vector and physical operations of the Ascend A5";
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let hasOperationAttrVerify = 1;
   let extraClassDeclaration = [{
@@ -23,6 +23,8 @@ def PTO_Dialect : Dialect {
   private:
     void registerTypes();
     void registerAttributes();
+    void registerTileTypes();
+    void registerTileAttributes();
   }];
 }
 

@@ -59,7 +59,7 @@ private:
     if (!scope->walk(untilLogical).wasInterrupted())
       return success();
     vmi::expandOps(scope);
-    vmi::ScopeFacts facts;
+    vmi::ScopeFacts facts(scope);
     std::optional<vmi::Assignment> assignment = vmi::assignLayouts(scope, facts, options);
     if (!assignment)
       return failure();

@@ -1,5 +1,6 @@
 #include "Rules.h"
 
+#include "pto/Dialect/Core/Caps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -7,13 +8,13 @@ using namespace mlir;
 namespace pto::vmi {
 
 void ScopeFacts::propose(unsigned length, Layout layout) {
-  // Both limits only bound the search: a layout left out is still reached by a shuffle.
-  constexpr unsigned maxCandidates = 14, maxSparseRegisters = 16;
+  // A layout that spreads a vector over more registers than this would spill.
+  constexpr unsigned maxSparseRegisters = 16;
   unsigned maxRegisters =
       std::max(maxSparseRegisters, 2 * Layout::dense(length, maxWidth).numRegisters(length));
   SmallVector<Layout, 8> &layouts = layoutsByLength[length];
-  if (layouts.size() < maxCandidates && !llvm::is_contained(layouts, layout) &&
-      layout.numRegisters(length) <= maxRegisters)
+  if (!llvm::is_contained(layouts, layout) && layout.numRegisters(length) <= maxRegisters &&
+      !caps::candidateLayouts.isExceededBy(layouts.size() + 1, scopeLocation))
     layouts.push_back(layout);
 }
 

@@ -26,6 +26,8 @@ using Options = llvm::SmallVector<Option, 4>;
 /// What rules may ask about a vector scope.
 class ScopeFacts {
 public:
+  explicit ScopeFacts(mlir::Operation *scope) : scopeLocation(scope->getLoc()) {}
+
   /// Makes the in-order and deinterleaved layouts candidates for vectors of this shape.
   void proposeUsualLayouts(unsigned length, Width width);
   void propose(unsigned length, Layout layout);
@@ -38,6 +40,7 @@ public:
   Residue residueOf(mlir::OpOperand &use);
 
 private:
+  mlir::Location scopeLocation;
   llvm::SmallDenseMap<unsigned, llvm::SmallVector<Layout, 8>, 4> layoutsByLength;
   std::map<std::tuple<uint64_t, uint64_t, unsigned, std::optional<Width>>, layout::ShufflePlan> shuffles;
   AlignmentAnalysis alignment;

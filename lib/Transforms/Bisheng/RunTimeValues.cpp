@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/Loops.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 
@@ -55,10 +56,9 @@ bool RunTimeValues::keepUnknown(Value value) {
 }
 
 std::optional<RunTimeValues::Unknown> RunTimeValues::describe(Value value, unsigned depth) {
-  constexpr unsigned deepest = 32;
   if (auto found = described.find(value); found != described.end())
     return found->second;
-  if (depth > deepest || tested.contains(value))
+  if (caps::vciBaseDepth.isExceededBy(depth, value.getLoc()) || tested.contains(value))
     return std::nullopt;
   std::optional<Unknown> unknown = isa<BlockArgument>(value)
                                        ? describeArgument(cast<BlockArgument>(value), depth + 1)
@@ -109,7 +109,6 @@ std::optional<RunTimeValues::Unknown> RunTimeValues::describeResult(Operation *o
 }
 
 std::optional<RunTimeValues::Unknown> RunTimeValues::describeArithmetic(Operation *op, unsigned depth) {
-  constexpr unsigned mostSources = 8;
   std::optional<Unknown> left = describe(op->getOperand(0), depth);
   // Folding has put the constant of a sum or a product on the right.
   if (APInt constant; left && matchPattern(op->getOperand(1), m_ConstantInt(&constant))) {
@@ -124,7 +123,8 @@ std::optional<RunTimeValues::Unknown> RunTimeValues::describeArithmetic(Operatio
   if (matchPattern(op->getOperand(0), m_Constant()))
     return right;
   // A source on both sides can cancel, as in (x + 64) - x.
-  if (!left || !right || left->sources.size() + right->sources.size() > mostSources ||
+  if (!left || !right ||
+      caps::vciBaseSources.isExceededBy(left->sources.size() + right->sources.size(), op->getLoc()) ||
       llvm::any_of(left->sources, [&](Value source) { return llvm::is_contained(right->sources, source); }))
     return std::nullopt;
   left->sources.append(right->sources);

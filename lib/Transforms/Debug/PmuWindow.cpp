@@ -1,6 +1,7 @@
 // CNT_TOTAL reads 0 if anything slow runs between closing the PMU's gate and the read.
 #include "Pmu.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 
 using namespace mlir;
@@ -10,11 +11,10 @@ namespace {
 
 /// The constant terms of an address.
 uint64_t constantPartOf(Value address, unsigned depth = 0) {
-  constexpr unsigned deepestTerm = 8;
   if (std::optional<int64_t> constant = getConstantIntValue(address))
     return *constant;
   Operation *op = address.getDefiningOp();
-  if (!op || depth == deepestTerm)
+  if (!op || caps::pmuAddressDepth.isExceededBy(depth + 1, op->getLoc()))
     return 0;
   auto operand = [&](unsigned index) { return constantPartOf(op->getOperand(index), depth + 1); };
   if (auto add = dyn_cast<AddPtrOp>(op))

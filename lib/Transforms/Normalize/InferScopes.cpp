@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "pto/Dialect/Core/DebugOps.h"
+#include "pto/Dialect/Core/Limits.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
@@ -188,14 +189,13 @@ private:
 
   /// `value`, computed again before `user` if it was made in another scope; null if it cannot be.
   Value import(Value value, Operation *user, unsigned depth) {
-    constexpr unsigned longestChain = 1024;
     VecScopeOp home = scopeOf(value), here = user->getParentOfType<VecScopeOp>();
     if (home ? home == here : !isVectorUnitType(value.getType()))
       return value;
     Operation *maker = value.getDefiningOp();
-    if (maker && depth <= longestChain && liftLoad(maker, depth))
+    if (maker && depth <= limits::recomputedChain && liftLoad(maker, depth))
       return value;
-    if (!maker || !canRunAgain(maker) || depth > longestChain)
+    if (!maker || !canRunAgain(maker) || depth > limits::recomputedChain)
       return {};
     bool isCountLeft = isa<PltB8Op, PltB16Op, PltB32Op>(maker) && value == maker->getResult(1);
     if (!here && usesVectorUnit(maker) && !isCountLeft)

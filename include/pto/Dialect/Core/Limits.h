@@ -10,6 +10,8 @@ namespace pto::limits {
 constexpr unsigned branchTargets = 8192;
 /// Regions inside one another once branches are structured and calls are inlined.
 constexpr unsigned inlinedNesting = 2048;
+/// Ops in a chain that is computed again because it crosses a cut in a vector scope.
+constexpr unsigned recomputedChain = 1024;
 constexpr unsigned dimensions = 64;
 constexpr int64_t inlinedOps = 2'000'000;
 /// The lengths of all ops on logical vectors, added up. Each register's worth becomes an op.

@@ -1,1 +1,1 @@
-pto_add_library(PTODialect MLIR LINK PTODebug PTOTarget MLIRArithDialect MLIRFunctionInterfaces MLIRIR MLIRSideEffectInterfaces)
+pto_add_library(PTODialect MLIR LINK PTODebug PTOTarget MLIRArithDialect MLIRFunctionInterfaces MLIRIR MLIRSCFDialect MLIRSideEffectInterfaces)

@@ -32,8 +32,22 @@ static Options convertOptions(Operation *op, ScopeFacts &facts) {
 }
 
 /// Each wide register is one part (even, odd, or P0 to P3) of a narrow one.
+/// The instruction for `op`, on one part of a register.
+static Value convertPart(VectorBuilder &emit, Value vector, ConvertOp op, unsigned part) {
+  auto lane = [&](Value logical) {
+    Type element = elementOf(logical);
+    return isa<BF16x2Type>(element) ? emit.getBF16Type() : element.isInteger() ? storageOf(logical) : element;
+  };
+  Type to = lane(op.getResult());
+  // "H" means ties away from zero, except that hif8 has a hybrid mode of that name.
+  std::optional<Rounding> rounding = op.getRounding();
+  if (rounding == Rounding::Hybrid && !isa<HiF8Type>(to))
+    rounding = Rounding::NearestAway;
+  return emit.convert(emit.bitcast(vector, lane(op.getSource())), to, part, {}, rounding, op.saturates());
+}
+
 static void lowerConvert(Operation *op, const Option &option, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   Value input = op->getOperand(0), output = op->getResult(0);
   Width from = widthOf(input.getType()), to = widthOf(output.getType());
   Registers source = lowering.get(input, option.operands), result{option.results, source.length};
@@ -49,7 +63,7 @@ static void lowerConvert(Operation *op, const Option &option, Lowering &lowering
     if (isa<ExpDifOp>(op))
       converted = emit.expDif(converted, subtracted.values[sourceReg], emit.allTrue(from), part);
     else if (narrow != wide || !onlyTruncates(op))
-      converted = emit.convert(converted, cast<ConvertOp>(op), part);
+      converted = convertPart(emit, converted, cast<ConvertOp>(op), part);
     converted = emit.bitcast(converted, storageOf(output));
     // The lanes of the other parts are zero.
     Value &merged = result.values[result.layout.registerOf(first)];

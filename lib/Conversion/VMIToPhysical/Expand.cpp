@@ -10,61 +10,34 @@ using namespace mlir;
 
 namespace pto::vmi {
 
-Value Expander::make(StringRef name, Type result, ArrayRef<Value> operands,
-                     ArrayRef<NamedAttribute> attributes) {
-  return OpBuilder::create(getLoc(), getStringAttr(name), operands, result, attributes)->getResult(0);
-}
-
-Value Expander::reinterpret(Value vector, Type element) {
-  return elementOf(vector) == element
-             ? vector
-             : make(InterpretCastOp::getOperationName(), vectorOf(element, vector), vector);
-}
-
-Value Expander::number(int64_t value, Type element) {
-  if (isa<FloatType>(element))
-    return create<arith::ConstantOp>(getFloatAttr(element, static_cast<double>(value)));
-  return create<arith::ConstantOp>(
-      getIntegerAttr(element.isIndex() ? element : getIntegerType(elementBits(element)), value));
-}
-
-Value Expander::splat(int64_t value, Value like) {
-  return make(BroadcastOp::getOperationName(), like.getType(), number(value, elementOf(like)));
-}
-
-Value Expander::allLanes(Value like) {
-  return make(CreateMaskOp::getOperationName(), VMIMaskType::get(getContext(), lengthOf(like)),
-              number(lengthOf(like), getIndexType()));
-}
-
 /// Gives `op` results of `element`, and converts them back for its users.
 static void computeIn(Operation *op, Type element) {
-  Expander expander(op);
-  expander.setInsertionPointAfter(op);
+  VectorBuilder builder(op);
+  builder.setInsertionPointAfter(op);
   Value result = op->getResult(0);
   Type wanted = elementOf(result);
   SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
-  result.setType(expander.vectorOf(element, result));
-  Value converted = expander.convert(result, wanted);
+  result.setType(builder.vectorOf(element, result));
+  Value converted = convertInSteps(builder, result, wanted);
   for (OpOperand *use : uses)
     use->set(converted);
 }
 
 static void widenToF32(OpOperand &operand) {
-  Expander expander(operand.getOwner());
-  operand.set(expander.convert(operand.get(), expander.getF32Type()));
+  VectorBuilder builder(operand.getOwner());
+  operand.set(convertInSteps(builder, operand.get(), builder.getF32Type()));
 }
 
 /// For ops whose instruction has no mask, or reads it in the lanes of its input.
 static void applyMaskAfter(Operation *op, MutableOperandRange mask) {
   if (mask.empty())
     return;
-  Expander expander(op);
-  expander.setInsertionPointAfter(op);
+  VectorBuilder builder(op);
+  builder.setInsertionPointAfter(op);
   for (Value result : op->getResults()) {
-    Value bits = expander.reinterpret(result, storageOf(result));
-    Value masked = expander.apply<SelectOp>({mask[0].get(), bits, expander.splat(0, bits)});
-    result.replaceAllUsesExcept(expander.reinterpret(masked, elementOf(result)),
+    Value bits = builder.bitcast(result, storageOf(result));
+    Value masked = builder.apply<SelectOp>({mask[0].get(), bits, builder.splatLike(bits, 0)});
+    result.replaceAllUsesExcept(builder.bitcast(masked, elementOf(result)),
                                 (bits == result ? masked : bits).getDefiningOp());
   }
   mask.clear();
@@ -76,9 +49,11 @@ static void replace(Operation *op, Value replacement) {
 }
 
 static void expandConvert(ConvertOp op) {
-  if (!Expander::convertsDirectly(elementOf(op.getSource()), elementOf(op.getType()), op.saturates()))
-    replace(op,
-            Expander(op).convert(op.getSource(), elementOf(op.getType()), op.saturates(), op.getRounding()));
+  if (convertsDirectly(elementOf(op.getSource()), elementOf(op.getType()), op.saturates()))
+    return;
+  VectorBuilder builder(op);
+  replace(op,
+          convertInSteps(builder, op.getSource(), elementOf(op.getType()), op.saturates(), op.getRounding()));
 }
 
 /// Only a whole, ungrouped ramp of f16 or f32 has an instruction.
@@ -86,54 +61,50 @@ static void expandIota(IotaOp op) {
   Type element = elementOf(op.getType());
   if (element.isInteger() || (!element.isBF16() && op.getGroup().value_or(1) == 1))
     return;
-  Expander expander(op);
-  Type word = expander.getIntegerType(32, /*isSigned=*/true);
-  Value indices = expander.create<IotaOp>(expander.vectorOf(word, op), expander.number(0, word), nullptr,
-                                          op.getGroupAttr());
-  indices = expander.convert(indices, element);
-  Value base = expander.make(BroadcastOp::getOperationName(), op.getType(), op.getBase());
-  replace(op, op.isDescending() ? expander.apply<SubOp>({base, indices})
-                                : expander.apply<AddOp>({base, indices}));
+  VectorBuilder builder(op);
+  Type word = builder.getIntegerType(32, /*isSigned=*/true);
+  Value indices =
+      builder.create<IotaOp>(builder.vectorOf(word, op), builder.i32(0), nullptr, op.getGroupAttr());
+  indices = convertInSteps(builder, indices, element);
+  Value base = builder.make<BroadcastOp>(op.getType(), op.getBase());
+  replace(op,
+          op.isDescending() ? builder.apply<SubOp>({base, indices}) : builder.apply<AddOp>({base, indices}));
 }
 
 /// Offsets count as unsigned, and must be at least as wide as the elements.
 static void widenOffsets(OpOperand &offsets, Width width) {
   if (widthOf(offsets.get().getType()) >= width)
     return;
-  Expander expander(offsets.getOwner());
-  Value bits = expander.reinterpret(offsets.get(), expander.getIntegerType(16, /*isSigned=*/false));
-  offsets.set(expander.convert(bits, expander.getIntegerType(32, /*isSigned=*/false)));
+  VectorBuilder builder(offsets.getOwner());
+  Value bits = builder.bitcast(offsets.get(), builder.getIntegerType(16, /*isSigned=*/false));
+  offsets.set(convertInSteps(builder, bits, builder.getIntegerType(32, /*isSigned=*/false)));
 }
 
 static void expandGatherBytes(GatherBytesOp op) {
-  Expander expander(op);
+  VectorBuilder builder(op);
   Width width = widthOf(op.getType());
   Value offsets = op.getOffsets();
-  offsets =
-      expander.reinterpret(offsets, expander.getIntegerType(laneBits(offsets.getType()), /*isSigned=*/false));
+  offsets = builder.bitcast(offsets, builder.getIntegerType(laneBits(offsets.getType()), /*isSigned=*/false));
   if (width > 0)
-    offsets = expander.apply<ShrScalarOp>(offsets, width);
+    offsets = builder.apply<ShrScalarOp>(offsets, width);
   if (unsigned blocks = lengthOf(offsets); blocks != lengthOf(op)) {
-    Type type = expander.vectorOf(elementOf(offsets), op);
-    NamedAttribute group = expander.getNamedAttr("group", expander.getI64IntegerAttr(blocks));
-    offsets = expander.apply<AddOp>(
-        {expander.make(BroadcastOp::getOperationName(), type, offsets, group),
-         expander.make(IotaOp::getOperationName(), type, expander.number(0, elementOf(type)), group)});
+    Type type = builder.vectorOf(elementOf(offsets), op);
+    NamedAttribute group = builder.getNamedAttr("group", builder.getI64IntegerAttr(blocks));
+    offsets = builder.apply<AddOp>({builder.make<BroadcastOp>(type, offsets, group),
+                                    builder.make<IotaOp>(type, builder.scalar(elementOf(type), 0), group)});
   }
-  Value gathered =
-      expander.make(GatherOp::getOperationName(), op.getType(), {op.getSource(), offsets, op.getMask()});
+  Value gathered = builder.make<GatherOp>(op.getType(), {op.getSource(), offsets, op.getMask()});
   widenOffsets(gathered.getDefiningOp()->getOpOperand(1), width);
   replace(op, gathered);
 }
 
 static void expandTakeLanes(TakeLanesOp op) {
-  Expander expander(op);
-  Value remaining = op.getRemaining(), length = expander.number(lengthOf(op.getMask()), remaining.getType());
-  Value count = expander.create<arith::IndexCastUIOp>(expander.getIndexType(), remaining);
-  Value taken = expander.create<arith::MinUIOp>(remaining, length);
-  op->replaceAllUsesWith(
-      ValueRange{expander.make(CreateMaskOp::getOperationName(), op.getMask().getType(), count),
-                 expander.create<arith::SubIOp>(remaining, taken)});
+  VectorBuilder builder(op);
+  Value remaining = op.getRemaining(), length = builder.integer(lengthOf(op.getMask()), remaining.getType());
+  Value count = builder.create<arith::IndexCastUIOp>(builder.getIndexType(), remaining);
+  Value taken = builder.create<arith::MinUIOp>(remaining, length);
+  op->replaceAllUsesWith(ValueRange{builder.make<CreateMaskOp>(op.getMask().getType(), count),
+                                    builder.create<arith::SubIOp>(remaining, taken)});
   op.erase();
 }
 
@@ -162,7 +133,7 @@ static void fuseBroadcast(BroadcastOp op, AlignmentAnalysis &alignment) {
       (groups > 1 && groupBytes % layout::registerBytes != 0 && !fillsBlocks(op, load, alignment)))
     return;
   if (!load.getStride()) {
-    load.getStrideMutable().assign(Expander(load).number(1, load.getOffset().getType()));
+    load.getStrideMutable().assign(ScalarBuilder(load).integer(1, load.getOffset().getType()));
     load.setGroup(groups);
   }
   load.setDistMode("brc");
@@ -184,7 +155,7 @@ static bool isZeroOutside(Value vector, Value mask) {
 static void expandReduction(Operation *op) {
   // A mask costs a select in most layouts.
   if (Value mask = op->getOperand(1); isa<ReduceAddOp>(op) && isZeroOutside(op->getOperand(0), mask))
-    op->setOperand(1, Expander(op).allLanes(mask));
+    op->setOperand(1, VectorBuilder(op).allLanesOf(mask));
   if (elementOf(op->getResult(0)).isBF16()) {
     widenToF32(op->getOpOperand(0));
     computeIn(op, elementOf(op->getOperand(0)));
@@ -199,9 +170,9 @@ static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
       .Case(expandTakeLanes)
       .Case([&](BroadcastOp broadcast) { fuseBroadcast(broadcast, alignment); })
       .Case([](StoreOp store) {
-        if (store.truncates())
+        if (VectorBuilder builder(store); store.truncates())
           store->setOperand(
-              0, Expander(store).convert(store.getValues().front(), elementOf(store.getDestination())));
+              0, convertInSteps(builder, store.getValues().front(), elementOf(store.getDestination())));
       })
       .Case([](GatherOp gather) { widenOffsets(gather.getOffsetsMutable(), widthOf(gather.getType())); })
       .Case([](ScatterOp scatter) {

@@ -73,17 +73,18 @@ static Registers buildFromIndices(Lowering &lowering, IndexMap map, Layout layou
 }
 
 static Registers generateRunTimeMask(Operation *op, Layout layout, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   unsigned length = lengthOf(op->getResult(0)), period = periodOf(op);
   auto integer = [&](int64_t number) { return emit.integer(number, 32); };
-  Value count = emit.scalarOp<arith::MaxSIOp>(op->getOperand(0), emit.index(0));
-  count = emit.resize(emit.scalarOp<arith::MinSIOp>(count, emit.index(length)), 32);
+  Value count = emit.max(op->getOperand(0), emit.index(0));
+  count = emit.i32(emit.min(count, length));
 
   if (period != IndexMap::endless || !layout.risesEvenly()) {
     // A byte cannot hold every count.
     Width width = std::max(layout.width(), 1U);
     return buildFromIndices(lowering, {period}, layout, length, width, [&](Value indices) {
-      return emit.compare(indices, "lt", emit.resize(count, 8U << widthOf(indices.getType())));
+      return emit.compare(Comparison::Lt, indices,
+                          emit.castUnsigned(count, emit.getIntegerType(8U << widthOf(indices.getType()))));
     });
   }
   Registers result{layout, length};
@@ -93,11 +94,11 @@ static Registers generateRunTimeMask(Operation *op, Layout layout, Lowering &low
   for (unsigned reg = 0; reg < layout.numRegisters(length); ++reg) {
     Value active = count;
     if (int64_t bias = (1 << step) - 1 - int64_t{layout.firstIndex(reg)})
-      active = emit.scalarOp<arith::MaxSIOp>(emit.scalarOp<arith::AddIOp>(active, integer(bias)), integer(0));
+      active = emit.max(emit.add(active, integer(bias)), integer(0));
     if (step)
-      active = emit.scalarOp<arith::ShRUIOp>(active, integer(step));
+      active = emit.shr(active, integer(step));
     if (lanes < static_cast<int>(layout::registerBytes >> width))
-      active = emit.scalarOp<arith::MinSIOp>(active, integer(lanes));
+      active = emit.min(active, integer(lanes));
     result.values.push_back(emit.firstLanes(active, width));
   }
   return result;
@@ -110,7 +111,7 @@ static bool takesOnlyRamps(IotaOp op, Layout layout) {
 }
 
 static Registers generateIntegerRamp(IotaOp op, Layout layout, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   unsigned length = lengthOf(op), period = periodOf(op);
   Type element = storageOf(op);
   Width width = widthOf(element);
@@ -123,19 +124,18 @@ static Registers generateIntegerRamp(IotaOp op, Layout layout, Lowering &lowerin
       int64_t first = layout.firstIndex(reg) % period;
       // The hardware's falling ramp ends at its base.
       int64_t offset = op.isDescending() ? -first - (lanes - 1) : first;
-      result.values.push_back(
-          emit.bitcast(emit.ramp(emit.offsetBy(base, offset), op.isDescending()), element));
+      result.values.push_back(emit.bitcast(emit.ramp(emit.add(base, offset), op.isDescending()), element));
     }
     return result;
   }
   return buildFromIndices(lowering, {period}, layout, length, width, [&](Value indices) {
     return emit.lanewise(op.isDescending() ? "vsub" : "vadd",
-                         {emit.splat(base, element), emit.bitcast(indices, element)});
+                         {emit.splat(element, base), emit.bitcast(indices, element)});
   });
 }
 
 static Registers generateFloatRamp(IotaOp op, Layout layout, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   auto element = cast<FloatType>(storageOf(op));
   Registers result{Layout::dense(lengthOf(op), widthOf(element)), lengthOf(op)};
   for (unsigned reg = 0; reg < result.layout.numRegisters(result.length); ++reg) {
@@ -148,7 +148,7 @@ static Registers generateFloatRamp(IotaOp op, Layout layout, Lowering &lowering)
     if (reg != 0)
       indices = emit.lanewise("vadds", {indices, emit.real(result.layout.firstIndex(reg), element)});
     result.values.push_back(
-        emit.lanewise(op.isDescending() ? "vsub" : "vadd", {emit.splat(op.getBase(), element), indices}));
+        emit.lanewise(op.isDescending() ? "vsub" : "vadd", {emit.splat(element, op.getBase()), indices}));
   }
   return lowering.shuffle(result, layout);
 }
@@ -179,13 +179,13 @@ Registers generate(Value value, Layout layout, Lowering &lowering) {
   if (auto iota = dyn_cast<IotaOp>(op))
     return isa<FloatType>(storageOf(value)) ? generateFloatRamp(iota, layout, lowering)
                                             : generateIntegerRamp(iota, layout, lowering);
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   unsigned length = lengthOf(value), count = layout.numRegisters(length);
   Registers result{layout, length};
   if (isa<BroadcastOp>(op)) {
-    result.values.assign(count, emit.splat(op->getOperand(0), storageOf(value)));
+    result.values.assign(count, emit.splat(storageOf(value), op->getOperand(0)));
   } else if (isa<UndefOp>(op)) {
-    Type type = elementWidthOf(value) ? emit.registerType(storageOf(value)) : emit.maskType(layout.width());
+    Type type = elementWidthOf(value) ? Type(VRegType::get(storageOf(value))) : emit.maskType(layout.width());
     result.values.assign(count, emit.compute("undef", type, {})->getResult(0));
   } else if (activePrefix(value) == length) {
     result.values.assign(count, emit.allTrue(layout.width()));

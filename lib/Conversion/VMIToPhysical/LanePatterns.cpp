@@ -54,7 +54,7 @@ static WantedLanes everyOther(const WantedLanes &lanes, unsigned first) {
 }
 
 /// The bits of the predicate between those of lanes of `width` are clear.
-static Value buildPredicate(Emitter &emit, const WantedLanes &lanes, Width width) {
+static Value buildPredicate(VectorBuilder &emit, const WantedLanes &lanes, Width width) {
   unsigned numLanes = layout::registerBytes >> width;
   // Prefer a power of two, which needs no scalar register.
   auto prefix = [&](unsigned least, unsigned most) {
@@ -81,14 +81,14 @@ static Value buildPredicate(Emitter &emit, const WantedLanes &lanes, Width width
     // Shifting the lane number to the top of the lane takes it modulo the period.
     unsigned shift = (8U << width) - std::countr_zero(period);
     Value phase = emit.shiftLeft(emit.laneNumbers(width), shift);
-    return run->minBegin == 0 ? emit.compare(phase, "lt", int64_t{run->minEnd} << shift)
-                              : emit.compare(phase, "gt", int64_t{run->maxBegin - 1} << shift);
+    return run->minBegin == 0 ? emit.compare(Comparison::Lt, phase, int64_t{run->minEnd} << shift)
+                              : emit.compare(Comparison::Gt, phase, int64_t{run->maxBegin - 1} << shift);
   }
   return emit.interleave(true, buildPredicate(emit, even, width), buildPredicate(emit, odd, width), width)
       .first;
 }
 
-static Value selectLanes(Emitter &emit, Layout layout, unsigned reg, Width width, LaneTest isActive,
+static Value selectLanes(VectorBuilder &emit, Layout layout, unsigned reg, Width width, LaneTest isActive,
                          std::optional<bool> inPadding) {
   WantedLanes lanes;
   unsigned first = layout.firstIndex(reg);
@@ -99,15 +99,15 @@ static Value selectLanes(Emitter &emit, Layout layout, unsigned reg, Width width
   return llvm::is_contained(lanes, false) ? buildPredicate(emit, lanes, width) : emit.allTrue(width);
 }
 
-Value looseLanes(Emitter &emit, Layout layout, unsigned reg, LaneTest isActive) {
+Value looseLanes(VectorBuilder &emit, Layout layout, unsigned reg, LaneTest isActive) {
   return selectLanes(emit, layout, reg, layout.width(), isActive, std::nullopt);
 }
 
-Value exactLanes(Emitter &emit, Layout layout, unsigned reg, Width width, LaneTest isActive) {
+Value exactLanes(VectorBuilder &emit, Layout layout, unsigned reg, Width width, LaneTest isActive) {
   return selectLanes(emit, layout, reg, width, isActive, false);
 }
 
-Value lanesBelow(Emitter &emit, Layout layout, unsigned reg, Width width, unsigned limit) {
+Value lanesBelow(VectorBuilder &emit, Layout layout, unsigned reg, Width width, unsigned limit) {
   unsigned bits = layout.laneBits();
   if (std::popcount(bits) + width == layout::numSlots && (layout.firstIndex(reg) | bits) < limit)
     return emit.allTrue(width);
@@ -121,7 +121,7 @@ bool IndexMap::isLinearIn(Layout layout, unsigned reg, unsigned length) const {
   return std::has_single_bit(period) || first / period == last / period;
 }
 
-Value weighSlots(Emitter &emit, const SlotWeights &weights, int64_t base, Width width) {
+Value weighSlots(VectorBuilder &emit, const SlotWeights &weights, int64_t base, Width width) {
   Value sum;
   unsigned laneSize = 8U << width;
   for (unsigned begin = width, end; begin < layout::numSlots; begin = end) {
@@ -144,7 +144,8 @@ Value weighSlots(Emitter &emit, const SlotWeights &weights, int64_t base, Width 
   return sum ? emit.plus(sum, base) : emit.splatBits(base, emit.unsignedType(width));
 }
 
-Value mapIndices(Emitter &emit, IndexMap map, Layout layout, unsigned reg, unsigned length, Width width) {
+Value mapIndices(VectorBuilder &emit, IndexMap map, Layout layout, unsigned reg, unsigned length,
+                 Width width) {
   if (map.isLinearIn(layout, reg, length)) {
     unsigned first = layout.firstIndex(reg);
     SlotWeights weights;

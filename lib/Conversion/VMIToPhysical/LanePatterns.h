@@ -1,7 +1,9 @@
 // Builds constant predicates and index vectors from a few instructions, without touching memory.
 #pragma once
 
-#include "Emitter.h"
+#include "Types.h"
+
+#include "pto/Dialect/Physical/VectorBuilder.h"
 
 namespace pto::vmi {
 
@@ -9,11 +11,11 @@ namespace pto::vmi {
 using LaneTest = llvm::function_ref<std::optional<bool>(unsigned index)>;
 
 /// A predicate for the register `reg` of `layout`, with junk in the padding.
-mlir::Value looseLanes(Emitter &emit, Layout layout, unsigned reg, LaneTest isActive);
+mlir::Value looseLanes(VectorBuilder &emit, Layout layout, unsigned reg, LaneTest isActive);
 /// The same, but each lane of `width` that is padding is inactive.
-mlir::Value exactLanes(Emitter &emit, Layout layout, unsigned reg, Width width, LaneTest isActive);
+mlir::Value exactLanes(VectorBuilder &emit, Layout layout, unsigned reg, Width width, LaneTest isActive);
 /// The `exactLanes` whose index is below `limit`.
-mlir::Value lanesBelow(Emitter &emit, Layout layout, unsigned reg, Width width, unsigned limit);
+mlir::Value lanesBelow(VectorBuilder &emit, Layout layout, unsigned reg, Width width, unsigned limit);
 
 /// About how many instructions `lanesBelow` takes for a register that is not full.
 unsigned prefixCost(Layout layout);
@@ -34,11 +36,11 @@ struct IndexMap {
 /// A vector of unsigned lanes of `width` that holds `base` plus the weights of the slots set in each lane's
 /// position. Slots without a weight may add anything.
 using SlotWeights = std::array<std::optional<int64_t>, layout::numSlots>;
-mlir::Value weighSlots(Emitter &emit, const SlotWeights &weights, int64_t base, Width width);
+mlir::Value weighSlots(VectorBuilder &emit, const SlotWeights &weights, int64_t base, Width width);
 
 /// `map` of each index in the register `reg`, in unsigned lanes of `width`.
 /// Unless the map is linear in that register, this takes 32-bit lanes.
-mlir::Value mapIndices(Emitter &emit, IndexMap map, Layout layout, unsigned reg, unsigned length,
+mlir::Value mapIndices(VectorBuilder &emit, IndexMap map, Layout layout, unsigned reg, unsigned length,
                        Width width);
 
 } // namespace pto::vmi

@@ -13,7 +13,7 @@ bool isLanewise(Operation *op) {
 
 /// `operands` ends with the governing predicate, except for selects, casts and the logic of masks.
 static SmallVector<Value, 2> lowerRegister(Operation *op, MutableArrayRef<Value> operands, Width width,
-                                           Emitter &emit) {
+                                           VectorBuilder &emit) {
   StringRef mnemonic = mnemonicOf(op);
   if (isa<SelectOp>(op))
     return {emit.select(operands[0], operands[1], operands[2])};
@@ -28,10 +28,10 @@ static SmallVector<Value, 2> lowerRegister(Operation *op, MutableArrayRef<Value>
     StringRef mode = isa<CompareOp>(op) ? cast<CompareOp>(op).getCmp() : cast<CompareScalarOp>(op).getCmp();
     // The hardware's comparisons are the ordered ones, but for "ne".
     if (mode == "one") {
-      Value less = emit.compare(inputs[0], "lt", inputs[1], mask);
-      return {emit.maskLogic("por", {less, emit.compare(inputs[0], "gt", inputs[1], mask)}, width)};
+      Value less = emit.compare(Comparison::Lt, inputs[0], inputs[1], mask);
+      return {emit.maskLogic("por", {less, emit.compare(Comparison::Gt, inputs[0], inputs[1], mask)}, width)};
     }
-    return {emit.compare(inputs[0], mode.take_back(2), inputs[1], mask)};
+    return {emit.compare(*symbolizeComparison(mode.take_back(2)), inputs[0], inputs[1], mask)};
   }
   if (isa<ExpDifOp>(op))
     return {emit.expDif(inputs[0], inputs[1], mask, 0)};
@@ -42,7 +42,7 @@ static SmallVector<Value, 2> lowerRegister(Operation *op, MutableArrayRef<Value>
   Type vector = inputs[0].getType();
   if (isa<MulLongOp>(op) && elementOf(op->getResult(0)).isSignlessInteger()) {
     Type word = IntegerType::get(op->getContext(), 32, IntegerType::Signed);
-    vector = emit.registerType(word);
+    vector = VRegType::get(word);
     for (Value &input : operands.drop_back())
       input = emit.bitcast(input, word);
   }
@@ -59,7 +59,7 @@ static SmallVector<Value, 2> lowerRegister(Operation *op, MutableArrayRef<Value>
 }
 
 void lowerLanewise(Operation *op, Layout layout, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   unsigned length = lengthOf(op->getResult(0));
   SmallVector<Registers, 4> inputs;
   for (Value operand : op->getOperands())

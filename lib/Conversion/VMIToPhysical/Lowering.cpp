@@ -117,7 +117,7 @@ SmallVector<Type> Lowering::carrierTypes(Value value) {
   if (!isLogical(value.getType()))
     return {value.getType()};
   Layout layout = assignment.layouts.at(value);
-  Type type = elementWidthOf(value) ? emit.registerType(storageOf(value)) : emit.maskType(layout.width());
+  Type type = elementWidthOf(value) ? Type(VRegType::get(storageOf(value))) : emit.maskType(layout.width());
   return SmallVector<Type>(layout.numRegisters(lengthOf(value)), type);
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "Assignment.h"
-#include "Emitter.h"
+#include "Types.h"
+
+#include "pto/Dialect/Physical/VectorBuilder.h"
 
 namespace pto::vmi {
 
@@ -10,7 +12,9 @@ class Lowering {
 public:
   Lowering(mlir::Operation *scope, const Assignment &assignment, ScopeFacts &facts,
            const LowerVMIOptions &options)
-      : emit(scope), facts(facts), scope(scope), assignment(assignment), options(options) {}
+      : emit(scope), facts(facts), scope(scope), assignment(assignment), options(options) {
+    emit.shareInvariantsOf(scope);
+  }
 
   /// Cannot fail.
   void run();
@@ -23,7 +27,7 @@ public:
 
   Registers shuffle(const Registers &source, Layout layout);
 
-  Emitter emit;
+  VectorBuilder emit;
   ScopeFacts &facts;
 
 private:

@@ -11,7 +11,7 @@ namespace pto::vmi {
 
 /// Gathers lanes of `element`, or scatters `stored` if there is one. A byte takes the low half of a 16-bit
 /// lane. `mask` must be exact for lanes of 16 bits, or of the element if that is wider.
-static Value moveIndexed(Emitter &emit, Value pointer, Value offsets, bool fitIn16Bits, Value mask,
+static Value moveIndexed(VectorBuilder &emit, Value pointer, Value offsets, bool fitIn16Bits, Value mask,
                          Type element, Value stored) {
   Width width = widthOf(element), laneWidth = std::max(width, 1U);
   if (elementOf(pointer) != element)
@@ -26,14 +26,15 @@ static Value moveIndexed(Emitter &emit, Value pointer, Value offsets, bool fitIn
   Value windowOfLane = windows > 1 ? emit.shiftRight(offsets, 16) : Value();
   for (int64_t window = 0; window < windows; ++window) {
     Value active = emit.castMask(
-        windowOfLane ? emit.compare(windowOfLane, "eq", emit.integer(window, 32), mask) : mask, laneWidth);
+        windowOfLane ? emit.compare(Comparison::Eq, windowOfLane, emit.integer(window, 32), mask) : mask,
+        laneWidth);
     Value base = emit.advance(pointer, emit.index(window << 16));
     Value within = emit.bitcast(offsets, emit.unsignedType(laneWidth));
     if (stored) {
       emit.access("vscatter", {}, {stored, base, within, active});
       continue;
     }
-    Value part = emit.access("vgather2", emit.registerType(lane), {base, within, active})->getResult(0);
+    Value part = emit.access("vgather2", VRegType::get(lane), {base, within, active})->getResult(0);
     result = result ? emit.lanewise("vor", {result, part}) : part;
   }
   return stored ? Value() : emit.bitcast(result, element);
@@ -44,8 +45,8 @@ namespace {
 /// Emits the transfers of one load or store.
 class Mover {
 public:
-  Mover(const Access &access, Layout layout, Type element, Emitter &emit)
-      : access(access), emit(emit), layout(layout), element(element), type(emit.registerType(element)),
+  Mover(const Access &access, Layout layout, Type element, VectorBuilder &emit)
+      : access(access), emit(emit), layout(layout), element(element), type(VRegType::get(element)),
         plan(access.plan(layout).value_or(AccessPlan{})), bits("_B" + std::to_string(8U << access.width)) {}
 
   Registers load() {
@@ -173,38 +174,35 @@ private:
     map.base -= origin.elements;
     Value offsets = build(map), start = add(access.offset, origin);
     if (access.runTimeStride) {
-      Value rows = emit.lanewise("vmuls", {build({map.period, 1, 0, -origin.rows}),
-                                           emit.resize(inElements(access.runTimeStride), 32)});
+      Value rows = emit.lanewise(
+          "vmuls", {build({map.period, 1, 0, -origin.rows}), emit.i32(inElements(access.runTimeStride))});
       offsets = emit.lanewise("vadd", {offsets, rows});
     }
     if (access.mayDescend) {
       // Offsets are unsigned, so they count from the last row if that is the lowest.
       Value span = lengthOfRows(access.distanceTo(access.lastIndex(layout, reg)).rows - origin.rows);
-      Value drop =
-          emit.scalarOp<arith::MaxSIOp>(emit.scalarOp<arith::SubIOp>(emit.index(0), span), emit.index(0));
-      offsets = emit.lanewise("vadds", {offsets, emit.resize(drop, 32)});
-      start = emit.scalarOp<arith::SubIOp>(start, drop);
+      Value drop = emit.max(emit.sub(emit.index(0), span), emit.index(0));
+      offsets = emit.lanewise("vadds", {offsets, emit.i32(drop)});
+      start = emit.sub(start, drop);
     }
     return moveIndexed(emit, emit.advance(access.pointer, start), offsets,
                        access.hasShortOffsets(layout, reg), mask, element, stored);
   }
 
   Value inElements(Value stride) {
-    return stride.getType().isIndex()
-               ? stride
-               : emit.scalarOp<arith::MulIOp>(emit.resize(stride, 0), emit.index(blockBytes >> access.width));
+    return stride.getType().isIndex() ? stride
+                                      : emit.mul(emit.castUnsigned(stride, emit.getIndexType()),
+                                                 emit.index(blockBytes >> access.width));
   }
 
-  Value lengthOfRows(int64_t rows) {
-    return emit.scalarOp<arith::MulIOp>(inElements(access.runTimeStride), emit.index(rows));
-  }
+  Value lengthOfRows(int64_t rows) { return emit.mul(inElements(access.runTimeStride), emit.index(rows)); }
 
   Value add(Value offset, Distance distance) {
     if (access.repeatStride)
-      offset = emit.scalarOp<arith::AddIOp>(offset, inElements(access.repeatStride));
+      offset = emit.add(offset, inElements(access.repeatStride));
     if (distance.rows)
-      offset = emit.scalarOp<arith::AddIOp>(offset, lengthOfRows(distance.rows));
-    return emit.offsetBy(offset, distance.elements);
+      offset = emit.add(offset, lengthOfRows(distance.rows));
+    return emit.add(offset, distance.elements);
   }
 
   Value offsetOf(unsigned reg) { return add(access.offset, access.distanceTo(layout.firstIndex(reg))); }
@@ -216,12 +214,12 @@ private:
       return emit.integer(stride.elements >> shift, 16);
     if (stride == Distance{1, 0} && !access.runTimeStride.getType().isIndex())
       return access.runTimeStride;
-    Value elements = emit.offsetBy(lengthOfRows(stride.rows), stride.elements);
-    return emit.resize(emit.scalarOp<arith::ShRUIOp>(elements, emit.index(shift)), 16);
+    Value elements = emit.add(lengthOfRows(stride.rows), stride.elements);
+    return emit.castUnsigned(emit.shr(elements, shift), emit.getI16Type());
   }
 
   const Access &access;
-  Emitter &emit;
+  VectorBuilder &emit;
   Layout layout;
   Type element, type;
   AccessPlan plan;
@@ -282,7 +280,7 @@ static void lowerLoad(Operation *op, const Option &option, Lowering &lowering) {
 const Rule loadRule{accessOptions, lowerLoad, proposeForRows};
 
 static void lowerStore(Operation *op, const Option &option, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   Access access(op, lowering.facts);
   Layout layout = option.results;
   Registers stored = lowering.get(op->getOperand(0), option.operands), pairMask;

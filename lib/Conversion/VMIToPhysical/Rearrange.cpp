@@ -58,7 +58,7 @@ static Options selectLanesOptions(Operation *op, ScopeFacts &facts) {
 }
 
 static void lowerSelectLanes(Operation *op, const Option &option, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   Registers source = lowering.get(op->getOperand(0), option.operands);
   Registers result = lowering.get(op->getOperand(1), option.results);
   Width width = widthOf(op->getResult(0).getType());
@@ -92,7 +92,8 @@ static Options interleaveOptions(Operation *op, ScopeFacts &facts) {
 }
 
 /// Elements `first`, `first + 2`, ... of `lhs` followed by `rhs`.
-static Registers pickAlternate(Emitter &emit, const Registers &lhs, const Registers &rhs, unsigned first) {
+static Registers pickAlternate(VectorBuilder &emit, const Registers &lhs, const Registers &rhs,
+                               unsigned first) {
   unsigned length = lhs.length;
   Registers result = pickElements(emit, lhs, length, {.inner = 2, .base = first});
   Registers rest = pickElements(emit, rhs, length, {.inner = 2, .base = int64_t{first} - length});
@@ -104,7 +105,7 @@ static Registers pickAlternate(Emitter &emit, const Registers &lhs, const Regist
 }
 
 static void lowerInterleave(Operation *op, const Option &option, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   Registers lhs = lowering.get(op->getOperand(0), option.operands);
   Registers rhs = lowering.get(op->getOperand(1), option.operands);
   unsigned length = lhs.length;

@@ -3,6 +3,7 @@
 #include "Lowering.h"
 #include "Shuffles.h"
 
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Layout/Reduction.h"
 
 using namespace mlir;
@@ -154,7 +155,7 @@ private:
         mask = emit.both(mask, own, shape.width);
       }
       Value reduced =
-          emit.compute(mnemonicOf(op), emit.registerType(sum), {data.values[reg], mask})->getResult(0);
+          emit.compute(mnemonicOf(op), VRegType::get(sum), {data.values[reg], mask})->getResult(0);
       result.values.push_back(emit.bitcast(reduced, element));
     }
     return result;
@@ -162,7 +163,7 @@ private:
 
   Operation *op;
   Lowering &lowering;
-  Emitter &emit;
+  VectorBuilder &emit;
   ReductionShape shape;
   Type element;
   /// "add", "max" or "min".
@@ -182,12 +183,10 @@ static Options reduceOptions(Operation *op, ScopeFacts &facts) {
     layouts.truncate(1);
   std::optional<unsigned> prefix = activePrefix(op->getOperand(1));
   bool masked = prefix != shape.length, splitsGroups = !prefix || *prefix % shape.groupSize != 0;
-  // Past this, a register for each result is hopeless.
-  constexpr unsigned maxWholeResults = 64;
   Options options;
   for (Layout layout : layouts)
     for (LaneReduction last : {LaneReduction::Whole, LaneReduction::Blocks, LaneReduction::None}) {
-      if (last == LaneReduction::Whole && shape.groups > maxWholeResults)
+      if (last == LaneReduction::Whole && caps::wholeRegisterResults.isExceededBy(shape.groups, op->getLoc()))
         continue;
       std::optional<ReductionPlan> plan = planReduction(shape.stateIn(layout), shape.width, last);
       if (!plan)
@@ -233,7 +232,7 @@ static Options histogramOptions(Operation *op, ScopeFacts &facts) {
 }
 
 static void lowerHistogram(Operation *op, const Option &option, Lowering &lowering) {
-  Emitter &emit = lowering.emit;
+  VectorBuilder &emit = lowering.emit;
   Registers counts = lowering.get(op->getOperand(0), option.results);
   Registers samples = lowering.get(op->getOperand(1), option.operands);
   SmallVector<Value, 4> masks = lowering.getExactMask(op->getOperand(2), samples.layout, 0);

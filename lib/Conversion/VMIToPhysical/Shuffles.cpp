@@ -4,7 +4,7 @@ using namespace mlir;
 
 namespace pto::vmi {
 
-Registers runStep(Emitter &emit, const Registers &source, layout::ShuffleStep step) {
+Registers runStep(VectorBuilder &emit, const Registers &source, layout::ShuffleStep step) {
   Registers result{step.apply(source.layout), source.length};
   result.values.resize(result.layout.numRegisters(result.length));
   step.forEachInstruction(source.layout, source.length, [&](layout::ShuffleStep::Operands at) {
@@ -17,17 +17,18 @@ Registers runStep(Emitter &emit, const Registers &source, layout::ShuffleStep st
   return result;
 }
 
-static Registers shuffleMaskAsVector(Emitter &emit, Registers mask, Layout target) {
+static Registers shuffleMaskAsVector(VectorBuilder &emit, Registers mask, Layout target) {
   Type element = emit.unsignedType(std::min(mask.layout.width(), target.width()));
   for (Value &value : mask.values)
     value = emit.select(value, emit.splatBits(1, element), emit.splatBits(0, element));
   Registers result = spreadElements(emit, mask, target, mask.length, 0);
   for (Value &value : result.values)
-    value = emit.compare(value, "gt", 0);
+    value = emit.compare(Comparison::Gt, value, 0);
   return result;
 }
 
-Registers runShuffle(Emitter &emit, const Registers &source, Layout target, const layout::ShufflePlan &plan) {
+Registers runShuffle(VectorBuilder &emit, const Registers &source, Layout target,
+                     const layout::ShufflePlan &plan) {
   if (plan.selects)
     return source.isMask() ? shuffleMaskAsVector(emit, source, target)
                            : spreadElements(emit, source, target, source.length, 0);
@@ -38,7 +39,7 @@ Registers runShuffle(Emitter &emit, const Registers &source, Layout target, cons
 }
 
 /// Reads `source` at the lane `first` plus the weights of each position's slots.
-static Value readLanes(Emitter &emit, Value source, const SlotWeights &weights, unsigned first) {
+static Value readLanes(VectorBuilder &emit, Value source, const SlotWeights &weights, unsigned first) {
   Width width = widthOf(source.getType());
   bool inPlace = first == 0, uniform = first == 0;
   for (unsigned slot = width; slot < layout::numSlots; ++slot) {
@@ -52,7 +53,7 @@ static Value readLanes(Emitter &emit, Value source, const SlotWeights &weights, 
   return emit.permute(source, weighSlots(emit, weights, first, width));
 }
 
-Registers spreadElements(Emitter &emit, const Registers &source, Layout target, unsigned length,
+Registers spreadElements(VectorBuilder &emit, const Registers &source, Layout target, unsigned length,
                          unsigned shift) {
   Width width = widthOf(source.values.front().getType());
   // The source's register bits that are lane bits here. Each doubles the registers that feed a result.
@@ -87,18 +88,18 @@ Registers spreadElements(Emitter &emit, const Registers &source, Layout target, 
   return result;
 }
 
-Value lookUp(Emitter &emit, const Registers &source, Value indices, unsigned begin, unsigned end) {
+Value lookUp(VectorBuilder &emit, const Registers &source, Value indices, unsigned begin, unsigned end) {
   int64_t lanes = layout::registerBytes >> widthOf(source.values.front().getType());
   Value within =
       end == 1 ? indices : emit.lanewise("vand", {indices, emit.splatBits(lanes - 1, elementOf(indices))});
   Value result = emit.permute(source.values[begin], within);
   for (unsigned reg = begin + 1; reg < end; ++reg)
-    result = emit.select(emit.compare(indices, "gt", (reg * lanes) - 1),
+    result = emit.select(emit.compare(Comparison::Gt, indices, (reg * lanes) - 1),
                          emit.permute(source.values[reg], within), result);
   return result;
 }
 
-Registers pickElements(Emitter &emit, const Registers &source, unsigned length, IndexMap map) {
+Registers pickElements(VectorBuilder &emit, const Registers &source, unsigned length, IndexMap map) {
   Registers result{Layout::dense(length, maxWidth), length};
   for (unsigned reg = 0; reg < result.layout.numRegisters(length); ++reg) {
     unsigned first = result.layout.firstIndex(reg), end = std::min(result.layout.firstIndex(reg + 1), length);

@@ -49,8 +49,10 @@ LogicalResult expandAllDebugOps(ModuleOp module, ArrayRef<Operation *> ops) {
     } else if (auto timestamp = dyn_cast<TimestampOp>(op)) {
       auto function = op->getParentOfType<func::FuncOp>();
       Value &entry = entryTicks[function];
-      if (!entry)
-        entry = ScalarBuilder(&function.front().front()).query<GetSysCntOp>().value;
+      if (!entry) {
+        ScalarBuilder atEntry(&function.front().front());
+        entry = query<GetSysCntOp>(atEntry).value;
+      }
       expandTimestamp(timestamp, entry, writer);
     } else {
       expandScalarPrint(op, writer);

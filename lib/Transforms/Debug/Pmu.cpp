@@ -9,24 +9,23 @@ namespace pmu = pto::debug::pmu;
 
 static Word readPmuRegister(Word registers, unsigned offset) {
   ScalarBuilder &builder = *registers.builder;
-  Value address = builder.pointer(registers + offset, builder.getI32Type(), Space::GM);
-  return builder.widen(builder.create<LdDevOp>(builder.getI32Type(), address, builder.index(0)));
+  Value address = debugPointer(registers + offset, builder.getI32Type(), Space::GM);
+  return word(builder, builder.create<LdDevOp>(builder.getI32Type(), address, builder.index(0)).getValue());
 }
 
 template <typename SetBit> static void switchPmuGate(ScalarBuilder &builder) {
-  Value control = builder.query<GetCtrlOp>().value;
-  builder.create<SetCtrlOp>(
-      builder.create<SetBit>(builder.getI64Type(), control, builder.word(pmu::gateBit).value));
+  Value control = query<GetCtrlOp>(builder).value;
+  builder.create<SetCtrlOp>(builder.create<SetBit>(builder.getI64Type(), control, builder.i64(pmu::gateBit)));
 }
 
 static Word ownPmuBlock(ScalarBuilder &builder, HelperFunctions &helpers) {
   return helpers.call(builder, "pmu_block", {}, [](ScalarBuilder &body, ArrayRef<Word>) {
-    return findOwnBlock(body.query<PmuSpaceOp>(), pmu::magic);
+    return findOwnBlock(query<PmuSpaceOp>(body), pmu::magic);
   });
 }
 
 static Word loadRegisterBase(Word block) {
-  return block.builder->whenElseZero(block != 0, [&] { return block.builder->load(block, pmu::registers); });
+  return whenElseZero(block != 0, [&] { return load(block, pmu::registers); });
 }
 
 /// Counters clear when they are read.
@@ -39,8 +38,8 @@ static std::optional<Word> defineClearCounters(ScalarBuilder &, ArrayRef<Word> a
 }
 
 static Word loadRegionCount(Word block) {
-  block.builder->flush(block + pmu::regionCount.offset);
-  return block.builder->load(block, pmu::regionCount);
+  flush(block + pmu::regionCount.offset);
+  return load(block, pmu::regionCount);
 }
 
 /// The event counters hold their values, so they are in no hurry.
@@ -48,20 +47,19 @@ static std::optional<Word> defineStoreRecord(ScalarBuilder &body, ArrayRef<Word>
   Word block = arguments[0], task = arguments[1], function = arguments[2], total = arguments[3];
   bool isCube = getKernelKind(body.getInsertionBlock()->getParentOp()) == KernelKind::Cube;
   Word count = loadRegionCount(block), offset = count * pmu::record::bytes + pmu::headBytes;
-  Word blockBytes = body.load(block, debug::head::blockBytes);
-  body.when(offset + pmu::record::bytes <= blockBytes, [&] {
-    Word record = block + offset, registers = body.load(block, pmu::registers);
-    body.store(record, pmu::record::taskId, task);
-    body.store(record, pmu::record::functionId, function);
-    body.store(record, pmu::record::coreType, isCube ? pmu::record::cubeCore : pmu::record::vectorCore);
-    body.store(record, pmu::record::total, total);
+  Word blockBytes = load(block, debug::head::blockBytes);
+  when(offset + pmu::record::bytes <= blockBytes, [&] {
+    Word record = block + offset, registers = load(block, pmu::registers);
+    store(record, pmu::record::taskId, task);
+    store(record, pmu::record::functionId, function);
+    store(record, pmu::record::coreType, isCube ? pmu::record::cubeCore : pmu::record::vectorCore);
+    store(record, pmu::record::total, total);
     for (unsigned index = 0; index < pmu::counterCount; ++index)
-      body.store(record, pmu::record::counter(index),
-                 readPmuRegister(registers, pmu::counterRegister(index)));
-    body.flush(record);
+      store(record, pmu::record::counter(index), readPmuRegister(registers, pmu::counterRegister(index)));
+    flush(record);
   });
-  body.store(block, pmu::regionCount, smallerOf(count + 1, UINT32_MAX));
-  body.flush(block + pmu::regionCount.offset);
+  store(block, pmu::regionCount, smallerOf(count + 1, UINT32_MAX));
+  flush(block + pmu::regionCount.offset);
   return std::nullopt;
 }
 
@@ -69,19 +67,19 @@ void pto::expandPmuRegion(PmuOp op, HelperFunctions &helpers) {
   ScalarBuilder builder(op);
   // The base is loaded now: CNT_TOTAL reads 0 if a cache miss comes between closing the gate and the read.
   Word block = ownPmuBlock(builder, helpers), registers = loadRegisterBase(block), isOn = registers != 0;
-  builder.when(isOn, [&] {
+  when(isOn, [&] {
     helpers.call(builder, "pmu_clear", {registers}, defineClearCounters);
-    builder.awaitAllPipes();
+    awaitAllPipes(builder);
     switchPmuGate<Sbitset1Op>(builder);
   });
 
   builder.setInsertionPointAfter(op);
-  builder.when(isOn, [&] {
-    builder.awaitAllPipes();
+  when(isOn, [&] {
+    awaitAllPipes(builder);
     switchPmuGate<Sbitset0Op>(builder);
     Word low = readPmuRegister(registers, pmu::totalLowRegister);
     Word high = readPmuRegister(registers, pmu::totalHighRegister);
-    Word task = op.getTask() ? builder.widen(op.getTask()) : loadRegionCount(block);
+    Word task = op.getTask() ? word(builder, op.getTask()) : loadRegionCount(block);
     helpers.call(builder, "pmu_store", {block, task, op.getFuncId(), high << 32 | low}, defineStoreRecord);
   });
   replaceWithBody(op, op.getBodyRegion().front());
@@ -89,7 +87,7 @@ void pto::expandPmuRegion(PmuOp op, HelperFunctions &helpers) {
 
 void pto::expandPmuBase(PmuBaseOp op) {
   ScalarBuilder builder(op);
-  Word registers = loadRegisterBase(findOwnBlock(builder.query<PmuSpaceOp>(), pmu::magic));
+  Word registers = loadRegisterBase(findOwnBlock(query<PmuSpaceOp>(builder), pmu::magic));
   op.getResult().replaceAllUsesWith(builder.create<CastPtrOp>(op.getType(), registers.value));
   op.erase();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ScalarBuilder.h"
+#include "Words.h"
 
 namespace pto {
 

@@ -36,7 +36,7 @@ PrintedMessage::PrintedMessage(Operation *op) {
 Word pto::bitsOfScalar(ScalarBuilder &builder, Value value) {
   if (auto real = dyn_cast<FloatType>(value.getType()))
     value = builder.create<arith::BitcastOp>(builder.getIntegerType(real.getWidth()), value);
-  return builder.widen(value);
+  return word(builder, value);
 }
 
 /// A slot holds a 64-bit integer, or an f32.
@@ -45,19 +45,19 @@ static Word fillSlot(Word bits, Type type, debug::Conversion::Kind kind) {
   if (type.isBF16())
     return bits << 16;
   if (type.isF16()) {
-    Value half = builder.create<arith::BitcastOp>(type, builder.narrow(bits, 16));
+    Value half = builder.create<arith::BitcastOp>(type, builder.castUnsigned(bits, builder.getI16Type()));
     return bitsOfScalar(builder, builder.create<arith::ExtFOp>(builder.getF32Type(), half));
   }
   if (kind == debug::Conversion::Kind::Signed && elementBits(type) && !type.isUnsignedInteger())
-    return builder.widen(builder.narrow(bits, elementBits(type)), /*isSigned=*/true);
+    return {&builder, builder.i64(builder.castUnsigned(bits, builder.getIntegerType(elementBits(type))))};
   return bits;
 }
 
 void PrintedMessage::write(ScalarBuilder &builder, RingWriter &writer, ArrayRef<Word> bits) const {
   debug::Format parsed = llvm::cantFail(debug::Format::parse(format));
   SmallVector<Word> slots;
-  for (auto [word, value, conversion] : llvm::zip_equal(bits, values, parsed.conversions))
-    slots.push_back(fillSlot(word, value.getType(), conversion.kind));
+  for (auto [raw, value, conversion] : llvm::zip_equal(bits, values, parsed.conversions))
+    slots.push_back(fillSlot(raw, value.getType(), conversion.kind));
   writer.writeMessage(builder, condition ? debug::print::Type::Assert : debug::print::Type::Print, format,
                       slots);
   if (condition)
@@ -72,7 +72,7 @@ uint64_t pto::recordIdOf(Operation *op) {
 }
 
 Word pto::bytesToDump(ScalarBuilder &builder, DumpOp op) {
-  return smallerOf(builder.widen(op.getCount()), UINT32_MAX) *
+  return smallerOf(word(builder, op.getCount()), UINT32_MAX) *
          (elementBits(op.getSource().getType().getElementType()) / 8);
 }
 
@@ -87,8 +87,8 @@ RingWriter::Tensor pto::describeDump(DumpOp op, Word data, Word bytes, Word orig
 void pto::expandScalarPrint(Operation *op, RingWriter &writer) {
   ScalarBuilder builder(op);
   if (auto dump = dyn_cast<DumpOp>(op)) {
-    builder.awaitAllPipes();
-    Word data = builder.widen(dump.getSource());
+    awaitAllPipes(builder);
+    Word data = word(builder, dump.getSource());
     writer.writeTensor(describeDump(dump, data, bytesToDump(builder, dump), data));
   } else {
     PrintedMessage message(op);
@@ -97,13 +97,13 @@ void pto::expandScalarPrint(Operation *op, RingWriter &writer) {
                       return bitsOfScalar(builder, value);
                     }));
     };
-    message.condition ? builder.when(!builder.wrap(message.condition), write) : write();
+    message.condition ? when(!Word{&builder, message.condition}, write) : write();
   }
   op->erase();
 }
 
 void pto::expandTimestamp(TimestampOp op, Value entry, RingWriter &writer) {
   ScalarBuilder builder(op);
-  writer.writeTimestamp(recordIdOf(op), builder.query<GetSysCntOp>(), builder.wrap(entry));
+  writer.writeTimestamp(recordIdOf(op), query<GetSysCntOp>(builder), Word{&builder, entry});
   op.erase();
 }

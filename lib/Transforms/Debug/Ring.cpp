@@ -7,43 +7,41 @@ using namespace pto;
 namespace ring = pto::debug::print;
 
 static void startRecord(Word record, ring::Type type, Word bytes) {
-  record.builder->store(record, ring::prefix::type, static_cast<uint64_t>(type));
-  record.builder->store(record, ring::prefix::length, bytes - ring::prefix::bytes);
+  store(record, ring::prefix::type, static_cast<uint64_t>(type));
+  store(record, ring::prefix::length, bytes - ring::prefix::bytes);
 }
 
 static void publishOffset(Word block, Word offset) {
-  ScalarBuilder &builder = *block.builder;
-  Word start = builder.load(block, ring::ringAddress);
-  Word info = start + builder.load(block, ring::ringBytes);
-  builder.store(info, ring::position::offset, offset);
-  builder.store(info, ring::position::recordCount, builder.load(info, ring::position::recordCount) + 1);
-  builder.flush(info, builder.word(ring::position::bytes));
+  Word start = load(block, ring::ringAddress);
+  Word info = start + load(block, ring::ringBytes);
+  store(info, ring::position::offset, offset);
+  store(info, ring::position::recordCount, load(info, ring::position::recordCount) + 1);
+  flush(info, ring::position::bytes);
 }
 
 static void wrapAround(Word block, Word offset) {
   ScalarBuilder &builder = *block.builder;
-  Word size = builder.load(block, ring::ringBytes);
+  Word size = load(block, ring::ringBytes);
   // Linked AscendC code may have left the offset too near the end for a skip.
-  builder.when(offset + ring::prefix::bytes <= size, [&] {
-    Word skip = builder.load(block, ring::ringAddress) + offset;
+  when(offset + ring::prefix::bytes <= size, [&] {
+    Word skip = load(block, ring::ringAddress) + offset;
     startRecord(skip, ring::Type::Skip, size - offset);
-    builder.flush(skip);
+    flush(skip);
   });
-  publishOffset(block, builder.word(0));
+  publishOffset(block, word(builder, 0));
 }
 
 /// Its line is not left in the cache: the host changes it, and the ring may start within it.
 static Word loadUncached(Word structure, debug::Field field) {
-  ScalarBuilder &builder = *structure.builder;
-  builder.flush(structure + field.offset);
-  Word value = builder.load(structure, field);
-  builder.flush(structure + field.offset);
+  flush(structure + field.offset);
+  Word value = load(structure, field);
+  flush(structure + field.offset);
   return value;
 }
 
 Word RingWriter::ownBlock(ScalarBuilder &builder) {
   return helpers.call(builder, "print_block", {}, [&](ScalarBuilder &body, ArrayRef<Word>) {
-    return findOwnBlock(body.wrap(body.create<PrintSpaceOp>(body.getI64Type(), hasAsserts)), ring::magic);
+    return findOwnBlock({&body, body.create<PrintSpaceOp>(body.getI64Type(), hasAsserts)}, ring::magic);
   });
 }
 
@@ -51,7 +49,7 @@ Word RingWriter::ownBlock(ScalarBuilder &builder) {
 Word RingWriter::awaitReader(Word block, Word offset, Word end) {
   auto define = [](ScalarBuilder &body, ArrayRef<Word> arguments) {
     Word block = arguments[0], offset = arguments[1], end = arguments[2];
-    Word wraps = end == body.load(block, ring::ringBytes);
+    Word wraps = end == load(block, ring::ringBytes);
     auto isBlocked = [&] {
       Word reader = loadUncached(block + ring::headBytes, ring::position::offset);
       Word isAhead = offset < reader, isReached = reader <= end, isAtStart = reader == 0;
@@ -59,18 +57,18 @@ Word RingWriter::awaitReader(Word block, Word offset, Word end) {
       return overruns | (wraps & isAtStart);
     };
     auto pause = [&](Word waits) {
-      Word start = body.query<GetSysCntOp>();
-      body.loop(
+      Word start = query<GetSysCntOp>(body);
+      iterate(
           start, [&](Word now) { return now - start < ring::ticksPerWait; },
-          [&](Word) { return body.query<GetSysCntOp>(); });
+          [&](Word) { return query<GetSysCntOp>(body); });
       return waits + 1;
     };
     auto keepsWaiting = [&](Word waits) {
       Word blocked = isBlocked();
       return blocked & (waits < ring::waits);
     };
-    body.loop(body.word(0), keepsWaiting, pause);
-    return body.select(isBlocked(), 0, 1);
+    iterate(word(body, 0), keepsWaiting, pause);
+    return choose(isBlocked(), 0, 1);
   };
   return helpers.call(*block.builder, "print_wait", {block, offset, end}, define);
 }
@@ -79,9 +77,9 @@ Word RingWriter::awaitReader(Word block, Word offset, Word end) {
 void RingWriter::commit(Word block, Word record, Word bytes) {
   auto define = [](ScalarBuilder &body, ArrayRef<Word> arguments) {
     Word block = arguments[0], record = arguments[1], bytes = arguments[2];
-    body.flush(record, bytes);
+    flush(record, bytes);
     Word end = record + bytes;
-    publishOffset(block, end - body.load(block, ring::ringAddress));
+    publishOffset(block, end - load(block, ring::ringAddress));
     return std::nullopt;
   };
   helpers.call(*block.builder, "print_commit", {block, record, bytes}, define);
@@ -92,17 +90,16 @@ void RingWriter::commit(Word block, Word record, Word bytes) {
 Word RingWriter::reserve(Word block, Word bytes) {
   auto define = [&](ScalarBuilder &body, ArrayRef<Word> arguments) {
     Word block = arguments[0], bytes = arguments[1];
-    Word start = body.load(block, ring::ringAddress), size = body.load(block, ring::ringBytes);
+    Word start = load(block, ring::ringAddress), size = load(block, ring::ringBytes);
     Word info = start + size, needed = bytes + ring::prefix::bytes;
-    return body.whenElseZero(needed <= size, [&] {
+    return whenElseZero(needed <= size, [&] {
       Word oldOffset = loadUncached(info, ring::position::offset);
-      body.when(size < oldOffset + needed, [&] {
-        body.when(awaitReader(block, oldOffset, size) != 0, [&] { wrapAround(block, oldOffset); });
-      });
+      when(size < oldOffset + needed,
+           [&] { when(awaitReader(block, oldOffset, size) != 0, [&] { wrapAround(block, oldOffset); }); });
       Word offset = loadUncached(info, ring::position::offset);
-      return body.whenElseZero(offset + needed <= size, [&] {
+      return whenElseZero(offset + needed <= size, [&] {
         Word isFree = awaitReader(block, offset, offset + bytes) != 0;
-        return body.select(isFree, start + offset, 0);
+        return choose(isFree, start + offset, 0);
       });
     });
   };
@@ -112,9 +109,9 @@ Word RingWriter::reserve(Word block, Word bytes) {
 void RingWriter::countDropped(Word records) {
   helpers.call(*records.builder, "print_drop", {records}, [&](ScalarBuilder &body, ArrayRef<Word> arguments) {
     Word block = ownBlock(body);
-    body.when(block != 0, [&] {
-      body.store(block, ring::dropped, body.load(block, ring::dropped) + arguments[0]);
-      body.flush(block + ring::dropped.offset);
+    when(block != 0, [&] {
+      store(block, ring::dropped, load(block, ring::dropped) + arguments[0]);
+      flush(block + ring::dropped.offset);
     });
     return std::nullopt;
   });
@@ -123,10 +120,10 @@ void RingWriter::countDropped(Word records) {
 void RingWriter::writeRecord(ring::Type type, Word bytes, function_ref<void(Word)> fill) {
   ScalarBuilder &builder = *bytes.builder;
   Word block = ownBlock(builder);
-  builder.when(block != 0, [&] {
+  when(block != 0, [&] {
     Word record = reserve(block, bytes);
-    builder.when(record == 0, [&] { countDropped(builder.word(1)); });
-    builder.when(record != 0, [&] {
+    when(record == 0, [&] { countDropped(word(builder, 1)); });
+    when(record != 0, [&] {
       startRecord(record, type, bytes);
       fill(record);
       commit(block, record, bytes);
@@ -137,7 +134,7 @@ void RingWriter::writeRecord(ring::Type type, Word bytes, function_ref<void(Word
 /// The ring holds what earlier records left, also where this one has no fields.
 static void clearHeader(Word record, unsigned headerBytes) {
   for (unsigned offset = ring::prefix::bytes; offset < headerBytes; offset += sizeof(uint64_t))
-    record.builder->store(record, {offset, sizeof(uint64_t)}, 0);
+    store(record, {offset, sizeof(uint64_t)}, 0);
 }
 
 void RingWriter::writeMessage(ScalarBuilder &builder, ring::Type type, StringRef format,
@@ -147,14 +144,14 @@ void RingWriter::writeMessage(ScalarBuilder &builder, ring::Type type, StringRef
   // The text goes in as immediates, so the kernel needs no constant data.
   std::string text = format.str();
   text.resize(size - start);
-  writeRecord(type, builder.word(size), [&](Word record) {
+  writeRecord(type, word(builder, size), [&](Word record) {
     clearHeader(record, formatOffset.offset);
-    builder.store(record, blockIndex, builder.blockIndex());
-    builder.store(record, formatOffset, start - formatOffset.offset);
+    store(record, blockIndex, recordBlockIndex(builder));
+    store(record, formatOffset, start - formatOffset.offset);
     for (auto [index, slot] : llvm::enumerate(slots))
-      builder.store(record, {static_cast<unsigned>(formatStart(index)), slotBytes}, slot);
+      store(record, {static_cast<unsigned>(formatStart(index)), slotBytes}, slot);
     for (unsigned done = 0; done < text.size(); done += sizeof(uint64_t))
-      builder.store(record, {start + done, sizeof(uint64_t)}, llvm::support::endian::read64le(&text[done]));
+      store(record, {start + done, sizeof(uint64_t)}, llvm::support::endian::read64le(&text[done]));
   });
 }
 
@@ -164,31 +161,31 @@ void RingWriter::writeTensor(const Tensor &tensor) {
   Word size = alignUp(tensor.bytes, ring::tensor::padding) + ring::tensor::bytes;
   writeRecord(ring::Type::Tensor, size, [&](Word record) {
     clearHeader(record, ring::tensor::bytes);
-    builder.store(record, ring::tensor::address, tensor.shownAddress);
-    builder.store(record, ring::tensor::dataType, static_cast<uint64_t>(tensor.type));
-    builder.store(record, ring::tensor::id, tensor.id);
-    builder.store(record, ring::tensor::memory, static_cast<uint64_t>(memory));
-    builder.store(record, ring::tensor::blockIndex, builder.blockIndex());
-    builder.store(record, ring::tensor::dataBytes, tensor.bytes);
+    store(record, ring::tensor::address, tensor.shownAddress);
+    store(record, ring::tensor::dataType, static_cast<uint64_t>(tensor.type));
+    store(record, ring::tensor::id, tensor.id);
+    store(record, ring::tensor::memory, static_cast<uint64_t>(memory));
+    store(record, ring::tensor::blockIndex, recordBlockIndex(builder));
+    store(record, ring::tensor::dataBytes, tensor.bytes);
     // GM is read through the cache: old lines go before, and none stay behind.
     auto flushData = [&] {
       if (tensor.space == Space::GM)
-        builder.flush(tensor.data, tensor.bytes);
+        flush(tensor.data, tensor.bytes);
     };
     flushData();
-    builder.copy(record + ring::tensor::bytes, Space::GM, tensor.data, tensor.space, tensor.bytes,
-                 tensor.unitBytes);
+    copyBytes(record + ring::tensor::bytes, Space::GM, tensor.data, tensor.space, tensor.bytes,
+              tensor.unitBytes);
     flushData();
   });
 }
 
 void RingWriter::writeTimestamp(uint64_t id, Word ticks, Word entryTicks) {
   ScalarBuilder &builder = *ticks.builder;
-  writeRecord(ring::Type::Timestamp, builder.word(ring::timestamp::bytes), [&](Word record) {
+  writeRecord(ring::Type::Timestamp, word(builder, ring::timestamp::bytes), [&](Word record) {
     clearHeader(record, ring::timestamp::bytes);
-    builder.store(record, ring::timestamp::id, id);
-    builder.store(record, ring::timestamp::blockIndex, builder.blockIndex());
-    builder.store(record, ring::timestamp::ticks, ticks);
-    builder.store(record, ring::timestamp::entryTicks, entryTicks);
+    store(record, ring::timestamp::id, id);
+    store(record, ring::timestamp::blockIndex, recordBlockIndex(builder));
+    store(record, ring::timestamp::ticks, ticks);
+    store(record, ring::timestamp::entryTicks, entryTicks);
   });
 }

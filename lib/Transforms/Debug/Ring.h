@@ -1,7 +1,7 @@
 // The core's side of its print ring.
 #pragma once
 
-#include "ScalarBuilder.h"
+#include "Words.h"
 
 namespace pto {
 

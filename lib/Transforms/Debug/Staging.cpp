@@ -51,21 +51,19 @@ struct DumpedLanes {
   uint64_t bytes;
 };
 
-void storePhysicalLanes(ScalarBuilder &builder, Value vector, Word address) {
-  VectorBuilder vectors(&*builder.getInsertionPoint());
-  vectors.setLoc(builder.getLoc());
+void storePhysicalLanes(VectorBuilder &builder, Value vector, Word address) {
   if (isa<MaskType>(vector.getType())) {
     Type lane = DumpedLanes(vector).element;
-    Value ones = vectors.splat(lane, vectors.scalar(lane, 1)),
-          zeros = vectors.splat(lane, vectors.scalar(lane, 0));
-    vector = vectors.create<VselOp>(ones.getType(), ones, zeros, vector);
+    Value ones = builder.splat(lane, builder.scalar(lane, 1)),
+          zeros = builder.splat(lane, builder.scalar(lane, 0));
+    vector = builder.create<VselOp>(ones.getType(), ones, zeros, vector);
   }
-  Value words = vectors.bitcast(vector, builder.getI32Type());
-  Value target = builder.pointer(address, builder.getI32Type(), Space::UB), offset = builder.index(0);
-  vectors.create<VstsOp>(TypeRange(), ValueRange{words, target, offset, vectors.allLanesOf(words)});
+  Value words = builder.bitcast(vector, builder.getI32Type());
+  Value target = debugPointer(address, builder.getI32Type(), Space::UB), offset = builder.index(0);
+  builder.create<VstsOp>(TypeRange(), ValueRange{words, target, offset, builder.allLanesOf(words)});
 }
 
-void storeLogicalLanes(ScalarBuilder &builder, Value vector, Word address) {
+void storeLogicalLanes(VectorBuilder &builder, Value vector, Word address) {
   Type lane = DumpedLanes(vector).element;
   if (isa<VMIMaskType>(vector.getType())) {
     Type type = VMIVRegType::get(builder.getContext(), vmi::lengthOf(vector), lane);
@@ -76,7 +74,7 @@ void storeLogicalLanes(ScalarBuilder &builder, Value vector, Word address) {
     Value ones = splat(1), zeros = splat(0);
     vector = builder.create<vmi::SelectOp>(type, vector, ones, zeros, StringAttr());
   }
-  Value target = builder.pointer(address, lane, Space::UB);
+  Value target = debugPointer(address, lane, Space::UB);
   builder.create<vmi::StoreOp>(ValueRange(vector), target, builder.index(0), Value(), Value(), Value(),
                                Value(), StringAttr(), IntegerAttr(), StringAttr());
 }
@@ -106,8 +104,8 @@ public:
   void expand(VecScopeOp scope) {
     ScalarBuilder builder(&scope.getBody().front().front());
     builder.setLoc(ops.front()->getLoc());
-    builder.store(builder.word(stagingAddress), stagedEnd, firstEntry, Space::UB);
-    builder.store(builder.word(stagingAddress), stagedDropped, 0, Space::UB);
+    store(word(builder, stagingAddress), stagedEnd, firstEntry, Space::UB);
+    store(word(builder, stagingAddress), stagedDropped, 0, Space::UB);
     builder.setInsertionPointAfter(scope);
     writeRecords(builder);
     for (auto [number, op] : llvm::enumerate(ops)) {
@@ -125,86 +123,82 @@ private:
   void append(Operation *op, unsigned number, Word payloadBytes,
               function_ref<void(Word payload)> fill) const {
     ScalarBuilder &builder = *payloadBytes.builder;
-    Word area = builder.word(stagingAddress), entry = builder.load(area, stagedEnd, Space::UB);
+    Word area = word(builder, stagingAddress), entry = load(area, stagedEnd, Space::UB);
     Word payload = payloadOf(entry, op), next = alignUp(payload + payloadBytes, entryAlignment);
     Word fits = next <= limitFor(op);
-    builder.when(fits, [&] {
-      builder.store(entry, entryOp, number, Space::UB);
-      builder.store(entry, entryNext, next, Space::UB);
-      builder.store(area, stagedEnd, next, Space::UB);
+    when(fits, [&] {
+      store(entry, entryOp, number, Space::UB);
+      store(entry, entryNext, next, Space::UB);
+      store(area, stagedEnd, next, Space::UB);
       fill(payload);
     });
-    builder.when(!fits, [&] {
-      builder.store(area, stagedDropped, builder.load(area, stagedDropped, Space::UB) + 1, Space::UB);
-    });
+    when(!fits, [&] { store(area, stagedDropped, load(area, stagedDropped, Space::UB) + 1, Space::UB); });
   }
 
   void stage(Operation *op, unsigned number) const {
-    ScalarBuilder builder(op);
+    VectorBuilder builder(op);
     if (auto dump = dyn_cast<VdumpOp>(op)) {
       Value vector = dump.getValue();
-      return append(op, number, builder.word(DumpedLanes(vector).bytes), [&](Word payload) {
+      return append(op, number, word(builder, DumpedLanes(vector).bytes), [&](Word payload) {
         (vmi::isLogical(vector.getType()) ? storeLogicalLanes : storePhysicalLanes)(builder, vector, payload);
       });
     }
     if (auto dump = dyn_cast<DumpOp>(op)) {
-      Word origin = builder.widen(dump.getSource()), bytes = bytesToDump(builder, dump);
+      Word origin = word(builder, dump.getSource()), bytes = bytesToDump(builder, dump);
       return append(op, number, bytes + dumpHeadBytes, [&](Word payload) {
-        builder.store(payload, dumpOrigin, origin, Space::UB);
-        builder.store(payload, dumpBytes, bytes, Space::UB);
+        store(payload, dumpOrigin, origin, Space::UB);
+        store(payload, dumpBytes, bytes, Space::UB);
         builder.create<MemBarOp>(MemBarKind::VST_LD);
-        builder.copy(payload + dumpHeadBytes, Space::UB, origin, Space::UB, bytes,
-                     describeDump(dump, origin, bytes, origin).unitBytes);
+        copyBytes(payload + dumpHeadBytes, Space::UB, origin, Space::UB, bytes,
+                  describeDump(dump, origin, bytes, origin).unitBytes);
         builder.create<MemBarOp>(MemBarKind::LD_VST);
       });
     }
     PrintedMessage message(op);
     auto stageValues = [&] {
-      append(op, number, builder.word(stagedValueBytes(message.values.size())), [&](Word payload) {
+      append(op, number, word(builder, stagedValueBytes(message.values.size())), [&](Word payload) {
         for (auto [index, value] : llvm::enumerate(message.values))
-          builder.store(payload, stagedValue(index), bitsOfScalar(builder, value), Space::UB);
+          store(payload, stagedValue(index), bitsOfScalar(builder, value), Space::UB);
       });
     };
-    message.condition ? builder.when(!builder.wrap(message.condition), stageValues) : stageValues();
+    message.condition ? when(!Word{&builder, message.condition}, stageValues) : stageValues();
   }
 
   void writeRecord(Operation *op, Word payload) const {
     ScalarBuilder &builder = *payload.builder;
     if (auto dump = dyn_cast<VdumpOp>(op)) {
       DumpedLanes lanes(dump.getValue());
-      return writer.writeTensor({payload, Space::UB, builder.word(lanes.bytes),
+      return writer.writeTensor({payload, Space::UB, word(builder, lanes.bytes),
                                  elementBits(lanes.element) / 8, payload, *dumpTypeOf(lanes.element),
                                  recordIdOf(op)});
     }
     if (auto dump = dyn_cast<DumpOp>(op)) {
-      Word bytes = builder.load(payload, dumpBytes, Space::UB),
-           origin = builder.load(payload, dumpOrigin, Space::UB);
+      Word bytes = load(payload, dumpBytes, Space::UB), origin = load(payload, dumpOrigin, Space::UB);
       return writer.writeTensor(describeDump(dump, payload + dumpHeadBytes, bytes, origin));
     }
     PrintedMessage message(op);
     SmallVector<Word> bits;
     for (unsigned index = 0; index < message.values.size(); ++index)
-      bits.push_back(builder.load(payload, stagedValue(index), Space::UB));
+      bits.push_back(load(payload, stagedValue(index), Space::UB));
     message.write(builder, writer, bits);
   }
 
   void writeRecords(ScalarBuilder &builder) const {
-    builder.awaitAllPipes();
-    Word area = builder.word(stagingAddress), dropped = builder.load(area, stagedDropped, Space::UB);
-    builder.when(dropped != 0, [&] { writer.countDropped(dropped); });
+    awaitAllPipes(builder);
+    Word area = word(builder, stagingAddress), dropped = load(area, stagedDropped, Space::UB);
+    when(dropped != 0, [&] { writer.countDropped(dropped); });
     // The bounds keep the loop finite when the kernel has written over the entries.
-    Word end = smallerOf(builder.load(area, stagedEnd, Space::UB), stagingAddress + stagingBytes);
+    Word end = smallerOf(load(area, stagedEnd, Space::UB), stagingAddress + stagingBytes);
     auto writeEntry = [&](Word entry) {
-      Word number = builder.load(entry, entryOp, Space::UB), next = builder.load(entry, entryNext, Space::UB);
+      Word number = load(entry, entryOp, Space::UB), next = load(entry, entryNext, Space::UB);
       next = largerOf(next, entry + entryHeadBytes);
       for (size_t candidate = 0; candidate < ops.size(); ++candidate) {
         builder.setLoc(ops[candidate]->getLoc());
-        builder.when(number == candidate,
-                     [&] { writeRecord(ops[candidate], payloadOf(entry, ops[candidate])); });
+        when(number == candidate, [&] { writeRecord(ops[candidate], payloadOf(entry, ops[candidate])); });
       }
       return next;
     };
-    builder.loop(builder.word(firstEntry), [&](Word entry) { return entry < end; }, writeEntry);
+    iterate(word(builder, firstEntry), [&](Word entry) { return entry < end; }, writeEntry);
   }
 
   ArrayRef<Operation *> ops;

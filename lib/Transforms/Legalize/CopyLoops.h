@@ -1,7 +1,7 @@
 // What the parts of pto-expand-copies share.
 #pragma once
 
-#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "pto/Dialect/Core/ScalarBuilder.h"
 
 namespace pto {
 
@@ -9,12 +9,9 @@ struct CopyLoop {
   mlir::Value count, sourceStride, destinationStride;
 };
 
-mlir::Value constantI64(mlir::ImplicitLocOpBuilder &builder, int64_t value);
-
 /// Calls `emitCopy` with the advanced pointers inside a scalar loop for each of `loops`, innermost first.
-void emitInScalarLoops(mlir::ImplicitLocOpBuilder &builder, llvm::ArrayRef<CopyLoop> loops,
-                       mlir::Value source, mlir::Value destination,
-                       llvm::function_ref<void(mlir::Value, mlir::Value)> emitCopy);
+void emitInScalarLoops(ScalarBuilder &builder, llvm::ArrayRef<CopyLoop> loops, mlir::Value source,
+                       mlir::Value destination, llvm::function_ref<void(mlir::Value, mlir::Value)> emitCopy);
 
 /// If `op` is one of the cube core's copies, leaves it or raw ops in the form that the hardware takes.
 void expandCubeCopy(mlir::Operation *op);

@@ -1,7 +1,6 @@
 #include "pto/Transforms/Legalize/Passes.h"
 
 #include "CopyLoops.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/DMAOps.h"
@@ -15,31 +14,16 @@ namespace pto {
 using namespace mlir;
 using namespace pto;
 
-Value pto::constantI64(ImplicitLocOpBuilder &builder, int64_t value) {
-  return builder.create<arith::ConstantIntOp>(value, 64);
-}
-
-static Value advanceBytes(ImplicitLocOpBuilder &builder, Value pointer, Value bytes) {
-  Type bytePointer = PtrType::get(builder.getI8Type(), cast<PtrType>(pointer.getType()).getSpace());
-  Value offset = builder.create<arith::IndexCastOp>(builder.getIndexType(), bytes);
-  Value moved =
-      builder.create<AddPtrOp>(bytePointer, builder.create<CastPtrOp>(bytePointer, pointer), offset);
-  return builder.create<CastPtrOp>(pointer.getType(), moved);
-}
-
-void pto::emitInScalarLoops(ImplicitLocOpBuilder &builder, ArrayRef<CopyLoop> loops, Value source,
-                            Value destination, function_ref<void(Value, Value)> emitCopy) {
-  OpBuilder::InsertionGuard guard(builder);
-  for (const CopyLoop &loop : llvm::reverse(loops)) {
-    Value zero = constantI64(builder, 0), one = constantI64(builder, 1);
-    auto repeat = builder.create<scf::ForOp>(zero, loop.count, one);
-    builder.setInsertionPointToStart(repeat.getBody());
-    Value trip = repeat.getInductionVar();
-    source = advanceBytes(builder, source, builder.create<arith::MulIOp>(trip, loop.sourceStride));
-    destination =
-        advanceBytes(builder, destination, builder.create<arith::MulIOp>(trip, loop.destinationStride));
-  }
-  emitCopy(source, destination);
+void pto::emitInScalarLoops(ScalarBuilder &builder, ArrayRef<CopyLoop> loops, Value source, Value destination,
+                            function_ref<void(Value, Value)> emitCopy) {
+  if (loops.empty())
+    return emitCopy(source, destination);
+  const CopyLoop &outer = loops.back();
+  builder.forEach(0, outer.count, 1, [&](Value trip) {
+    Value from = builder.advanceBytes(source, builder.mul(trip, outer.sourceStride));
+    Value to = builder.advanceBytes(destination, builder.mul(trip, outer.destinationStride));
+    emitInScalarLoops(builder, loops.drop_back(), from, to, emitCopy);
+  });
 }
 
 namespace {
@@ -47,14 +31,14 @@ namespace {
 /// The two innermost loops run in the DMA engine, and the rest as scalar loops around `emitCopy`.
 /// The engine's loop counts are 1 between copies, unless the program has set them: `countsAreSet`.
 template <typename SetSize, typename SetStride1, typename SetStride2, typename CopyOp>
-void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, bool countsAreSet,
+void expandLoops(ScalarBuilder &builder, CopyOp op, bool countsAreSet,
                  function_ref<void(Value, Value)> emitCopy) {
   SmallVector<CopyLoop> loops;
   for (auto [count, source, destination] :
        llvm::zip(op.getLoopCounts(), op.getLoopSrcStrides(), op.getLoopDstStrides()))
     loops.push_back({count, source, destination});
   size_t inHardware = std::min<size_t>(loops.size(), 2);
-  Value one = constantI64(builder, 1);
+  Value one = builder.i64(1);
   if (inHardware > 0)
     builder.create<SetStride1>(loops[0].sourceStride, loops[0].destinationStride);
   if (inHardware > 1)
@@ -71,37 +55,34 @@ void expandLoops(ImplicitLocOpBuilder &builder, CopyOp op, bool countsAreSet,
 }
 
 void expandLoad(MteGmUbOp op, bool countsAreSet) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  ScalarBuilder builder(op);
   if (op.getPadValue())
     builder.create<SetMovPadValOp>(op.getPadValue());
   expandLoops<SetLoopSizeOutToUbOp, SetLoop1StrideOutToUbOp, SetLoop2StrideOutToUbOp>(
       builder, op, countsAreSet, [&](Value from, Value to) {
-        Value zero = constantI64(builder, 0);
+        Value zero = builder.i64(0);
         Value left = op.getLeftPaddingCount(), right = op.getRightPaddingCount();
         builder.create<CopyGmToUbufOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), left ? left : zero,
-                                       right ? right : zero,
-                                       builder.create<arith::ConstantIntOp>(bool(op.getPadValue()), 1),
+                                       right ? right : zero, builder.boolean(bool(op.getPadValue())),
                                        op.getL2CacheCtl(), op.getNburstSrcStride(), op.getNburstDstStride());
       });
 }
 
 void expandStore(MteUbGmOp op, bool countsAreSet) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  ScalarBuilder builder(op);
   expandLoops<SetLoopSizeUbToOutOp, SetLoop1StrideUbToOutOp, SetLoop2StrideUbToOutOp>(
       builder, op, countsAreSet, [&](Value from, Value to) {
-        Value zero = constantI64(builder, 0), cache = op.getL2CacheCtl();
+        Value zero = builder.i64(0), cache = op.getL2CacheCtl();
         builder.create<CopyUbufToGmOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), cache ? cache : zero,
                                        op.getNburstDstStride(), op.getNburstSrcStride());
       });
 }
 
 void writeControlField(Operation *op, ControlField field) {
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  Value others = builder.create<arith::AndIOp>(
-      builder.create<GetCtrlOp>(builder.getI64Type()),
-      constantI64(builder, ~(llvm::maskTrailingOnes<uint64_t>(field.width) << field.shift)));
-  builder.create<SetCtrlOp>(
-      builder.create<arith::OrIOp>(others, constantI64(builder, field.value << field.shift)));
+  ScalarBuilder builder(op);
+  Value control = builder.create<GetCtrlOp>(builder.getI64Type());
+  Value others = builder.bitAnd(control, ~(llvm::maskTrailingOnes<uint64_t>(field.width) << field.shift));
+  builder.create<SetCtrlOp>(builder.bitOr(others, field.value << field.shift));
   op->erase();
 }
 

@@ -1,6 +1,5 @@
 // The cube core's part of pto-expand-copies.
 #include "CopyLoops.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "pto/Dialect/Physical/CubeLoadOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -8,8 +7,8 @@ using namespace mlir;
 using namespace pto;
 
 template <typename CopyOp>
-static void expandLoopedCopy(CopyOp op, function_ref<void(ImplicitLocOpBuilder &, Value, Value)> emitCopy) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+static void expandLoopedCopy(CopyOp op, function_ref<void(ScalarBuilder &, Value, Value)> emitCopy) {
+  ScalarBuilder builder(op);
   SmallVector<CopyLoop> loops;
   for (ValueRange rest = op.getLoops(); !rest.empty(); rest = rest.drop_front(3))
     loops.push_back({rest[0], rest[1], rest[2]});
@@ -19,34 +18,33 @@ static void expandLoopedCopy(CopyOp op, function_ref<void(ImplicitLocOpBuilder &
 }
 
 static void expandGmToL1(MteGmL1Op op) {
-  expandLoopedCopy(op, [&](ImplicitLocOpBuilder &builder, Value from, Value to) {
+  expandLoopedCopy(op, [&](ScalarBuilder &builder, Value from, Value to) {
     builder.create<CopyGmToCbufOp>(from, to, op.getNBurst(), op.getLenBurst(), op.getNburstSrcStride(),
                                    op.getNburstDstStride());
   });
 }
 
 static void expandL1ToUb(MteL1UbOp op) {
-  expandLoopedCopy(op, [&](ImplicitLocOpBuilder &builder, Value from, Value to) {
-    builder.create<CopyCbufToUbufOp>(from, to, constantI64(builder, 0), op.getNBurst(), op.getLenBurst(),
+  expandLoopedCopy(op, [&](ScalarBuilder &builder, Value from, Value to) {
+    builder.create<CopyCbufToUbufOp>(from, to, builder.i64(0), op.getNBurst(), op.getLenBurst(),
                                      op.getNburstSrcStride(), op.getNburstDstStride());
   });
 }
 
 static void expandBiasLoad(MteL1BtOp op) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Value widens = builder.create<arith::ConstantIntOp>(pointeeOf(op.getSource()).isF16(), 1);
+  ScalarBuilder builder(op);
+  Value widens = builder.boolean(pointeeOf(op.getSource()).isF16());
   builder.create<CopyCbufToBtOp>(op.getSource(), op.getDestination(), widens, op.getNBurst(),
                                  op.getLenBurst(), op.getSrcGap(), op.getDstGap());
   op.erase();
 }
 
 static void expandFractalLoad(MteGmL1FracOp op) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Value zero = constantI64(builder, 0), placement = zero;
+  ScalarBuilder builder(op);
+  Value zero = builder.i64(0), placement = zero;
   for (Value field :
        {op.getDstLoop4Stride(), op.getDstLoop3Stride(), op.getDstLoop2Stride(), op.getGroupCount()})
-    placement = builder.createOrFold<arith::OrIOp>(
-        builder.createOrFold<arith::ShLIOp>(placement, constantI64(builder, 16)), field);
+    placement = builder.bitOr(builder.shl(placement, 16), field);
   builder.create<SetMte2NzParaOp>(placement);
   Value outerStride = op.getSrcOuterStride();
   SmallVector<Value> operands{
@@ -64,12 +62,10 @@ static void expandFractalLoad(MteGmL1FracOp op) {
 static void deriveControls(Operation *op, const OperandLoad &load) {
   if (!load.hasShape())
     return;
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  ScalarBuilder builder(op);
   // `extent` rounded up to a multiple of `multiple`, in units of `unit`.
   auto count = [&](Value extent, int64_t unit, int64_t multiple) -> Value {
-    Value sum = builder.createOrFold<arith::AddIOp>(extent, constantI64(builder, multiple - 1));
-    Value multiples = builder.createOrFold<arith::DivUIOp>(sum, constantI64(builder, multiple));
-    return builder.createOrFold<arith::MulIOp>(multiples, constantI64(builder, multiple / unit));
+    return builder.mul(builder.ceilDiv(extent, multiple), multiple / unit);
   };
   Value firstRow = load.controls[2], firstColumn = load.controls[3], outer = load.getOuter(), k = load.getK();
   if (load.kind != OperandLoad::Kind::Data) {
@@ -81,7 +77,7 @@ static void deriveControls(Operation *op, const OperandLoad &load) {
 
   unsigned columns = load.getFractalColumns(), square = std::max(columns, fractalRows);
   if (isFp4Pair(pointeeOf(load.source)))
-    firstColumn = builder.createOrFold<arith::DivUIOp>(firstColumn, constantI64(builder, 2));
+    firstColumn = builder.div(firstColumn, 2);
   if (!load.transpose) {
     Value rows = count(outer, fractalRows, fractalRows);
     op->setOperands(

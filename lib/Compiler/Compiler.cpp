@@ -1,16 +1,14 @@
 #include "pto/Compiler/Compiler.h"
 
-#include "HostStub.h"
 #include "Seal.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+#include "pto/Compiler/Pipeline.h"
 #include "pto/Compiler/Source.h"
-#include "pto/Conversion/ToHIVM.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/Dialect.h"
 #include "pto/Support/InputFile.h"
-#include "pto/Toolchain/HIVMText.h"
-#include "pto/Toolchain/SimtSizes.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace mlir;
@@ -27,6 +25,8 @@ public:
     sources.AddNewSourceBuffer(dropByteOrderMark(std::move(source)), SMLoc());
     DialectRegistry registry;
     registerSourceDialects(registry);
+    if (options.capRemarks)
+      enableCapRemarks(registry);
     context.appendDialectRegistry(registry);
     context.printOpOnDiagnostic(false);
   }
@@ -39,16 +39,16 @@ public:
     if (failed(parse(total.nest("Parse"))))
       return failure();
     StringRef source = sources.getMemoryBuffer(sources.getMainFileID())->getBuffer();
-    if (options.stage != Stage::Parsed && !isSealed(source, options) && failed(lower(total)))
+    if (options.output != Output::ParsedIR && !isSealed(source, options) && failed(lower(total)))
       return failure();
-    if (options.stage != Stage::HIVM || options.keepPhysicalIR) {
+    if (options.output != Output::TargetCode || options.keepPhysicalIR) {
       llvm::raw_string_ostream stream(result.ir);
       module->print(stream);
       stream << "\n";
-      if (options.stage != Stage::Parsed)
+      if (options.output != Output::ParsedIR)
         stream << sealFor(result.ir, options);
     }
-    return options.stage == Stage::HIVM ? translate(total) : success();
+    return options.output == Output::TargetCode ? backEnd.print(*module, options, result, total) : success();
   }
 
 private:
@@ -81,7 +81,7 @@ private:
       return failure();
     if (timing)
       passes.enableTiming(timing);
-    buildPipeline(passes, options);
+    backEnd.addPasses(passes, options);
     if (failed(passes.run(*module)))
       return failure();
     if (module->getBody()->empty())
@@ -89,22 +89,7 @@ private:
     return success();
   }
 
-  LogicalResult translate(TimingScope &timing) {
-    for (ModuleOp core : module->getOps<ModuleOp>()) {
-      TimingScope step = timing.nest("Translate to HIVM");
-      std::unique_ptr<llvm::Module> translated =
-          translateToHIVM(core, llvmContext, {options.cann, options.lineInfo});
-      if (!translated)
-        return failure();
-      step = timing.nest("Print HIVM");
-      result.modules.push_back({getKernelKind(core) == KernelKind::Cube, printHIVM(*translated)});
-      if (options.forDeviceObject)
-        result.modules.back().launches = findSimtLaunches(*translated);
-      llvmModules.push_back(std::move(translated));
-    }
-    return options.forDeviceObject ? writeHostStub(*module, result.hostStub) : success();
-  }
-
+  const BackEnd &backEnd = vptoBackEnd;
   const CompileOptions &options;
   CompileResult &result;
   llvm::raw_string_ostream messages;
@@ -112,8 +97,6 @@ private:
   MLIRContext context;
   SourceMgrDiagnosticHandler diagnostics;
   OwningOpRef<ModuleOp> module;
-  llvm::LLVMContext llvmContext;
-  std::vector<std::unique_ptr<llvm::Module>> llvmModules;
 };
 
 } // namespace

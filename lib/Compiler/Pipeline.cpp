@@ -1,8 +1,10 @@
+#include "pto/Compiler/Pipeline.h"
+
+#include "HIVMPrinter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "pto/Compiler/Compiler.h"
 #include "pto/Conversion/VMIToPhysical.h"
 #include "pto/Optimizer/Passes.h"
 #include "pto/Transforms/Bisheng/Passes.h"
@@ -12,6 +14,7 @@
 #include "pto/Transforms/Simt/Passes.h"
 
 using namespace mlir;
+using namespace pto;
 
 void pto::registerSourceDialects(DialectRegistry &registry) {
   registry
@@ -29,9 +32,48 @@ void pto::registerPasses() {
   registerPass([] { return createLowerVMI(); });
 }
 
+static void normalize(OpPassManager &passes, const CompileOptions &) {
+  passes.addPass(createSplitCores());
+  passes.addPass(createImportScalarOps());
+  passes.addPass(createStructureControlFlow());
+  passes.addPass(createMatchMasks());
+  passes.addPass(createInlineCalls());
+  passes.addPass(createExpandStructs());
+  passes.addPass(createSimplify());
+  passes.addPass(createCheckScalars());
+  passes.addPass(createCheckCores());
+  passes.addPass(createKeepThreadBuffers());
+  passes.addPass(createCheckSimt());
+  passes.addPass(createOutlineSimt());
+  passes.addPass(createInferScopes());
+}
+
+static void planMemory(OpPassManager &passes, const CompileOptions &options) {}
+
+static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {}
+
+static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {}
+
+/// A dump of a logical vector becomes a logical store, so debug ops go first.
+static void lowerToPhysical(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createExpandDebugOps());
+  passes.addPass(createLowerVMI(options.vmi));
+}
+
+/// This comes before the optimiser, so that it sees, and can improve, every instruction that will run.
+static void legalize(OpPassManager &passes, const CompileOptions &) {
+  passes.addPass(createExpandCopies());
+  passes.addPass(createExpandMissingOps());
+  passes.addPass(createSimplify());
+}
+
+static void orderAccesses(OpPassManager &passes, const CompileOptions &options) {
+  if (options.insertBarriers)
+    passes.addPass(createInsertBarriers());
+}
+
 /// Cleans up each loop body once, before unrolling copies it, and again after, when counters are constants.
 static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
-  using namespace pto;
   passes.addPass(createCombine());
   passes.addPass(createForwardStores());
   passes.addPass(createRemoveBarriers());
@@ -52,31 +94,7 @@ static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
   passes.addPass(createRematerialize());
 }
 
-void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
-  // One function for each kernel and core, with all vector code in scopes.
-  passes.addPass(createSplitCores());
-  passes.addPass(createImportScalarOps());
-  passes.addPass(createStructureControlFlow());
-  passes.addPass(createMatchMasks());
-  passes.addPass(createInlineCalls());
-  passes.addPass(createExpandStructs());
-  passes.addPass(createSimplify());
-  passes.addPass(createCheckScalars());
-  passes.addPass(createCheckCores());
-  passes.addPass(createKeepThreadBuffers());
-  passes.addPass(createCheckSimt());
-  passes.addPass(createOutlineSimt());
-  passes.addPass(createInferScopes());
-
-  // Only instructions that exist.
-  passes.addPass(createExpandDebugOps());
-  passes.addPass(createLowerVMI(options.vmi));
-  passes.addPass(createExpandCopies());
-  passes.addPass(createExpandMissingOps());
-  passes.addPass(createSimplify());
-
-  if (options.insertBarriers)
-    passes.addPass(createInsertBarriers());
+static void optimize(OpPassManager &passes, const CompileOptions &options) {
   if (options.optimize) {
     addOptimizations(passes, options.softPostUpdate);
   } else if (options.softPostUpdate) {
@@ -84,9 +102,32 @@ void pto::buildPipeline(OpPassManager &passes, const CompileOptions &options) {
     passes.addPass(createSimplify());
   }
   passes.addPass(createWarnSpills());
+}
 
-  // What Bisheng needs. The vci bases come after all folding.
+/// The vci bases come after all folding, which could turn one into a constant.
+static void suitBisheng(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createAvoidFaults());
   passes.addPass(createProtectVciBase({options.vciBase}));
   passes.addPass(createNarrowLoopCounters());
+}
+
+static constexpr Stage vptoStages[] = {
+    {"normalize", normalize,
+     "Each kernel is one function for each core, with structured control flow, and its vector code is in "
+     "scopes"},
+    {"plan-memory", planMemory, "Every tile has an address"},
+    {"synchronize-pipes", synchronizePipes, "Flags order the tile ops of different pipes that share bytes"},
+    {"lower-tiles", lowerTiles, "Tile ops have become logical vector code, copies and matrix multiplies"},
+    {"lower-to-physical", lowerToPhysical, "No debug op and no logical vector is left"},
+    {"legalize", legalize, "Every op is an instruction that works on the device"},
+    {"order-accesses", orderAccesses, "Barriers order the accesses in a scope that share bytes"},
+    {"optimize", optimize, "Scopes are faster, and store the same bits"},
+    {"suit-bisheng", suitBisheng, "Nothing is left that the vendor's compiler is known to get wrong"},
+};
+
+const BackEnd pto::vptoBackEnd{vptoStages, printHIVMModules};
+
+void BackEnd::addPasses(OpPassManager &passes, const CompileOptions &options) const {
+  for (const Stage &stage : stages)
+    stage.addPasses(passes, options);
 }

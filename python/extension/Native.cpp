@@ -43,7 +43,7 @@ py::tuple compile(const std::string &source, const std::string &fileName, bool p
                   .Default(std::nullopt);
   if (!base)
     throw py::value_error("vci_base must be 'sreg', 'vadds' or 'immediate', not '" + vciBase + "'");
-  pto::CompileOptions options{.stage = physical ? pto::Stage::Physical : pto::Stage::HIVM,
+  pto::CompileOptions options{.output = physical ? pto::Output::LoweredIR : pto::Output::TargetCode,
                               .cann = *cann,
                               .vciBase = *base,
                               .optimize = optimize,

@@ -86,7 +86,7 @@ int main(int argc, char **argv) {
   for (const std::string &file : files) {
     std::unique_ptr<MemoryBuffer> text = orExit(errorOrToExpected(MemoryBuffer::getFile(file)));
     for (StringRef part : split(text->getBuffer(), "// -----"))
-      if (compileText(part, {.stage = Stage::Parsed}).succeeded)
+      if (compileText(part, {.output = Output::ParsedIR}).succeeded)
         mutator.addProgram(part);
   }
   if (mutator.empty())

@@ -1,8 +1,9 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "pto/Compiler/Compiler.h"
+#include "pto/Compiler/Pipeline.h"
 #include "pto/Compiler/Screen.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Support/InputFile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/InitLLVM.h"
@@ -22,13 +23,22 @@ static bool passesScreen(const MemoryBuffer &source) {
   return false;
 }
 
+static void registerStages(const pto::BackEnd &backEnd) {
+  mlir::PassPipelineRegistration<>(
+      "pto-pipeline", "Every stage that ptoas runs",
+      [&backEnd](mlir::OpPassManager &passes) { backEnd.addPasses(passes, {}); });
+  for (const pto::Stage &stage : backEnd.stages)
+    mlir::PassPipelineRegistration<>(("pto-stage-" + stage.name).str(), stage.guarantee,
+                                     [&stage](mlir::OpPassManager &passes) { stage.addPasses(passes, {}); });
+}
+
 int main(int argc, char **argv) {
   InitLLVM init(argc, argv);
   mlir::DialectRegistry registry;
   pto::registerSourceDialects(registry);
   pto::registerPasses();
-  mlir::PassPipelineRegistration<>("pto-pipeline", "Every pass that ptoas runs",
-                                   [](mlir::OpPassManager &passes) { pto::buildPipeline(passes, {}); });
+  pto::enableCapRemarks(registry);
+  registerStages(pto::vptoBackEnd);
   auto [input, output] =
       mlir::registerAndParseCLIOptions(argc, argv, "Runs single passes of ptoas\n", registry);
   ExitOnError orExit("pto-opt: error: ");

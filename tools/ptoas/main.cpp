@@ -38,6 +38,9 @@ pto::CodeFlags codeFlags(category);
 pto::ObjectDriver objects(category);
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),
                        cl::cat(category));
+cl::opt<bool> capRemarks("cap-remarks",
+                         cl::desc("Say where a bound on compile time keeps a pass from doing its best"),
+                         cl::cat(category));
 cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
 
 void parseCommandLine(int argc, char **argv) {
@@ -62,12 +65,13 @@ Expected<pto::CompileOptions> readOptions() {
   Expected<pto::CompileOptions> options = codeFlags.read();
   if (!options)
     return options;
-  options->stage = product == Product::ParsedIR     ? pto::Stage::Parsed
-                   : product == Product::PhysicalIR ? pto::Stage::Physical
-                                                    : pto::Stage::HIVM;
+  options->output = product == Product::ParsedIR     ? pto::Output::ParsedIR
+                    : product == Product::PhysicalIR ? pto::Output::LoweredIR
+                                                     : pto::Output::TargetCode;
   options->arch = arch;
   options->backend = backend;
   options->lineInfo = lineInfo;
+  options->capRemarks = capRemarks;
   options->verifyEach = verifyEach;
   options->useMLIRFlags = options->leakMemory = true;
   return options;

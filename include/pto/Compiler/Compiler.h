@@ -12,17 +12,16 @@
 
 namespace mlir {
 class DialectRegistry;
-class OpPassManager;
 } // namespace mlir
 
 namespace pto {
 
-/// How far to take a program.
-enum class Stage { Parsed, Physical, HIVM };
+/// How far to take a program: not through any stage, through all of them, or on through the printer.
+enum class Output { ParsedIR, LoweredIR, TargetCode };
 
 struct CompileOptions {
-  Stage stage = Stage::HIVM;
-  /// Fill CompileResult::ir at Stage::HIVM too.
+  Output output = Output::TargetCode;
+  /// Fill CompileResult::ir for Output::TargetCode too.
   bool keepPhysicalIR = false;
   /// Give the host stub and the SIMT launches too.
   bool forDeviceObject = false;
@@ -36,6 +35,8 @@ struct CompileOptions {
   bool insertBarriers = false;
   /// Give the HIVM IR a line table, so that the simulator can point into the source.
   bool lineInfo = false;
+  /// Say where a cap keeps a pass from doing its best.
+  bool capRemarks = false;
   /// Verify the IR after every pass.
   bool verifyEach = false;
   /// Obey MLIR's --mlir-print-ir-* and --mlir-timing flags, which the command must have registered.
@@ -48,7 +49,7 @@ struct CompileResult {
   bool succeeded = false;
   /// Errors, warnings and remarks, each as `file:line:col: error: ...` with its source line.
   std::string diagnostics;
-  /// The pto dialect's text at Stage::Parsed or Stage::Physical.
+  /// The pto dialect's text, for Output::ParsedIR or Output::LoweredIR.
   std::string ir;
   /// Vector first, then cube.
   std::vector<HIVMModule> modules;
@@ -69,8 +70,5 @@ void registerSourceDialects(mlir::DialectRegistry &registry);
 
 /// Makes each pass known by its name to flags that are defined after this.
 void registerPasses();
-
-/// Adds the passes that lead from any valid source to physical ops that translateToHIVM takes.
-void buildPipeline(mlir::OpPassManager &passes, const CompileOptions &options);
 
 } // namespace pto

@@ -46,8 +46,12 @@ function(pto_add_tool name)
   install(TARGETS ${name} COMPONENT tools)
 endfunction()
 
-# pto_tablegen(SOURCE OUTPUT FLAGS...): runs mlir-tblgen, and keeps OUTPUT's time stamp if its text is the same.
+# pto_tablegen(SOURCE OUTPUT [TOOL NAME] FLAGS...): runs mlir-tblgen or NAME, and keeps OUTPUT's time stamp if its text is the same.
 function(pto_tablegen source output)
+  cmake_parse_arguments(ARG "" TOOL "" ${ARGN})
+  if(NOT ARG_TOOL)
+    set(ARG_TOOL mlir-tblgen)
+  endif()
   cmake_path(ABSOLUTE_PATH output BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} OUTPUT_VARIABLE file)
   cmake_path(GET file PARENT_PATH directory)
   file(MAKE_DIRECTORY ${directory})
@@ -55,7 +59,7 @@ function(pto_tablegen source output)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(
     OUTPUT ${file}
-    COMMAND mlir-tblgen ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/include
+    COMMAND ${ARG_TOOL} ${ARG_UNPARSED_ARGUMENTS} ${includes} -I${PROJECT_SOURCE_DIR}/include
             ${CMAKE_CURRENT_SOURCE_DIR}/${source} --write-if-changed -o ${file} -d ${file}.d
     DEPENDS ${source}
     DEPFILE ${file}.d

@@ -81,7 +81,7 @@ private:
 
   /// How many of the register's first bytes `store` puts in memory as they are.
   unsigned bytesSurelyStored(VstsOp store) {
-    std::optional<StoreShape> shape = StoreShape::of(store);
+    std::optional<StoreShape> shape = StoreShape::of(store.getDistOrDefault());
     if (!shape || shape->laneBytes != shape->storedBytes)
       return 0;
     ByteSet active = memory.known.mask(store.getMask()).surelyActive(shape->laneBytes);

@@ -50,13 +50,14 @@ private:
   /// The store that is the only use of `vector`, if it writes lanes as they are.
   static VstsOp storeOf(Value vector) {
     auto store = dyn_cast_or_null<VstsOp>(onlyUserOf(vector));
-    std::optional<StoreShape> shape = store && !store.getUpdatedBase() ? StoreShape::of(store) : std::nullopt;
+    std::optional<StoreShape> shape =
+        store && !store.getUpdatedBase() ? StoreShape::of(store.getDistOrDefault()) : std::nullopt;
     return shape && !shape->isOnePoint && shape->laneBytes == shape->storedBytes ? store : VstsOp();
   }
 
   ByteSet surelyStored(VstsOp store) {
     return memory.known.mask(store.getMask())
-        .surelyActive(StoreShape::of(store).value_or(StoreShape{1, 1}).laneBytes);
+        .surelyActive(StoreShape::of(store.getDistOrDefault()).value_or(StoreShape{1, 1}).laneBytes);
   }
 
   /// Whether `second` touches the register after `first`'s, and nothing between them gets in the way.

@@ -52,10 +52,6 @@ bool mayOverlap(const Footprint &a, const Footprint &b, Operation *loop) {
   return least < int64_t{a.bytes} && greatest > -int64_t{b.bytes};
 }
 
-static unsigned pointeeBytes(Value pointer) {
-  return elementBits(cast<PtrType>(pointer.getType()).getElementType()) / 8;
-}
-
 std::optional<OffsetOperands> OffsetOperands::of(Operation *op) {
   if (!isa<VldsOp, Vldsx2Op, VstsOp, Vstsx2Op>(op))
     return std::nullopt;
@@ -65,62 +61,8 @@ std::optional<OffsetOperands> OffsetOperands::of(Operation *op) {
 
 unsigned OffsetOperands::elementBytes() const { return pointeeBytes(pointer.get()); }
 
-std::optional<StoreShape> StoreShape::of(VstsOp op) {
-  switch (op.getDistOrDefault()) {
-  case StoreDist::NORM_B8:
-    return StoreShape{1, 1};
-  case StoreDist::NORM_B16:
-    return StoreShape{2, 2};
-  case StoreDist::NORM_B32:
-    return StoreShape{4, 4};
-  case StoreDist::ONEPT_B8:
-    return StoreShape{1, 1, true};
-  case StoreDist::ONEPT_B16:
-    return StoreShape{2, 2, true};
-  case StoreDist::ONEPT_B32:
-    return StoreShape{4, 4, true};
-  case StoreDist::PK_B16:
-    return StoreShape{2, 1};
-  case StoreDist::PK_B32:
-    return StoreShape{4, 2};
-  case StoreDist::PK4_B32:
-    return StoreShape{4, 1};
-  default:
-    return std::nullopt;
-  }
-}
-
-static uint32_t bytesLoaded(LoadDist dist) {
-  using enum LoadDist;
-  switch (dist) {
-  case BRC_B8:
-    return 1;
-  case BRC_B16:
-    return 2;
-  case BRC_B32:
-    return 4;
-  case BRC_BLK:
-  case E2B_B16:
-  case E2B_B32:
-    return blockBytes;
-  case UNPK4:
-    return registerBytes / 4;
-  case UNPK_B8:
-  case UNPK_B16:
-  case UNPK_B32:
-  case US_B8:
-  case US_B16:
-    return registerBytes / 2;
-  case DS_B8:
-  case DS_B16:
-    return 2 * registerBytes;
-  default:
-    return registerBytes;
-  }
-}
-
 uint32_t MemoryAnalysis::bytesStored(VstsOp op) {
-  std::optional<StoreShape> shape = StoreShape::of(op);
+  std::optional<StoreShape> shape = StoreShape::of(op.getDistOrDefault());
   if (!shape)
     return registerBytes;
   if (shape->isOnePoint)

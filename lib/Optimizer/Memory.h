@@ -75,15 +75,6 @@ struct OffsetOperands {
   unsigned elementBytes() const;
 };
 
-/// How a `vsts` takes its register: the first `storedBytes` of each lane, or of lane 0 alone.
-struct StoreShape {
-  unsigned laneBytes, storedBytes;
-  bool isOnePoint = false;
-
-  /// Nothing for the distributions that reorder lanes.
-  static std::optional<StoreShape> of(VstsOp op);
-};
-
 class MemoryAnalysis {
 public:
   /// A barrier, or an op on a special register, counts as reading and writing anywhere.

@@ -72,9 +72,9 @@ private:
 
   void visit(Operation *op) {
     if (auto store = dyn_cast<VstsOp>(op))
-      if (std::optional<StoreShape> shape = StoreShape::of(store))
+      if (std::optional<StoreShape> shape = StoreShape::of(store.getDistOrDefault()))
         return visitStore(store, *shape);
-    if (isa<VcmpOp, VcmpsOp>(op) || isReduction(op))
+    if (isa<VcmpOp, VcmpsOp>(op) || op->hasTrait<ReducesLanes>())
       return visitMasked(op, {}, laneBytesOf(op->getOperand(0)));
     if (auto pair = dyn_cast<Vstsx2Op>(op)) {
       need(pair.getLow(), {});

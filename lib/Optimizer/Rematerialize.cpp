@@ -20,10 +20,9 @@ namespace {
 /// Uses no further apart than this share a copy.
 constexpr int copyReach = 6;
 
-/// Whether one instruction makes `value` from scalars. A vci could, but each costs a protected base.
 bool isCheapToRebuild(Value value) {
-  return isa_and_nonnull<VbrOp, PsetB8Op, PsetB16Op, PsetB32Op, PgeB8Op, PgeB16Op, PgeB32Op, PltB8Op,
-                         PltB16Op, PltB32Op, PltmB8Op, PltmB16Op, PltmB32Op>(value.getDefiningOp());
+  Operation *op = value.getDefiningOp();
+  return op && op->hasTrait<CheapToRebuild>();
 }
 
 /// The instructions' uses of `value` and of its casts, and then those casts, innermost last.

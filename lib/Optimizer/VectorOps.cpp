@@ -3,7 +3,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
-#include "pto/Dialect/Physical/ReductionOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 
 using namespace mlir;
@@ -37,18 +36,12 @@ bool isLanewise(Operation *op) {
     return fused.getInput().getType() == fused.getType();
   if (auto fill = dyn_cast<VdupOp>(op))
     return !isa<VRegType>(fill.getInput().getType());
-  return isa<VaddOp, VsubOp, VmulOp, VdivOp, VmaxOp, VminOp, VandOp, VorOp, VxorOp, VpreluOp, VshlOp, VshrOp,
-             VaddsOp, VmulsOp, VmaxsOp, VminsOp, VlreluOp, VshlsOp, VshrsOp, VabsOp, VnegOp, VexpOp, VlnOp,
-             VsqrtOp, VreluOp, VnotOp, VmulaOp, VmaddOp, VaxpyOp, VtrcOp>(op);
-}
-
-bool isReduction(Operation *op) {
-  return isa<VcaddOp, VcmaxOp, VcminOp, VcgaddOp, VcgmaxOp, VcgminOp, VcpaddOp>(op);
+  return op->hasTrait<MaskedLanewise>();
 }
 
 bool isVectorInstruction(Operation *op) {
   auto instruction = dyn_cast<Instruction>(op);
-  return instruction && instruction.getInfo().pipe == Pipe::V && !isRegisterCast(op);
+  return instruction && instruction.getInfo().placement == Placement::InScope && !isRegisterCast(op);
 }
 
 std::optional<APInt> constantBits(Value scalar) {

@@ -11,7 +11,7 @@ constexpr unsigned registerBytes = registerBits / 8;
 unsigned laneBytesOf(mlir::Value value);
 
 /// Whether `op` only gives a register another type, and so is no instruction.
-inline bool isRegisterCast(mlir::Operation *op) { return llvm::isa<VbitcastOp, PbitcastOp>(op); }
+inline bool isRegisterCast(mlir::Operation *op) { return op->hasTrait<CastsRegister>(); }
 
 /// The value under any casts of a register.
 mlir::Value registerOf(mlir::Value value);
@@ -19,12 +19,8 @@ mlir::Value registerOf(mlir::Value value);
 /// The register `value` as a `type`; any other value as it is.
 mlir::Value castTo(mlir::OpBuilder &builder, mlir::Value value, mlir::Type type);
 
-/// Whether `op` has one result, whose lanes each depend on that lane of the vector operands alone, and are
-/// zero where its last operand, a mask, is clear.
+/// Whether `op` does what the trait MaskedLanewise says. For `vexpdif` and `vdup` that depends on the types.
 bool isLanewise(mlir::Operation *op);
-
-/// Whether `op` combines the active lanes of its first operand.
-bool isReduction(mlir::Operation *op);
 
 /// Whether `op` is an instruction of the vector unit.
 bool isVectorInstruction(mlir::Operation *op);

@@ -3,6 +3,7 @@
 #include "Core/DataCache.h"
 #include "Debug/Host.h"
 #include "Launch.h"
+#include "pto/Target/Chip.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -10,15 +11,6 @@
 
 namespace pto::sim {
 namespace {
-
-struct SpaceInfo {
-  llvm::StringLiteral name;
-  size_t kibibytes;
-};
-constexpr SpaceInfo spaces[spaceCount] = {
-    {"stack", 0},      {"GM", 0},        {"L1", 512},     {"L0A", 64},
-    {"L0B", 64},       {"L0C", 256},     {"UB", 256},     {"fixpipe buffer", 8},
-    {"bias table", 4}, {"L0A scale", 4}, {"L0B scale", 4}};
 
 /// The part of an access that is in bounds: it leaves out the first `skipped` bytes.
 struct Window {
@@ -81,8 +73,8 @@ struct Window {
 
 } // namespace
 
-llvm::StringRef nameOf(Space space) { return spaces[static_cast<int>(space)].name; }
-size_t capacityOf(Space space) { return spaces[static_cast<int>(space)].kibibytes * 1024; }
+llvm::StringRef nameOf(Space space) { return chip::infoOf(static_cast<chip::Memory>(space)).name; }
+size_t capacityOf(Space space) { return chip::infoOf(static_cast<chip::Memory>(space)).bytes; }
 
 void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) const {
   if (!bytes)

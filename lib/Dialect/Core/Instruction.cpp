@@ -63,6 +63,13 @@ template <typename T> static T firstType(Operation *op) {
 
 VRegType pto::getDataType(Operation *op) { return firstType<VRegType>(op); }
 
+Pipe pto::pipeOf(Operation *op) {
+  for (Operation *around = op; around; around = around->getParentOp())
+    if (auto instruction = dyn_cast<Instruction>(around); instruction && instruction.getOwnPipe() != Pipe::S)
+      return instruction.getOwnPipe();
+  return Pipe::S;
+}
+
 bool pto::isPostUpdate(Operation *op) {
   return op->getNumResults() && isa<PtrType>(op->getResult(op->getNumResults() - 1).getType());
 }

@@ -13,7 +13,13 @@ def PTO_Instruction : OpInterface<"Instruction"> {
   let methods = [
     InterfaceMethod<"The facts that hold for every op of this name.", "const ::pto::OpInfo &", "getInfo">,
     InterfaceMethod<"The arguments of the op's intrinsic.", "void", "getIntrinsicArgs",
-                    (ins "::pto::IntrinsicArgs &":$args)>
+                    (ins "::pto::IntrinsicArgs &":$args)>,
+    InterfaceMethod<"The pipe that the op is issued to. See also pto::pipeOf.", "::pto::Pipe", "getOwnPipe">,
+    InterfaceMethod<"The bytes that the op itself touches, not counting the ops inside it.",
+                    "::pto::MemoryAccesses", "getAccesses">,
+    InterfaceMethod<"The bytes by which the pointer that the op returns is past the one that it takes.",
+                    "::pto::Quantity", "getPointerAdvance">,
+    InterfaceMethod<"What the op orders.", "::pto::Ordering", "getOrdering">
   ];
   let verify = "return ::pto::verifyAttributeNames($_op);";
 }
@@ -26,6 +32,18 @@ class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
   string pipe = "S";
   string placement = "Anywhere";
   string core = "Any";
+
+  // A C++ expression, for an op whose pipe depends on its operands.
+  string ownPipe = "getInfo().pipe";
+
+  // C++ expressions for the MemoryAccesses that the op makes. With hasCustomAccesses, a source file defines
+  // getAccesses instead.
+  string accesses = "";
+  bit hasCustomAccesses = 0;
+  // A Quantity, for an op that returns its pointer advanced.
+  string pointerAdvance = "Quantity::unknown()";
+  // The members of the op's Ordering.
+  string ordering = "";
 
   // The op's page in the vendor's manual, or "none". The op reference shows it.
   string manual = "";
@@ -48,6 +66,10 @@ class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
     }
     void getIntrinsicArgs(IntrinsicArgs &args) { }] #
       !if(!empty(intrinsicArgs), "appendOperands(*this, args);", "args.append({" # intrinsicArgs # "});") # [{ }
+    Pipe getOwnPipe() { return }] # ownPipe # [{; }
+    MemoryAccesses getAccesses()}] # !if(hasCustomAccesses, ";", " { return {" # accesses # "}; }") # [{
+    Quantity getPointerAdvance() { return }] # pointerAdvance # [{; }
+    Ordering getOrdering() { return {}] # ordering # [{}; }
   }] # members;
 }
 
@@ -58,9 +80,24 @@ def MasksAdaptToLanes : PTO_Trait<"MasksAdaptToLanes">;
 def ScalarMatchesLanes : PTO_Trait<"ScalarMatchesLanes">;
 def UpdatesBase : PTO_Trait<"UpdatesBase">;
 def ChecksConstants : PTO_Trait<"ChecksConstants">;
+def MaskedLanewise : PTO_Trait<"MaskedLanewise">;
+def ReducesLanes : PTO_Trait<"ReducesLanes">;
+def CastsRegister : PTO_Trait<"CastsRegister">;
+def CheapToRebuild : PTO_Trait<"CheapToRebuild">;
+def SetsCopyLoops : PTO_Trait<"SetsCopyLoops">;
+
+// How long the vector unit takes over an op, in the words of lib/Target/VectorUnit.cpp. The simulator knows an
+// instruction by the first word of its intrinsic, so where that is not the op's name it has a record of its own.
+class PTO_Timed<string name, string figures = "assumed(bypassed(6))"> {
+  string timedName = name;
+  string timing = figures;
+}
+// Sets the timing of an op: `def VaddOp : PTO_BinaryOp<...>, Takes<"bypassed(7)">;`
+class Takes<string figures> { string timing = figures; }
 
 // An instruction of the vector unit.
-class PTO_VectorOp<string mnemonic, string text, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
+class PTO_VectorOp<string mnemonic, string text, list<Trait> traits = []>
+    : PTO_Op<mnemonic, text, traits>, PTO_Timed<mnemonic> {
   let pipe = "V";
   let placement = "InScope";
   let core = "Vector";

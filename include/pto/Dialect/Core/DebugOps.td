@@ -22,6 +22,7 @@ def DumpOp : PTO_DebugOp<"dump", "Prints `count` elements of GM or UB, labelled 
   let arguments = !con((ins AnyTypeOf<[PTO_GMPtr, PTO_UBPtr], "a pointer into GM or UB", "::pto::PtrType">:$source,
                             Index:$count), RecordId);
   let assemblyFormat = "$source `,` $count attr-dict `:` qualified(type($source))";
+  let accesses = "MemoryAccess::read(getSource(), elementsOf(getSource(), getCount()))";
 }
 
 def VdumpOp : PTO_VectorOp<"vdump", "Prints a vector or mask, labelled with `id` or else the line"> {

@@ -5,6 +5,8 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "pto/Dialect/Core/Dialect.h"
+#include "pto/Dialect/Core/MemoryAccess.h"
+#include "pto/Dialect/Core/Ordering.h"
 
 namespace pto {
 
@@ -100,6 +102,25 @@ template <typename Op> struct ScalarMatchesLanes : mlir::OpTrait::TraitBase<Op, 
 template <typename Op> struct UpdatesBase : mlir::OpTrait::TraitBase<Op, UpdatesBase> {
   static mlir::LogicalResult verifyTrait(mlir::Operation *op) { return verifyUpdatesBase(op); }
 };
+
+/// Each lane of the one result depends on that lane of the vector operands alone, and is zero where the last
+/// operand, a mask, is clear.
+template <typename Op> struct MaskedLanewise : mlir::OpTrait::TraitBase<Op, MaskedLanewise> {};
+
+/// The one result combines the active lanes of the first operand.
+template <typename Op> struct ReducesLanes : mlir::OpTrait::TraitBase<Op, ReducesLanes> {};
+
+/// The op only gives a register another type, and so is no instruction.
+template <typename Op> struct CastsRegister : mlir::OpTrait::TraitBase<Op, CastsRegister> {};
+
+/// One instruction makes the result from scalars, so making it again costs less than spilling it.
+template <typename Op> struct CheapToRebuild : mlir::OpTrait::TraitBase<Op, CheapToRebuild> {};
+
+/// The op sets how often the hardware repeats later copies. See MemoryAccess::followsCopyLoops.
+template <typename Op> struct SetsCopyLoops : mlir::OpTrait::TraitBase<Op, SetsCopyLoops> {};
+
+/// The pipe that runs `op`. Everything in a vector scope or a SIMT section is on the vector pipe.
+Pipe pipeOf(mlir::Operation *op);
 
 /// Whether `op` returns its advanced pointer.
 bool isPostUpdate(mlir::Operation *op);

@@ -27,6 +27,7 @@ def AddPtrOp : PTO_Op<"addptr", "The pointer `offset` elements further on", [All
   let results = (outs PTO_Ptr:$result);
   let assemblyFormat = "$ptr `,` $offset attr-dict `:` custom<Pointer>(type($ptr)) `->` custom<Pointer>(type($result))";
   let hasFolder = 1;
+  let pointerAdvance = "elementsOf(getPtr(), getOffset())";
 }
 
 class PTO_ScalarAccessOp<string mnemonic, string text> : PTO_Op<mnemonic, text> {
@@ -38,11 +39,13 @@ class PTO_ScalarLoadOp<string mnemonic, string text, Type pointer, Type value> :
   let arguments = (ins Arg<pointer, "", [MemRead]>:$ptr, Index:$offset);
   let results = (outs value:$value);
   let assemblyFormat = "$ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `->` type($value)";
+  let accesses = "MemoryAccess::read(getPtr(), pointeeBytes(getPtr())).at(elementsOf(getPtr(), getOffset()))";
 }
 
 class PTO_ScalarStoreOp<string mnemonic, string text, Type pointer, Type value> : PTO_ScalarAccessOp<mnemonic, text> {
   let arguments = (ins Arg<pointer, "", [MemWrite]>:$ptr, Index:$offset, value:$value);
   let assemblyFormat = "$value `,` $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `,` type($value)";
+  let accesses = "MemoryAccess::write(getPtr(), pointeeBytes(getPtr())).at(elementsOf(getPtr(), getOffset()))";
 }
 
 defvar Addressable = AnyTypeOf<[PTO_GMPtr, PTO_UBPtr, PTO_PtrIn<"Local">], "a pointer into GM, UB or a local buffer",

@@ -9,7 +9,7 @@ class PTO_RegionOp<string mnemonic, string text, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
-let core = "Vector" in {
+let pipe = "V", core = "Vector" in {
 def VecScopeOp : PTO_RegionOp<"vecscope", "Code that the vector unit runs as one launch",
                               [NoRegionArguments, RecursiveMemoryEffects]> {
   let description = "Vectors, masks and stream states cannot leave a scope. Scalars and pointers may enter it.";

@@ -2,11 +2,11 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "pto/Dialect/Core/Attributes.h"
+#include "pto/Target/Chip.h"
 
 namespace pto {
-constexpr unsigned registerBits = 2048;
-/// UB is addressed in blocks of this size.
-constexpr unsigned blockBytes = 32;
+constexpr unsigned registerBits = 8 * chip::vectorBytes;
+using chip::blockBytes;
 constexpr int64_t maxLogicalLength = 4096;
 } // namespace pto
 

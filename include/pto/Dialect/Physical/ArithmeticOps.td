@@ -5,7 +5,7 @@ include "pto/Dialect/Core/Base.td"
 // `mode` is the intrinsic's predication letter; `bySign` says that it has signed and unsigned forms.
 class PTO_LanewiseOp<string mnemonic, string text, bit bySign, string mode, list<Trait> traits,
                      Trait masks = MasksMatchLanes>
-    : PTO_VectorOp<mnemonic, text, traits # [masks, Pure]> {
+    : PTO_VectorOp<mnemonic, text, traits # [masks, MaskedLanewise, Pure]> {
   let assemblyFormat = OperandsFormat;
   let intrinsic = mnemonic # !if(bySign, ".{sign}.", ".") # mode # ".{vec}";
   let intrinsicBeta1 = mnemonic # ".{svec}." # mode;
@@ -17,12 +17,12 @@ class PTO_UnaryOp<string mnemonic, string text, list<Type> elements, Trait masks
   let results = (outs PTO_VReg:$result);
 }
 
-def VabsOp : PTO_UnaryOp<"vabs", "Absolute value", Numbers>;
-def VnegOp : PTO_UnaryOp<"vneg", "Negation", Numbers, MasksAdaptToLanes>;
-def VexpOp : PTO_UnaryOp<"vexp", "e to the power of each lane", Floats>;
-def VlnOp : PTO_UnaryOp<"vln", "Natural logarithm", Floats>;
-def VsqrtOp : PTO_UnaryOp<"vsqrt", "Square root", Floats>;
-def VreluOp : PTO_UnaryOp<"vrelu", "The lane if it is positive, else zero", Numbers>;
+def VabsOp : PTO_UnaryOp<"vabs", "Absolute value", Numbers>, Takes<"readingEarly(alu(5))">;
+def VnegOp : PTO_UnaryOp<"vneg", "Negation", Numbers, MasksAdaptToLanes>, Takes<"bypassed(8)">;
+def VexpOp : PTO_UnaryOp<"vexp", "e to the power of each lane", Floats>, Takes<"transcendental(16)">;
+def VlnOp : PTO_UnaryOp<"vln", "Natural logarithm", Floats>, Takes<"transcendental(18)">;
+def VsqrtOp : PTO_UnaryOp<"vsqrt", "Square root", Floats>, Takes<"transcendental(17)">;
+def VreluOp : PTO_UnaryOp<"vrelu", "The lane if it is positive, else zero", Numbers>, Takes<"readingEarly(alu(5))">;
 def VnotOp : PTO_UnaryOp<"vnot", "Bitwise complement", [PTO_UpTo32Bits, PTO_Int<64>]>;
 
 class PTO_BinaryOp<string mnemonic, string text, list<Type> elements, bit bySign = 1, Trait masks = MasksMatchLanes>
@@ -31,16 +31,18 @@ class PTO_BinaryOp<string mnemonic, string text, list<Type> elements, bit bySign
   let results = (outs PTO_VReg:$result);
 }
 
-def VaddOp : PTO_BinaryOp<"vadd", "Sum", Numbers # [PTO_Int<64>]>;
-def VsubOp : PTO_BinaryOp<"vsub", "Difference", Numbers # [PTO_Int<64>]>;
-def VmulOp : PTO_BinaryOp<"vmul", "Product", Numbers>;
-def VdivOp : PTO_BinaryOp<"vdiv", "Quotient; exact and rounded toward zero for integers", Numbers>;
-def VmaxOp : PTO_BinaryOp<"vmax", "Maximum", Numbers>;
-def VminOp : PTO_BinaryOp<"vmin", "Minimum", Numbers>;
-def VandOp : PTO_BinaryOp<"vand", "Bitwise and", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
+def VaddOp : PTO_BinaryOp<"vadd", "Sum", Numbers # [PTO_Int<64>]>, Takes<"bypassed(7)">;
+def VsubOp : PTO_BinaryOp<"vsub", "Difference", Numbers # [PTO_Int<64>]>, Takes<"bypassed(7)">;
+def VmulOp : PTO_BinaryOp<"vmul", "Product", Numbers>, Takes<"bypassed(8)">;
+def VdivOp : PTO_BinaryOp<"vdiv", "Quotient; exact and rounded toward zero for integers", Numbers>,
+    Takes<"transcendental(17)">;
+def VmaxOp : PTO_BinaryOp<"vmax", "Maximum", Numbers>, Takes<"bypassed(6)">;
+def VminOp : PTO_BinaryOp<"vmin", "Minimum", Numbers>, Takes<"bypassed(6)">;
+def VandOp : PTO_BinaryOp<"vand", "Bitwise and", [PTO_UpTo32Bits, PTO_Int<64>], 0>, Takes<"bypassed(6)">;
 def VorOp : PTO_BinaryOp<"vor", "Bitwise or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
 def VxorOp : PTO_BinaryOp<"vxor", "Bitwise exclusive or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
-def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is not negative, else lhs * rhs", Floats, 0, MasksAdaptToLanes>;
+def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is not negative, else lhs * rhs", Floats, 0, MasksAdaptToLanes>,
+    Takes<"assumed(bypassed(8))">;
 
 class PTO_ShiftOp<string mnemonic, string text>
     : PTO_LanewiseOp<mnemonic, text, 1, "x", [AllTypesMatch<["lhs", "result"]>,
@@ -60,11 +62,12 @@ class PTO_WithScalarOp<string mnemonic, string text, list<Type> elements, bit by
   let results = (outs PTO_VReg:$result);
 }
 
-def VaddsOp : PTO_WithScalarOp<"vadds", "Sum with a scalar", Numbers>;
-def VmulsOp : PTO_WithScalarOp<"vmuls", "Product with a scalar", Numbers>;
-def VmaxsOp : PTO_WithScalarOp<"vmaxs", "Maximum with a scalar", Numbers>;
-def VminsOp : PTO_WithScalarOp<"vmins", "Minimum with a scalar", Numbers>;
-def VlreluOp : PTO_WithScalarOp<"vlrelu", "The lane where it is not negative, else lane * scalar", Floats, 0>;
+def VaddsOp : PTO_WithScalarOp<"vadds", "Sum with a scalar", Numbers>, Takes<"bypassed(7)">;
+def VmulsOp : PTO_WithScalarOp<"vmuls", "Product with a scalar", Numbers>, Takes<"bypassed(8)">;
+def VmaxsOp : PTO_WithScalarOp<"vmaxs", "Maximum with a scalar", Numbers>, Takes<"bypassed(6)">;
+def VminsOp : PTO_WithScalarOp<"vmins", "Minimum with a scalar", Numbers>, Takes<"bypassed(6)">;
+def VlreluOp : PTO_WithScalarOp<"vlrelu", "The lane where it is not negative, else lane * scalar", Floats, 0>,
+    Takes<"assumed(bypassed(8))">;
 
 class PTO_ShiftByScalarOp<string mnemonic, string text>
     : PTO_LanewiseOp<mnemonic, text, 1, "x", [SameVectorTypes], MasksAdaptToLanes> {
@@ -72,11 +75,12 @@ class PTO_ShiftByScalarOp<string mnemonic, string text>
   let results = (outs PTO_VReg:$result);
 }
 
-def VshlsOp : PTO_ShiftByScalarOp<"vshls", "Left shift by one count">;
-def VshrsOp : PTO_ShiftByScalarOp<"vshrs", "Right shift by one count; logical for unsigned lanes">;
+def VshlsOp : PTO_ShiftByScalarOp<"vshls", "Left shift by one count">, Takes<"bypassed(6)">;
+def VshrsOp : PTO_ShiftByScalarOp<"vshrs", "Right shift by one count; logical for unsigned lanes">,
+    Takes<"bypassed(6)">;
 
 class PTO_TernaryOp<string mnemonic, string text, list<Type> elements, bit bySign, Trait masks = MasksMatchLanes>
-    : PTO_LanewiseOp<mnemonic, text, bySign, "m", [SameVectorTypes], masks> {
+    : PTO_LanewiseOp<mnemonic, text, bySign, "m", [SameVectorTypes], masks>, Takes<"assumed(bypassed(8))"> {
   let arguments = (ins PTO_VRegOf<elements>:$acc, PTO_VReg:$lhs, PTO_VReg:$rhs, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
 }
@@ -84,14 +88,16 @@ class PTO_TernaryOp<string mnemonic, string text, list<Type> elements, bit bySig
 def VmulaOp : PTO_TernaryOp<"vmula", "acc + lhs * rhs, rounded once", Numbers, 1>;
 def VmaddOp : PTO_TernaryOp<"vmadd", "acc * lhs + rhs, rounded once", Floats, 0, MasksAdaptToLanes>;
 
-def VaxpyOp : PTO_LanewiseOp<"vaxpy", "alpha * src0 + src1", 0, "m", [SameVectorTypes, ScalarMatchesLanes]> {
+def VaxpyOp : PTO_LanewiseOp<"vaxpy", "alpha * src0 + src1", 0, "m", [SameVectorTypes, ScalarMatchesLanes]>,
+    Takes<"assumed(bypassed(8))"> {
   let arguments = (ins PTO_VRegOf<Floats>:$src0, PTO_VReg:$src1, PTO_Scalar:$alpha, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
   let intrinsicArgs = "getSrc1(), getSrc0(), getAlpha(), getMask()";
 }
 
 def VexpdifOp : PTO_VectorOp<"vexpdif", "exp(input - max) in f32; `part` picks the even or odd f16 lanes",
-                             [MasksMatchLanes, AllTypesMatch<["input", "max"]>, Pure]> {
+                             [MasksMatchLanes, MaskedLanewise, AllTypesMatch<["input", "max"]>, Pure]>,
+    Takes<"assumed(transcendental(18))"> {
   let arguments = (ins PTO_VRegOf<[F16, F32]>:$input, PTO_VReg:$max, PTO_Mask:$mask, PTO_Keyword<PTO_Parity>:$part);
   let results = (outs PTO_VRegOf<[F32]>:$result);
   let assemblyFormat = KeywordFormat<arguments>.text;
@@ -101,7 +107,7 @@ def VexpdifOp : PTO_VectorOp<"vexpdif", "exp(input - max) in f32; `part` picks t
 }
 
 class PTO_WordOp<string mnemonic, string text, dag carryIn, dag outputs>
-    : PTO_VectorOp<mnemonic, text, [SameVectorTypes, MasksMatchLanes, Pure]> {
+    : PTO_VectorOp<mnemonic, text, [SameVectorTypes, MasksMatchLanes, Pure]>, Takes<"assumed(bypassed(7))"> {
   let arguments = !con((ins PTO_VRegOf<[PTO_Int<32>]>:$lhs, PTO_VReg:$rhs), carryIn, (ins PTO_Mask:$mask));
   let results = outputs;
   let assemblyFormat = OperandsFormat;
@@ -114,7 +120,9 @@ def VaddcOp : PTO_WordOp<"vaddc", "Sum and its carry", (ins), CarryOut>;
 def VsubcOp : PTO_WordOp<"vsubc", "Difference, and a carry that is set where nothing was borrowed", (ins), CarryOut>;
 def VaddcsOp : PTO_WordOp<"vaddcs", "vaddc with an incoming carry", CarryIn, CarryOut>;
 def VsubcsOp : PTO_WordOp<"vsubcs", "vsubc with an incoming carry", CarryIn, CarryOut>;
-def VmullOp : PTO_WordOp<"vmull", "Both halves of the 64-bit product", (ins), (outs PTO_VReg:$low, PTO_VReg:$high)>;
+def VmullOp : PTO_WordOp<"vmull", "Both halves of the 64-bit product", (ins), (outs PTO_VReg:$low, PTO_VReg:$high)> {
+  let timing = "assumed(every(2, bypassed(8)))";
+}
 
 class PTO_CompareOp<string mnemonic, string text, Trait sameType>
     : PTO_VectorOp<mnemonic, text, [sameType, MasksMatchLanes, Pure]> {
@@ -125,7 +133,8 @@ class PTO_CompareOp<string mnemonic, string text, Trait sameType>
 }
 
 defvar Comparable = PTO_VRegOf<Numbers # [I64, SI64]>;
-def VcmpOp : PTO_CompareOp<"vcmp", "The active lanes in which the comparison holds", SameVectorTypes> {
+def VcmpOp : PTO_CompareOp<"vcmp", "The active lanes in which the comparison holds", SameVectorTypes>,
+    Takes<"bypassed(6)"> {
   let arguments = (ins Comparable:$src0, PTO_VReg:$src1, PTO_Mask:$mask, PTO_Keyword<PTO_Comparison>:$cmp_mode);
 }
 def VcmpsOp : PTO_CompareOp<"vcmps", "vcmp against a scalar", ScalarMatchesLanes> {

@@ -14,7 +14,8 @@ class PTO_CubeOp<string mnemonic, string text, string onPipe, list<Trait> traits
 }
 
 // Writes a special register that a later raw op reads.
-class PTO_CubeRegisterOp<string mnemonic, string text, string name> : PTO_CubeOp<mnemonic, text, "S"> {
+class PTO_CubeRegisterOp<string mnemonic, string text, string name, list<Trait> traits = []>
+    : PTO_CubeOp<mnemonic, text, "S", traits> {
   let arguments = (ins I64:$value);
   let intrinsic = name;
 }

@@ -20,6 +20,7 @@ struct Mad {
 
   /// The name after "llvm.hivm."; empty if the cube cannot multiply these types.
   std::string getIntrinsic() const;
+  MemoryAccesses getAccesses() const;
 };
 
 } // namespace pto

@@ -23,6 +23,7 @@ class PTO_MadOp<string mnemonic, string text, string start, bit scaled> : PTO_Cu
     void $cppClass::print(OpAsmPrinter &printer) { printMad(printer, *this, getParts()); }
     LogicalResult $cppClass::verify() { return verifyMad(*this, getParts()); }
   }];
+  let accesses = "getParts().getAccesses()";
 }
 
 def MadOp : PTO_MadOp<"mad", "dst = lhs x rhs, for an m x k lhs and a k x n rhs", "Zero", false>;

@@ -22,7 +22,14 @@ struct OperandLoad {
   mlir::Value getK() const { return controls[isLeft() ? 1 : 0]; }
   /// The values in one row of a fractal.
   unsigned getFractalColumns() const;
+  MemoryAccesses getAccesses() const;
 };
+
+/// The read of one n x d matrix by a fractal load.
+MemoryAccess fractalSource(mlir::Value source, FractalMode mode, mlir::Value n, mlir::Value d,
+                           mlir::Value rowStride);
+MemoryAccesses biasLoad(mlir::Value source, mlir::Value destination, mlir::Value rows, mlir::Value blocks,
+                        mlir::Value sourceGap, mlir::Value destinationGap);
 
 } // namespace pto
 

@@ -13,6 +13,7 @@ class PTO_LoopedCopyOp<string mnemonic, string text, string onPipe, Type from, T
   }];
   let hasVerifier = 1;
   let extraClassDefinition = "LogicalResult $cppClass::verify() { return verifyLoopTriples(*this, getLoops()); }";
+  let hasCustomAccesses = 1;
 }
 
 def MteGmL1Op : PTO_LoopedCopyOp<"mte_gm_l1", "Copies rows of bytes from GM to L1", "MTE2", PTO_GMPtr, PTO_L1Ptr> {
@@ -30,10 +31,13 @@ def CopyGmToCbufOp : PTO_CubeOp<"copy_gm_to_cbuf", "mte_gm_l1, with its loops se
   let intrinsicArgs = [{getDestination(), getSource(),
       packed({{getNBurst(), 4, 21, "row count"}, {getLenBurst(), 25, 21, "row length"}}),
       packed({{getSrcStride(), 0, 40, "GM stride"}, {getDstStride(), 40, 21, "L1 stride"}})}];
+  let accesses = [{
+      MemoryAccess::read(getSource(), getLenBurst()).repeated(getNBurst(), getSrcStride()).inCopyLoops(),
+      MemoryAccess::write(getDestination(), getLenBurst()).repeated(getNBurst(), getDstStride()).toBlockEnd().inCopyLoops()}];
 }
 
 def SetLoopSizeOutToL1Op : PTO_CubeRegisterOp<"set_loop_size_outtol1", "Sets the two loop counts of copy_gm_to_cbuf",
-                                              "SET.LOOP.SIZE.OUTTOL1">;
+                                              "SET.LOOP.SIZE.OUTTOL1", [SetsCopyLoops]>;
 foreach loop = [1, 2] in
 def SetLoop # loop # StrideOutToL1Op : PTO_CubeRegisterOp<
     "set_loop" # loop # "_stride_outtol1", "Sets a loop's strides for copy_gm_to_cbuf", "SET.LOOP" # loop # ".STRIDE.OUTTOL1">;
@@ -60,6 +64,7 @@ def MteGmL1FracOp : PTO_CubeOp<"mte_gm_l1_frac", "Loads n x d matrices from GM i
     `ctrl` type($l2_cache_ctrl) `,` type($smallc0_en)
   }];
   let hasVerifier = 1;
+  let hasCustomAccesses = 1;
 }
 
 class PTO_RawFractalOp<string mode>
@@ -75,6 +80,9 @@ class PTO_RawFractalOp<string mode>
   let hasVerifier = 1;
   let extraClassDefinition = "LogicalResult $cppClass::verify() { return verifyFractalLoad(*this, FractalMode::" # mode #
                              ", getDValue(), getSmallc0En()); }";
+  let accesses = "fractalSource(getSource(), FractalMode::" # mode # [{, getNValue(), getDValue(), getSrcInnerStride())
+                     .repeated(Quantity::unknown(), getSrcOuterStride()),
+                 MemoryAccess::write(getDestination(), Quantity::unknown())}];
 }
 
 def CopyGmToCbufMultiNd2NzOp : PTO_RawFractalOp<"nd2nz">;
@@ -86,6 +94,8 @@ def RawFillL1Op : PTO_CubeOp<"raw_fill_l1", "Fills runs of 32-byte blocks in L1 
   let arguments = (ins PTO_L1Ptr:$dst, I64:$byte_offset, I32:$raw_value, I64:$repeat_times, I64:$block_num_32b,
                        I64:$dst_gap_32b, I64Attr:$fill_word_bits);
   let hasVerifier = 1;
+  let accesses = [{MemoryAccess::write(getDst(), blocksOf(getBlockNum_32b())).at(getByteOffset())
+      .repeated(getRepeatTimes(), blocksOf(Quantity(getBlockNum_32b()) + getDstGap_32b()))}];
 }
 
 //===--- Between L1 and UB ---===//
@@ -105,6 +115,7 @@ def CopyCbufToUbufOp : PTO_CubeOp<"copy_cbuf_to_ubuf", "mte_l1_ub, to the vector
   let arguments = !con((ins PTO_L1Ptr:$source, PTO_UBPtr:$destination, I64:$sid), Gapped);
   let intrinsic = "MOV.L1.TO.UB.v310";
   let intrinsicArgs = GappedArgs<"getDestination()", [{{getSid(), 0, 1, "vector core's number"},}]>.text;
+  let accesses = "copyWithGaps(getSource(), getDestination(), getNBurst(), getLenBurst(), getSrcGap(), getDstGap())";
 }
 
 def CopyUbufToCbufOp : PTO_CubeOp<"copy_ubuf_to_cbuf", "The older spelling of mte_ub_l1", "MTE3"> {
@@ -112,15 +123,18 @@ def CopyUbufToCbufOp : PTO_CubeOp<"copy_ubuf_to_cbuf", "The older spelling of mt
   let core = "Vector";
   let intrinsic = "MOV.UB.TO.L1.v310";
   let intrinsicArgs = GappedArgs<"getDestination()", [{{getSid(), 0, 4, "stream id"},}]>.text;
+  let accesses = "copyWithGaps(getSource(), getDestination(), getNBurst(), getLenBurst(), getSrcGap(), getDstGap())";
 }
 
 //===--- L1 to the bias table and the fixpipe buffer ---===//
 
+defvar BiasAccesses = "biasLoad(getSource(), getDestination(), getNBurst(), getLenBurst(), getSrcGap(), getDstGap())";
 defvar GappedFormat = [{
   $source `,` $destination `,` $len_burst `nburst` `(` $n_burst `,` $src_gap `,` $dst_gap `)` attr-dict `:` type(operands)
 }];
 
-let hasVerifier = 1, extraClassDefinition = "LogicalResult $cppClass::verify() { return verifyBiasLoad(*this); }" in {
+let accesses = BiasAccesses, hasVerifier = 1,
+    extraClassDefinition = "LogicalResult $cppClass::verify() { return verifyBiasLoad(*this); }" in {
 def MteL1BtOp : PTO_CubeOp<"mte_l1_bt", "Loads biases, counting in 32-byte blocks; f16 and bf16 widen to f32", "MTE1"> {
   let arguments = !con((ins PTO_L1Ptr:$source, PTO_BiasPtr:$destination), Gapped);
   let assemblyFormat = GappedFormat;
@@ -133,6 +147,7 @@ def CopyCbufToBtOp : PTO_CubeOp<"copy_cbuf_to_bt", "mte_l1_bt, where f16 widens 
 }
 
 let arguments = !con((ins PTO_L1Ptr:$source, PTO_FixpipePtr:$destination), Gapped),
+    accesses = "copyWithGaps(getSource(), getDestination(), getNBurst(), getLenBurst(), getSrcGap(), getDstGap(), 64)",
     intrinsic = "MOV.L1.TO.FB.v220", intrinsicArgs = GappedArgs<"getDestination()">.text in {
 def MteL1FbOp : PTO_CubeOp<"mte_l1_fb", "Loads the fixpipe's scales or ReLU slopes, counting in 64-byte units", "FIX"> {
   let assemblyFormat = GappedFormat;
@@ -162,6 +177,7 @@ class PTO_OperandLoadOp<string mnemonic, string text, Type to, string kind> : PT
     void $cppClass::print(OpAsmPrinter &printer) { printOperandLoad(printer, *this); }
     LogicalResult $cppClass::verify() { return verifyOperandLoad(*this, getParts()); }
   }];
+  let accesses = "getParts().getAccesses()";
 }
 
 def MteL1L0aOp : PTO_OperandLoadOp<"mte_l1_l0a", "Loads the left operand's fractals", PTO_L0APtr, "Data">;

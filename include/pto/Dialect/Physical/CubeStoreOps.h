@@ -28,6 +28,7 @@ struct Fixpipe {
 
   /// The mode that was written, or else the plain conversion to the destination's type.
   QuantMode getConversion() const;
+  MemoryAccesses getAccesses() const;
 };
 
 /// Whether `mode` reads a scale for each column from the fixpipe buffer.

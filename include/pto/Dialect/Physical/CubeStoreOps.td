@@ -31,6 +31,7 @@ class PTO_FixpipeOp<string mnemonic, string text, Type to, dag route = (ins), st
     void $cppClass::print(OpAsmPrinter &printer) { printFixpipe(printer, *this, getParts()); }
     LogicalResult $cppClass::verify() { return verifyFixpipe(*this, getParts()); }
   }];
+  let accesses = "getParts().getAccesses()";
 }
 
 def MteL0cL1Op : PTO_FixpipeOp<"mte_l0c_l1", "Converts a result and writes it to L1", PTO_L1Ptr>;
@@ -49,6 +50,9 @@ def MteL0cUbOp : PTO_FixpipeOp<"mte_l0c_ub", "Converts a result and writes it to
 class PTO_RawFixpipeOp<string target, Type to>
     : PTO_CubeOp<"copy_matrix_cc_to_" # target, "The fixpipe's instruction, with its two control words", "FIX"> {
   let arguments = (ins PTO_L0CPtr:$source, to:$destination, I64:$xm, I64:$xt);
+  let accesses = [{MemoryAccess::read(getSource(), Quantity::unknown()),
+                   MemoryAccess::read(chip::Memory::Fixpipe, {}, Quantity::unknown()),
+                   MemoryAccess::write(getDestination(), Quantity::unknown())}];
 }
 
 def CopyMatrixCcToCbufOp : PTO_RawFixpipeOp<"cbuf", PTO_L1Ptr>;

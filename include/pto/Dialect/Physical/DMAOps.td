@@ -18,6 +18,7 @@ class PTO_GroupedCopyOp<string mnemonic, string text, string onPipe>
   let assemblyFormat = ?;
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
+  let hasCustomAccesses = 1;
 }
 
 defvar Rows = (ins I64:$len_burst, I64:$n_burst, I64:$nburst_src_stride, I64:$nburst_dst_stride);
@@ -45,6 +46,7 @@ def CopyGmToUbufOp : PTO_BulkOp<"copy_gm_to_ubuf", "mte_gm_ub, with loops and pa
   let intrinsicArgs = !strconcat("getDestination(), getSource(), packed({", Bursts, [{,
       {getLeftPaddingCount(), 46, 6, "left padding"}, {getRightPaddingCount(), 52, 6, "right padding"},
       {getDataSelectBit(), 58, 1, "padding switch"}}), }], Strides);
+  let hasCustomAccesses = 1;
 }
 
 def CopyUbufToGmOp : PTO_BulkOp<"copy_ubuf_to_gm", "mte_ub_gm, with loops set beforehand", "MTE3"> {
@@ -52,6 +54,7 @@ def CopyUbufToGmOp : PTO_BulkOp<"copy_ubuf_to_gm", "mte_ub_gm, with loops set be
                        I64:$l2_cache_ctl, I64:$gm_stride, I64:$ub_stride);
   let intrinsic = "MOV.UB.TO.OUT.ALIGN.V2.DV";
   let intrinsicArgs = !strconcat("getDestination(), getSource(), packed({", Bursts, "}), ", Strides);
+  let hasCustomAccesses = 1;
 }
 
 // Copies on the chip count in 32-byte blocks, and give the gap between rows in place of a stride.
@@ -61,6 +64,7 @@ class PTO_BlockCopyOp<string mnemonic, string text, string onPipe, string name, 
   let intrinsicArgs = "getDestination(), getSource(), packed({{getNBurst(), " # countShift # ", " # !sub(16, countShift) #
       [{, "row count"}, {getLenBurst(), 16, 16, "row length"}, {getSrcGap(), 32, 16, "source gap"},
         {getDstGap(), 48, 16, "destination gap"}})}];
+  let accesses = "copyWithGaps(getSource(), getDestination(), getNBurst(), getLenBurst(), getSrcGap(), getDstGap())";
 }
 
 defvar Blocks = (ins I64:$n_burst, I64:$len_burst, I64:$src_gap, I64:$dst_gap);
@@ -81,7 +85,8 @@ def CopyUbufToUbufOp : PTO_BlockCopyOp<"copy_ubuf_to_ubuf", "The older spelling 
 }
 
 class PTO_LoopSizeOp<string direction>
-    : PTO_BulkOp<"set_loop_size_" # direction, "Sets how often the two hardware loops repeat a copy", "S"> {
+    : PTO_BulkOp<"set_loop_size_" # direction, "Sets how often the two hardware loops repeat a copy", "S",
+                 [SetsCopyLoops]> {
   let arguments = (ins I64:$loop1_count, I64:$loop2_count);
   let intrinsic = "SET.LOOP.SIZE." # !toupper(direction);
   let intrinsicArgs = [{packed({{getLoop1Count(), 0, 21, "loop count"}, {getLoop2Count(), 21, 21, "loop count"}})}];
@@ -115,11 +120,13 @@ def PTO_ScorePtr : Type<
 
 def VbitsortOp : PTO_BulkOp<"vbitsort", "Sorts each 32 scores, highest first, into 8-byte records of score and index", "V"> {
   let arguments = (ins PTO_UBPtr:$destination, PTO_ScorePtr:$source, PTO_UBPtr:$indices, Index:$repeat_times);
+  let hasCustomAccesses = 1;
 }
 
 def Vmrgsort4Op : PTO_BulkOp<"vmrgsort4", "Merges up to four sorted lists of records", "V"> {
   let arguments = (ins PTO_ScorePtr:$destination, PTO_UBPtr:$source0, PTO_UBPtr:$source1, PTO_UBPtr:$source2,
                        PTO_UBPtr:$source3, I64:$count, I64:$config);
+  let hasCustomAccesses = 1;
 }
 
 def GetVms4SrOp : PTO_BulkOp<"get_vms4_sr", "How many records the last vmrgsort4 took from each list", "S"> {

@@ -7,7 +7,8 @@ class PTO_PredicateOp<string mnemonic, string text, list<Trait> traits = []>
   let intrinsic = !subst("_", ".", mnemonic);
 }
 
-class PTO_PatternOp<string mnemonic, int width> : PTO_PredicateOp<mnemonic # "_b" # width, "A mask from a named pattern"> {
+class PTO_PatternOp<string mnemonic, int width>
+    : PTO_PredicateOp<mnemonic # "_b" # width, "A mask from a named pattern", [CheapToRebuild]> {
   let arguments = (ins PTO_Keyword<PTO_MaskPattern>:$pattern);
   let results = (outs PTO_MaskOf<width>:$result);
   let assemblyFormat = "$pattern attr-dict `:` type(results)";
@@ -22,13 +23,15 @@ foreach width = [8, 16, 32] in {
   def PsetB # width # Op : PTO_PatternOp<"pset", width> { let intrinsicArgs = "getPattern()"; }
   def PgeB # width # Op : PTO_PatternOp<"pge", width> { let intrinsicArgs = "getPattern(), 0"; }
 
-  def PltB # width # Op : PTO_PredicateOp<"plt_b" # width, "The first `scalar` lanes, and the count that is left"> {
+  def PltB # width # Op : PTO_PredicateOp<"plt_b" # width, "The first `scalar` lanes, and the count that is left",
+                                          [CheapToRebuild]> {
     let arguments = (ins I32:$scalar);
     let results = (outs PTO_MaskOf<width>:$mask, I32:$scalar_out);
     let intrinsic = "plt.b" # width # ".v300";
   }
 
-  def PltmB # width # Op : PTO_PredicateOp<"pltm_b" # width, "The lanes i of N with loop * N + i < bound"> {
+  def PltmB # width # Op : PTO_PredicateOp<"pltm_b" # width, "The lanes i of N with loop * N + i < bound",
+                                           [CheapToRebuild]> {
     let arguments = (ins I16:$loop, I32:$bound);
     let results = (outs PTO_MaskOf<width>:$mask);
     let intrinsic = "pltm.b" # width # ".v300";

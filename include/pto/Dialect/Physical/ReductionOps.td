@@ -2,7 +2,7 @@
 include "pto/Dialect/Core/Base.td"
 
 class PTO_ReductionOp<string mnemonic, string text, list<Type> elements = Ints # [F16, F32],
-                      list<Trait> traits = [SameVectorTypes, MasksMatchLanes]>
+                      list<Trait> traits = [SameVectorTypes, MasksMatchLanes, ReducesLanes]>
     : PTO_VectorOp<mnemonic, text, traits # [Pure]> {
   let arguments = (ins PTO_VRegOf<elements>:$input, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
@@ -12,30 +12,36 @@ class PTO_ReductionOp<string mnemonic, string text, list<Type> elements = Ints #
 }
 
 def VcaddOp : PTO_ReductionOp<"vcadd", "Sum, in lane 0; 8- and 16-bit integers widen to twice their bits",
-                              Ints # [F16, F32], [MasksMatchLanes]> {
+                              Ints # [F16, F32], [MasksMatchLanes, ReducesLanes]>, Takes<"reduction(22, 24)"> {
   let intrinsic = "vcadd.{sign}.x.{result.vec}.{vec}";
   let hasVerifier = 1;
 }
-def VcmaxOp : PTO_ReductionOp<"vcmax", "Maximum in lane 0, and its first position in lane 1", Numbers>;
-def VcminOp : PTO_ReductionOp<"vcmin", "Minimum in lane 0, and its first position in lane 1", Numbers>;
+def VcmaxOp : PTO_ReductionOp<"vcmax", "Maximum in lane 0, and its first position in lane 1", Numbers>,
+    Takes<"reduction(16, 17)">;
+def VcminOp : PTO_ReductionOp<"vcmin", "Minimum in lane 0, and its first position in lane 1", Numbers>,
+    Takes<"reduction(16, 17)">;
 
 class PTO_GroupOp<string mnemonic, string text, list<Type> elements = Ints # [F16, F32]>
-    : PTO_ReductionOp<mnemonic, text, elements, [SameVectorTypes, MasksAdaptToLanes]>;
+    : PTO_ReductionOp<mnemonic, text, elements, [SameVectorTypes, MasksAdaptToLanes, ReducesLanes]>;
 
-def VcgaddOp : PTO_GroupOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7">;
-def VcgmaxOp : PTO_GroupOp<"vcgmax", "Maximum of each 32-byte block, in lanes 0 to 7">;
-def VcgminOp : PTO_GroupOp<"vcgmin", "Minimum of each 32-byte block, in lanes 0 to 7">;
-def VcpaddOp : PTO_GroupOp<"vcpadd", "Sums of adjacent pairs, in the lower half", [F16, F32]> {
+def VcgaddOp : PTO_GroupOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7">, Takes<"assumed(groupReduction())">;
+def VcgmaxOp : PTO_GroupOp<"vcgmax", "Maximum of each 32-byte block, in lanes 0 to 7">, Takes<"groupReduction()">;
+def VcgminOp : PTO_GroupOp<"vcgmin", "Minimum of each 32-byte block, in lanes 0 to 7">,
+    Takes<"assumed(groupReduction())">;
+def VcpaddOp : PTO_GroupOp<"vcpadd", "Sums of adjacent pairs, in the lower half", [F16, F32]>,
+    Takes<"assumed(alu(10))"> {
   let intrinsic = "vcpadd.x.{vec}";
 }
 
 let results = (outs PTO_VReg:$value, PTO_Mask:$predicate) in {
-def VcbmaxOp : PTO_ReductionOp<"vcbmax", "Maximum in lane 0, and the lanes that hold it">;
-def VcbminOp : PTO_ReductionOp<"vcbmin", "Minimum in lane 0, and the lanes that hold it">;
+def VcbmaxOp : PTO_ReductionOp<"vcbmax", "Maximum in lane 0, and the lanes that hold it", Ints # [F16, F32],
+                               [SameVectorTypes, MasksMatchLanes]>, Takes<"assumed(reduction(16, 17))">;
+def VcbminOp : PTO_ReductionOp<"vcbmin", "Minimum in lane 0, and the lanes that hold it", Ints # [F16, F32],
+                               [SameVectorTypes, MasksMatchLanes]>, Takes<"assumed(reduction(16, 17))">;
 }
 
 class PTO_HistogramOp<string mnemonic, string text>
-    : PTO_VectorOp<mnemonic, text, [AllTypesMatch<["acc", "result"]>, Pure]> {
+    : PTO_VectorOp<mnemonic, text, [AllTypesMatch<["acc", "result"]>, Pure]>, Takes<"assumed(reduction(16, 17))"> {
   let arguments = (ins PTO_VRegOf<[UI16, I16]>:$acc, PTO_VRegOf<[UI8, I8]>:$source, PTO_MaskOf<8>:$mask, I32:$bin);
   let results = (outs PTO_VReg:$result);
   let assemblyFormat = OperandsFormat;

@@ -24,12 +24,14 @@ def LdgOp : PTO_ThreadOp<"ldg", "Reads one element of GM with a cache policy"> {
   let arguments = (ins PTO_GMPtr:$ptr, Index:$offset, L1:$l1cache, OptionalAttr<PTO_Word<PTO_L2LoadPolicy>>:$l2cache);
   let results = (outs AnyType:$value);
   let assemblyFormat = !strconcat("$ptr `[` $offset `]`", L1Clause, L2Clause, "attr-dict `:` qualified(type($ptr)) `->` type($value)");
+  let accesses = "MemoryAccess::read(getPtr(), pointeeBytes(getPtr())).at(elementsOf(getPtr(), getOffset()))";
 }
 
 def StgOp : PTO_ThreadOp<"stg", "Writes one element of GM with a cache policy"> {
   let arguments = (ins Arg<PTO_GMPtr, "", [MemWrite]>:$ptr, Index:$offset, AnyType:$value, L1:$l1cache, L2Store:$l2cache);
   let assemblyFormat = !strconcat("$value `,` $ptr `[` $offset `]`", L1Clause, L2Clause,
                                   "attr-dict `:` qualified(type($ptr)) `,` type($value)");
+  let accesses = "MemoryAccess::write(getPtr(), pointeeBytes(getPtr())).at(elementsOf(getPtr(), getOffset()))";
 }
 }
 
@@ -46,6 +48,7 @@ class PTO_AtomicOp<string name, string text, dag values, string valuesFormat, li
   let intrinsic = "atom." # !toupper(name);
   let hasVerifier = 1;
   let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyAtomic(*this, getPtr(), getValue()); }";
+  let accesses = "MemoryAccess::update(getPtr(), pointeeBytes(getPtr()))";
 }
 
 class PTO_AtomicUpdateOp<string name, string text, Type type = AtomicNumber>

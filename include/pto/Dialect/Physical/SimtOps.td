@@ -25,6 +25,7 @@ def SimtLaunchOp : PTO_LaunchOp<"simt_launch", "Runs a pto.simt_entry function i
     $callee `` `<` `` `<` `` `<` `` $dimX `,` $dimY `,` $dimZ `` `>` `` `>` `` `>` `` `(` $args `)` attr-dict
     `:` functional-type($args, results)
   }];
+  let accesses = "MemoryAccess::anywhereIn(chip::Memory::UB), MemoryAccess::anywhereIn(chip::Memory::GM)";
 }
 
 def StoreVfSimtInfoOp : PTO_LaunchOp<"store_vfsimt_info", "Sets z, y and x for later calls of pto.simt_entry functions"> {

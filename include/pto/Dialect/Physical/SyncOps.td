@@ -1,15 +1,18 @@
-// Ordering between pipes and between cores. These ops declare no effects, so nothing moves across them.
+// Ordering between pipes and between cores. These ops declare no MLIR effects, so nothing moves across them.
 include "pto/Dialect/Core/Base.td"
 
 class PTO_SyncOp<string mnemonic, string text, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
   let placement = "OutsideScope";
 }
 
+class FlagKind<string name> { string text = !if(!eq(name, "SET"), "Ordering::Kind::SetFlag", "Ordering::Kind::WaitFlag"); }
+
 class PTO_FlagOp<string mnemonic, string text, string name> : PTO_SyncOp<mnemonic, text> {
   let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, PTO_EventAttr:$event_id);
   let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` custom<Keyword>($event_id) `]` attr-dict";
   let intrinsic = name # ".FLAG.IMM";
   let intrinsicArgs = "i64(getSrcPipe()), i64(getDstPipe()), i64(getEventId())";
+  let ordering = FlagKind<name>.text # ", getSrcPipe(), getDstPipe(), static_cast<uint32_t>(getEventId())";
 }
 
 class PTO_DynamicFlagOp<string mnemonic, string name> : PTO_SyncOp<mnemonic # "_dyn", mnemonic # " with a run-time id"> {
@@ -17,6 +20,7 @@ class PTO_DynamicFlagOp<string mnemonic, string name> : PTO_SyncOp<mnemonic # "_
   let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` $event_id `]` attr-dict";
   let intrinsic = name # ".FLAG.REG";
   let intrinsicArgs = [{i64(getSrcPipe()), i64(getDstPipe()), packed({{getEventId(), 0, 3, "event id"}})}];
+  let ordering = FlagKind<name>.text # ", getSrcPipe(), getDstPipe(), std::nullopt, getEventId()";
 }
 
 def SetFlagOp : PTO_FlagOp<"set_flag", "Sets a flag once src_pipe has finished its work so far", "SET">;
@@ -29,6 +33,7 @@ class PTO_BarrierOp<string mnemonic, string text> : PTO_SyncOp<mnemonic, text> {
   let assemblyFormat = "custom<Pipe>($pipe) attr-dict";
   let intrinsic = "BARRIER";
   let intrinsicArgs = "i64(getPipe())";
+  let ordering = "Ordering::Kind::Barrier, getPipe(), getPipe()";
 }
 
 def BarrierOp : PTO_BarrierOp<"barrier", "Waits for all earlier work of a pipe, or of all pipes">;
@@ -48,6 +53,8 @@ class PTO_BufferLockOp<string mnemonic, string text, string name> : PTO_Numbered
   let intrinsic = name # ".BUF{immediate:I}.mode";
   let intrinsicArgs = "i64(getOpType()), idArgument(getBufId(), getDynamicId()), i64(getMode())";
   let members = "std::optional<uint32_t> getStaticId() { return getBufId(); }";
+  let ordering = "Ordering::Kind::" # !if(!eq(name, "GET"), "Acquire", "Release") #
+                 ", getOpType(), getOpType(), getBufId(), getDynamicId()";
 }
 
 def GetBufOp : PTO_BufferLockOp<"get_buf", "Takes a buffer lock for a pipe", "GET">;
@@ -62,6 +69,8 @@ class PTO_SignalOp<string mnemonic, string text, int ids, string name, dag extra
   let intrinsic = name;
   let intrinsicArgs = "i64(getPipe()), idArgument(getEventId(), getDynamicId())";
   let members = "std::optional<uint32_t> getStaticId() { return getEventId(); }";
+  let ordering = "Ordering::Kind::" # !if(!ge(!find(mnemonic, "wait"), 0), "AwaitCore", "SignalCore") #
+                 ", getPipe(), getPipe(), getEventId(), getDynamicId()";
 }
 
 def SetIntraBlockOp : PTO_SignalOp<"set_intra_block",
@@ -84,6 +93,7 @@ def SyncWaitOp : PTO_SignalOp<"sync.wait", "Holds a pipe until sync.set", 32, Wa
 def MemBarOp : PTO_VectorOp<"mem_bar", "Orders UB accesses inside a vector scope"> {
   let arguments = (ins PTO_MemBarKindAttr:$kind);
   let assemblyFormat = "custom<Keyword>($kind) attr-dict";
+  let ordering = "Ordering::of(getKind())";
 }
 
 def DsbOp : PTO_SyncOp<"dsb", "Waits for earlier scalar memory accesses"> {
@@ -91,6 +101,7 @@ def DsbOp : PTO_SyncOp<"dsb", "Waits for earlier scalar memory accesses"> {
   let assemblyFormat = "custom<Keyword>($mem) attr-dict";
   let intrinsic = "DSB";
   let intrinsicArgs = "i64(getMem())";
+  let ordering = "Ordering::Kind::Barrier, Pipe::S, Pipe::All";
 }
 
 def DcciOp : PTO_SyncOp<"dcci", "Writes a line of the data cache, or all of it, back and invalidates it"> {

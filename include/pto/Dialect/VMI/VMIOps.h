@@ -5,7 +5,7 @@
 namespace pto::vmi {
 
 constexpr llvm::StringLiteral opPrefix = "pto.vmi.";
-constexpr int64_t ubBytes = int64_t{256} * 1024;
+constexpr int64_t ubBytes = chip::infoOf(chip::Memory::UB).bytes;
 
 inline bool isLogical(mlir::Type type) { return llvm::isa<VMIVRegType, VMIMaskType>(type); }
 /// The lanes of a logical vector or mask.

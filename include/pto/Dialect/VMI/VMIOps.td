@@ -240,6 +240,7 @@ class VMI_AccessOp<string mnemonic, string text, list<Trait> traits>
   let assemblyFormat = ?;
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
+  let hasCustomAccesses = 1;
 }
 
 def VMI_LoadOp : VMI_AccessOp<"vload", "Loads from `offset` elements past the pointer", [VMI_Zeroing]> {
@@ -264,11 +265,17 @@ class VMI_IndexedLoadOp<string mnemonic, string text, list<Trait> traits> : VMI_
   let results = (outs VMI_Vector:$result);
   let hasVerifier = 1;
 }
-def VMI_GatherOp : VMI_IndexedLoadOp<"vgather", "Lane i gets source[offsets[i]]", [VMI_SameLength]>;
-def VMI_GatherBytesOp : VMI_IndexedLoadOp<"vgatherb", "vgather with offsets in bytes, one for each lane or for each 32-byte block", []>;
+def VMI_GatherOp : VMI_IndexedLoadOp<"vgather", "Lane i gets source[offsets[i]]", [VMI_SameLength]> {
+  let accesses = "MemoryAccess::read(getSource(), pointeeBytes(getSource())).indexedBy(getOffsets(), pointeeBytes(getSource()))";
+}
+def VMI_GatherBytesOp : VMI_IndexedLoadOp<"vgatherb", "vgather with offsets in bytes, one for each lane or for each 32-byte block", []> {
+  let accesses = "MemoryAccess::read(getSource(), blockBytes).indexedBy(getOffsets(), 1)";
+}
 
 def VMI_ScatterOp : VMI_Op<"vscatter", "Stores each active lane i to destination[offsets[i]]", [VMI_SameLength]> {
   let arguments = !con((ins VMI_Vector:$value, Destination:$destination, VMI_Offsets:$offsets), Masked);
   let assemblyFormat = "operands attr-dict `:` type(operands)";
   let hasVerifier = 1;
+  let accesses = [{MemoryAccess::write(getDestination(), pointeeBytes(getDestination()))
+                       .indexedBy(getOffsets(), pointeeBytes(getDestination()))}];
 }

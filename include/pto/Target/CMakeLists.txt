@@ -1,0 +1,1 @@
+pto_tablegen(VectorTimings.td VectorTimings.inc TOOL llvm-tblgen -gen-searchable-tables)

@@ -25,7 +25,15 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
       vmiLayouts("vmi-layouts", cl::desc("For testing: how to choose layouts"), cl::Hidden, cl::cat(category),
                  cl::values(clEnumValN(LayoutChoice::Best, "best", "The cheapest"),
                             clEnumValN(LayoutChoice::Plain, "plain", "Each op's first"),
-                            clEnumValN(LayoutChoice::Random, "random", "Any"))) {}
+                            clEnumValN(LayoutChoice::Random, "random", "Any"))),
+      level("pto-level", cl::desc("Who gives tiles their addresses"), cl::cat(category),
+            cl::values(clEnumValN(Level::One, "level1", "As level2"),
+                       clEnumValN(Level::Two, "level2", "The compiler (default)"),
+                       clEnumValN(Level::Three, "level3", "The source"))),
+      insertSync("enable-insert-sync", cl::ValueOptional,
+                 cl::desc("Order the pipes of physical ops too, not only of tile ops; =false orders nothing"),
+                 cl::cat(category)),
+      printPlan("print-memory-plan", cl::desc("Say where each tile was placed"), cl::cat(category)) {}
 
 llvm::Expected<CompileOptions> CodeFlags::read() const {
   std::optional<CannVersion> cann = cannVersion.empty() ? CannVersion() : CannVersion::parse(cannVersion);
@@ -37,5 +45,9 @@ llvm::Expected<CompileOptions> CodeFlags::read() const {
                         .vmi = {vmiRemarks, vmiPrintLayouts, vmiLayouts, vmiPoisonPadding},
                         .optimize = !noOptimize,
                         .softPostUpdate = softPostUpdate,
-                        .insertBarriers = insertBarriers};
+                        .insertBarriers = insertBarriers,
+                        .level = level,
+                        .insertSync = insertSync == cl::BOU_UNSET ? std::nullopt
+                                                                  : std::optional(insertSync == cl::BOU_TRUE),
+                        .printPlan = printPlan};
 }

@@ -12,6 +12,7 @@
 #include "pto/Transforms/Legalize/Passes.h"
 #include "pto/Transforms/Normalize/Passes.h"
 #include "pto/Transforms/Simt/Passes.h"
+#include "pto/Transforms/Tile/Passes.h"
 
 using namespace mlir;
 using namespace pto;
@@ -25,6 +26,7 @@ void pto::registerSourceDialects(DialectRegistry &registry) {
 void pto::registerPasses() {
   registerNormalizePasses();
   registerSimtPasses();
+  registerTilePasses();
   registerLegalizePasses();
   registerBishengPasses();
   registerDebugPasses();
@@ -32,7 +34,7 @@ void pto::registerPasses() {
   registerPass([] { return createLowerVMI(); });
 }
 
-static void normalize(OpPassManager &passes, const CompileOptions &) {
+static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createSplitCores());
   passes.addPass(createImportScalarOps());
   passes.addPass(createStructureControlFlow());
@@ -40,6 +42,7 @@ static void normalize(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createInlineCalls());
   passes.addPass(createExpandStructs());
   passes.addPass(createSimplify());
+  passes.addPass(createResolveHandles({options.level == Level::Three}));
   passes.addPass(createCheckScalars());
   passes.addPass(createCheckCores());
   passes.addPass(createKeepThreadBuffers());

@@ -12,6 +12,7 @@ void registerCubeLoadOps(PTODialect &dialect);
 void registerCubeStoreOps(PTODialect &dialect);
 void registerDebugOps(PTODialect &dialect);
 void registerDMAOps(PTODialect &dialect);
+void registerHandleOps(PTODialect &dialect);
 void registerLoadStoreOps(PTODialect &dialect);
 void registerPredicateOps(PTODialect &dialect);
 void registerRecordOps(PTODialect &dialect);

@@ -23,7 +23,6 @@ IgnoredFlag ignoredFlags[] = {
     {"enable-bufid_sync", forTiles},
     {"enable-graph-sync-solver", forTiles},
     {"enable-inject-barrier-all-sync", forTiles},
-    {"enable-insert-sync", forTiles},
     {"enable-op-fusion", forTiles},
     {"enable-shape-inference", forTiles},
     {"enable-tile-op-expand", forTiles},

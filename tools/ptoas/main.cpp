@@ -14,7 +14,6 @@ using namespace llvm;
 namespace {
 
 enum class Product { Object, ParsedIR, PhysicalIR, HIVM };
-enum class Level { One, Two, Three };
 
 cl::OptionCategory category("ptoas options");
 cl::opt<std::string> input(cl::Positional, cl::desc("<file.pto, or - for standard input>"), cl::init("-"),
@@ -29,11 +28,6 @@ cl::opt<Product> product(
 cl::opt<std::string> arch("pto-arch", cl::desc("Target; only a5"), cl::value_desc("a5"), cl::cat(category));
 cl::opt<std::string> backend("pto-backend", cl::desc("Back end; only vpto"), cl::value_desc("vpto"),
                              cl::cat(category));
-pto::ChoiceOption<Level>
-    level("pto-level", cl::desc("Accepted for PTOAS's sake; it matters only to tile-level ops"),
-          cl::cat(category),
-          cl::values(clEnumValN(Level::One, "level1", ""), clEnumValN(Level::Two, "level2", ""),
-                     clEnumValN(Level::Three, "level3", "")));
 pto::CodeFlags codeFlags(category);
 pto::ObjectDriver objects(category);
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),

@@ -19,6 +19,9 @@ namespace pto {
 /// How far to take a program: not through any stage, through all of them, or on through the printer.
 enum class Output { ParsedIR, LoweredIR, TargetCode };
 
+/// At level 3 the source gives each tile its address. At the others the planner does.
+enum class Level { Two, One, Three };
+
 struct CompileOptions {
   Output output = Output::TargetCode;
   /// Fill CompileResult::ir for Output::TargetCode too.
@@ -33,6 +36,12 @@ struct CompileOptions {
   bool optimize = true;
   bool softPostUpdate = false;
   bool insertBarriers = false;
+  Level level = Level::Two;
+  /// Whether to order pipes with flags. By default that is done for tile ops, and if true for physical ops
+  /// too.
+  std::optional<bool> insertSync;
+  /// Say where the planner put each tile.
+  bool printPlan = false;
   /// Give the HIVM IR a line table, so that the simulator can point into the source.
   bool lineInfo = false;
   /// Say where a cap keeps a pass from doing its best.

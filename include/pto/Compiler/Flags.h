@@ -20,6 +20,9 @@ private:
   llvm::cl::opt<bool> noOptimize, softPostUpdate, insertBarriers, vmiRemarks, vmiPrintLayouts,
       vmiPoisonPadding;
   ChoiceOption<LayoutChoice> vmiLayouts;
+  ChoiceOption<Level> level;
+  llvm::cl::opt<llvm::cl::boolOrDefault> insertSync;
+  llvm::cl::opt<bool> printPlan;
 };
 
 } // namespace pto

@@ -12,6 +12,12 @@ pto_tablegen(Physical/CubeEnums.td Physical/CubeEnums.h.inc -gen-enum-decls)
 pto_tablegen(Physical/CubeEnums.td Physical/CubeEnums.cpp.inc -gen-enum-defs)
 pto_tablegen(Physical/SimtEnums.td Physical/SimtEnums.h.inc -gen-enum-decls)
 pto_tablegen(Physical/SimtEnums.td Physical/SimtEnums.cpp.inc -gen-enum-defs)
+pto_tablegen(Tile/TileTypes.td Tile/TileTypes.h.inc -gen-typedef-decls -typedefs-dialect=pto)
+pto_tablegen(Tile/TileTypes.td Tile/TileTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=pto)
+pto_tablegen(Tile/TileAttributes.td Tile/TileEnums.h.inc -gen-enum-decls)
+pto_tablegen(Tile/TileAttributes.td Tile/TileEnums.cpp.inc -gen-enum-defs)
+pto_tablegen(Tile/TileAttributes.td Tile/TileAttributes.h.inc -gen-attrdef-decls -attrdefs-dialect=pto)
+pto_tablegen(Tile/TileAttributes.td Tile/TileAttributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=pto)
 
 # Each group of ops is one NameOps.td, with its own header, source and reference page.
 file(GLOB groups CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*Ops.td)

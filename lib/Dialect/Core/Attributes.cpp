@@ -3,6 +3,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "pto/Dialect/Core/Dialect.h"
+#include "pto/Dialect/Tile/TileAttributes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include "pto/Dialect/Core/Enums.cpp.inc"
@@ -21,7 +22,8 @@ mlir::Attribute pto::PTODialect::parseAttribute(mlir::DialectAsmParser &parser, 
   llvm::SMLoc location = parser.getCurrentLocation();
   llvm::StringRef mnemonic, tileOp;
   mlir::Attribute attribute;
-  if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value())
+  if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value() ||
+      parseTileAttribute(parser, mnemonic, attribute).has_value())
     return attribute;
   if (mnemonic != "pipe_event_type" && mnemonic != "sync_op_type") {
     parser.emitError(location) << "unknown attribute '#pto." << mnemonic << "'";
@@ -36,7 +38,8 @@ mlir::Attribute pto::PTODialect::parseAttribute(mlir::DialectAsmParser &parser, 
 }
 
 void pto::PTODialect::printAttribute(mlir::Attribute attribute, mlir::DialectAsmPrinter &printer) const {
-  (void)generatedAttributePrinter(attribute, printer);
+  if (mlir::failed(generatedAttributePrinter(attribute, printer)))
+    (void)printTileAttribute(attribute, printer);
 }
 
 llvm::StringRef pto::pipeOfTileOp(llvm::StringRef name) {

@@ -15,6 +15,8 @@ using namespace pto;
 void PTODialect::initialize() {
   registerTypes();
   registerAttributes();
+  registerTileTypes();
+  registerTileAttributes();
   registerArithmeticOps(*this);
   registerConversionOps(*this);
   registerCubeComputeOps(*this);
@@ -22,6 +24,7 @@ void PTODialect::initialize() {
   registerCubeStoreOps(*this);
   registerDebugOps(*this);
   registerDMAOps(*this);
+  registerHandleOps(*this);
   registerLoadStoreOps(*this);
   registerPredicateOps(*this);
   registerRecordOps(*this);
@@ -36,23 +39,14 @@ void PTODialect::initialize() {
   registerVMIOps(*this);
 }
 
-static bool isTileLevel(StringRef mnemonic) {
-  return mnemonic.starts_with("t") || mnemonic.starts_with("comm.") || mnemonic.contains("tile") ||
-         mnemonic.contains("view");
-}
-
 static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
   StringRef name = state.name.getStringRef();
   StringRef mnemonic = state.name.stripDialect();
   SmallVector<StringRef> known;
   for (RegisteredOperationName op : parser.getContext()->getRegisteredOperations())
     known.push_back(op.getStringRef());
-  StringRef nearest = nearestSpelling(name, known);
 
   InFlightDiagnostic error = emitError(state.location);
-  if (isTileLevel(mnemonic) && !nearest.starts_with("pto.t"))
-    return error << "'" << name << "' is a tile-level op, and those are not supported; "
-                 << "write it with pto.vmi or physical vector ops";
   if (mnemonic == "set_cross_core" || mnemonic == "wait_cross_core" || mnemonic == "wait_flag_dev")
     return error << "'" << name << "' is for A2 and A3, which are not supported; "
                  << "on A5 use pto.set_intra_block and pto.wait_intra_block";

@@ -3,6 +3,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "pto/Dialect/Core/Dialect.h"
+#include "pto/Dialect/Tile/TileTypes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -38,23 +39,20 @@ Type PTODialect::parseType(DialectAsmParser &parser) const {
   SMLoc location = parser.getCurrentLocation();
   StringRef mnemonic;
   Type type;
-  if (generatedTypeParser(parser, &mnemonic, type).has_value()) {
+  if (generatedTypeParser(parser, &mnemonic, type).has_value() ||
+      parseTileType(parser, mnemonic, type).has_value()) {
     // An alias may mean something else in the next file.
     if (spelling.find_first_of("!#") == StringRef::npos)
       parsed[spelling] = type;
     return type;
   }
-  if (mnemonic.contains("tile") || mnemonic.contains("view"))
-    parser.emitError(location) << "'!pto." << mnemonic
-                               << "' is a tile-level type, and those are not supported; "
-                               << "use !pto.ptr";
-  else
-    parser.emitError(location) << "unknown type '!pto." << mnemonic << "'";
+  parser.emitError(location) << "unknown type '!pto." << mnemonic << "'";
   return {};
 }
 
 void PTODialect::printType(Type type, DialectAsmPrinter &printer) const {
-  (void)generatedTypePrinter(type, printer);
+  if (failed(generatedTypePrinter(type, printer)))
+    (void)printTileType(type, printer);
 }
 
 bool pto::isByteFloat(Type type) {
@@ -118,36 +116,15 @@ static ParseResult parseLength(AsmParser &parser, int64_t &length) {
   return success();
 }
 
-static std::optional<Space> spaceNamed(StringRef name) {
-  return llvm::StringSwitch<std::optional<Space>>(name)
-      .Case("vec", Space::UB)
-      .Case("mat", Space::L1)
-      .Case("left", Space::L0A)
-      .Case("right", Space::L0B)
-      .Case("acc", Space::L0C)
-      .Case("bias", Space::Bias)
-      .Case("scaling", Space::Fixpipe)
-      .Default(symbolizeSpace(name));
-}
-
 Type PtrType::parse(AsmParser &parser) {
   SMLoc start = parser.getCurrentLocation();
   Type element;
   if (parser.parseLess() || parser.parseType(element))
     return {};
-  std::optional<Space> space = Space::GM;
-  if (succeeded(parser.parseOptionalComma())) {
-    SMLoc location = parser.getCurrentLocation();
-    StringRef name;
-    if (parser.parseKeyword(&name))
-      return {};
-    if (space = spaceNamed(name); !space) {
-      parser.emitError(location) << "unknown memory space '" << name
-                                 << "'; expected gm, ub, l1, l0a, l0b, l0c, bt, fb or local";
-      return {};
-    }
-  }
-  return parser.parseGreater() ? Type() : parser.getChecked<PtrType>(start, element, *space);
+  Space space = Space::GM;
+  if (succeeded(parser.parseOptionalComma()) && parseSpace(parser, space))
+    return {};
+  return parser.parseGreater() ? Type() : parser.getChecked<PtrType>(start, element, space);
 }
 
 void PtrType::print(AsmPrinter &printer) const {

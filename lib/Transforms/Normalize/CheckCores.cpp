@@ -1,7 +1,7 @@
 #include "pto/Transforms/Normalize/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "pto/Dialect/Core/Instruction.h"
+#include "pto/Dialect/Tile/TileBase.h"
 
 namespace pto {
 #define GEN_PASS_DEF_CHECKCORES
@@ -18,7 +18,7 @@ struct CheckCores : pto::impl::CheckCoresBase<CheckCores> {
     for (ModuleOp module : getOperation().getOps<ModuleOp>()) {
       bool isCube = getKernelKind(module) == KernelKind::Cube;
       WalkResult result = module.walk([&](Instruction op) {
-        if (op.getInfo().core != (isCube ? Core::Vector : Core::Cube))
+        if (coreOf(op) != (isCube ? Core::Vector : Core::Cube))
           return WalkResult::advance();
         StringRef needed = isCube ? "vector" : "cube";
         op->emitOpError() << "needs a " << needed << " core, but this code runs on a "

@@ -5,6 +5,7 @@
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Core/Loops.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Transforms/Normalize/Simplify.h"
 #include "pto/Transforms/Regions.h"
 #include "llvm/ADT/ScopedHashTable.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -71,6 +72,7 @@ public:
       for (Region &region : op->getRegions())
         for (Block &inner : region)
           op->hasTrait<OpTrait::IsIsolatedFromAbove>() ? Simplifier(inner).simplify(inner) : simplify(inner);
+      forwardUnchanged(op);
     }
   }
 
@@ -137,6 +139,23 @@ private:
   static void skip(Operation *op, ValueRange results) {
     op->replaceAllUsesWith(results);
     op->erase();
+  }
+
+  /// Bypasses a result that is the same on both sides of a branch, and a value that a loop carries unchanged.
+  static void forwardUnchanged(Operation *op) {
+    if (auto branch = dyn_cast<scf::IfOp>(op); branch && op->getNumResults()) {
+      for (auto [result, yes, no] :
+           llvm::zip(op->getResults(), branch.thenYield().getOperands(), branch.elseYield().getOperands()))
+        if (yes == no)
+          result.replaceAllUsesWith(yes);
+    } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      for (auto [result, initial, carried, next] :
+           llvm::zip(op->getResults(), loop.getInitArgs(), loop.getRegionIterArgs(), loop.getYieldedValues()))
+        if (next == carried || next == initial) {
+          carried.replaceAllUsesWith(initial);
+          result.replaceAllUsesWith(initial);
+        }
+    }
   }
 
   /// Removes a branch on a constant, and a loop of no trip or one.
@@ -256,13 +275,17 @@ bool removeDeadCode(Block &block) {
 struct Simplify : pto::impl::SimplifyBase<Simplify> {
   void runOnOperation() override {
     getOperation().walk<WalkOrder::PreOrder>([](func::FuncOp function) {
-      if (function.getBody().hasOneBlock()) {
-        Simplifier(function.front()).simplify(function.front());
-        removeDeadCode(function.front());
-      }
+      simplify(function);
       return WalkResult::skip();
     });
   }
 };
 
 } // namespace
+
+void pto::simplify(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return;
+  Simplifier(function.front()).simplify(function.front());
+  removeDeadCode(function.front());
+}

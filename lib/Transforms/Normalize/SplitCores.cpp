@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Tile/TileBase.h"
 #include "pto/Transforms/Regions.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -83,9 +84,9 @@ class SplitCores : public pto::impl::SplitCoresBase<SplitCores> {
         if (isa<SectionCubeOp, SectionVectorOp>(op))
           evidence.sections |= bitOf(isa<SectionCubeOp>(op) ? KernelKind::Cube : KernelKind::Vector);
         else if (auto instruction = dyn_cast<Instruction>(op);
-                 instruction && instruction.getInfo().core != Core::Any)
+                 instruction && coreOf(instruction) != Core::Any)
           evidence.instructions |=
-              bitOf(instruction.getInfo().core == Core::Cube ? KernelKind::Cube : KernelKind::Vector);
+              bitOf(coreOf(instruction) == Core::Cube ? KernelKind::Cube : KernelKind::Vector);
       });
     }
     return evidence;

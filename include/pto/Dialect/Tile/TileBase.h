@@ -1,0 +1,28 @@
+// What the op records of TileBase.td expand to.
+#pragma once
+
+#include "pto/Dialect/Core/Instruction.h"
+#include "pto/Dialect/Tile/Tile.h"
+
+namespace pto {
+
+template <typename Op> struct IsTileOp : mlir::OpTrait::TraitBase<Op, IsTileOp> {};
+template <typename Op> struct WorksInPlace : mlir::OpTrait::TraitBase<Op, WorksInPlace> {};
+
+/// The op's operands are those of `ins` and then the `outputs` of `outs`.
+mlir::ParseResult parseInsOuts(mlir::OpAsmParser &parser, mlir::OperationState &state, unsigned outputs);
+void printInsOuts(mlir::OpAsmPrinter &printer, mlir::Operation *op, unsigned outputs);
+
+/// The bytes of all of a tile, of its valid region in whole blocks, and of a view. Each is neither a read nor
+/// a write until its flags are set.
+MemoryAccess wholeOf(mlir::Value tile);
+MemoryAccess validPartOf(mlir::Value tile);
+MemoryAccess elementsOfView(mlir::Value view);
+
+/// Takes each operand that has a role to be touched anywhere in it.
+MemoryAccesses accessesByRole(mlir::Operation *op);
+
+/// The kind of core that has `op`. For a move, that depends on the memories of its tiles.
+Core coreOf(Instruction op);
+
+} // namespace pto

@@ -4,6 +4,9 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections -ffp-contract=off)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(PTO_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
 if(PTO_SANITIZE)
   # The vptr check needs type information from MLIR's archives that they do not all have.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
@@ -22,6 +25,20 @@ function(pto_add_subdirectories parent)
   endforeach()
 endfunction()
 
+# Most of a source's time goes to the generated headers and to templates that its neighbours use too. So a unit holds
+# the sources of one folder, but few enough to keep all processors busy.
+function(pto_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    list(APPEND in_${folder} ${source})
+    list(LENGTH in_${folder} count)
+    math(EXPR unit "(${count} - 1) / 12")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}${unit})
+  endforeach()
+endfunction()
+
 # pto_add_library(NAME [MLIR] LINK ...): every source in and below this folder.
 # MLIR adds the generated headers and the precompiled MLIR headers.
 function(pto_add_library name)
@@ -29,6 +46,9 @@ function(pto_add_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  if(PTO_UNITY_BUILD)
+    pto_group_by_folder(${name} ${sources})
+  endif()
   if(ARG_MLIR)
     add_dependencies(${name} pto-generated)
     target_precompile_headers(${name} REUSE_FROM pto-precompiled)

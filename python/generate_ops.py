@@ -33,6 +33,7 @@ from ptodsl._ir.values import Operand, Value
 # Ops that passes make, or that another function chooses for the user.
 INTERNAL = re.compile(r"opaque|.*_dyn|sync\..*|.*_space")
 TYPE_CLASSES = ("PtrType", "VRegType", "MaskType", "AlignType", "VMIVRegType", "VMIMaskType")
+SCALAR_TYPES = {name: f"types.{name.lower()}" for name in ("Index", "I1", "I8", "I16", "I32", "I64", "F16", "F32")}
 
 
 @dataclass
@@ -59,15 +60,13 @@ class Field:
     @property
     def exact_type(self) -> str | None:
         """The one type that the constraint allows, if there is only one."""
-        summary = self.constraint["summary"]
-        for pattern, code in {
-            r"index": "types.index",
-            r"(\d+)-bit signless integer": r"types.i\1",
-            r"!pto\.mask<b(\d+)>": r"types.MaskType(\1)",
-            r"a vector register of (\d+)-bit float elements": r"types.VRegType(types.f\1)",
-        }.items():
-            if match := re.fullmatch(pattern, summary):
-                return match.expand(code)
+        if self.is_a("PTO_MaskOf"):
+            return f"types.MaskType({self.constraint['laneBits']})"
+        if self.is_a("PTO_VRegOf"):
+            first, *others = (SCALAR_TYPES.get(each["def"]) for each in self.constraint["elementTypes"])
+            return f"types.VRegType({first})" if first and not others else None
+        if scalar := SCALAR_TYPES.get(self.constraint["!name"]):
+            return scalar
         return "types.AlignType()" if self.type_class == "AlignType" else None
 
 
@@ -114,8 +113,7 @@ class Op:
             cases = self.records[field.constraint["enum"]["def"]]["enumerants"]
             words = tuple(self.records[case["def"]]["str"] for case in cases)
             return "str", f"op.keyword({head}, {words}, {field.constraint['mnemonic']!r})"
-        if field.constraint["summary"].startswith("one of "):
-            words = tuple(re.findall(r"\w+", field.constraint["summary"].removeprefix("one of ")))
+        if words := tuple(field.constraint.get("keywords", ())):
             default = " or op.default_signedness()" if field.name == "signedness" else ""
             return "str", f"op.keyword({head}{default}, {words})"
         return {
@@ -147,8 +145,8 @@ class Op:
             return "Operand", f"op.scalar({head}, op.element({pointer.name!r}))"
         if len(peers := self.peers(field)) > 1:
             return "Operand", f"op.alike({head}, ({', '.join(each.parameter for each in peers)}))"
-        if width := re.fullmatch(r"(\d+)-bit integer", field.constraint["summary"]):
-            return "Operand", f"op.scalar({head}, types.i{width[1]})"
+        if field.is_a("PTO_Int"):
+            return "Operand", f"op.scalar({head}, types.i{field.constraint['bitwidth']})"
         return "Operand", f"op.anything({head})"
 
     def result_type(self, field: Field) -> str | None:

@@ -26,13 +26,13 @@ install_python() {
   .venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
-# configure FOLDER [CMAKE-FLAG...]. A folder that is already configured keeps its compiler and generator.
+# configure FOLDER [CMAKE-FLAG...]. A folder that is already configured keeps its compiler, generator and units.
 configure() {
   local folder=$1 toolchain=()
   shift
   [[ -f $folder/CMakeCache.txt ]] ||
     toolchain=(-G Ninja -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
-               -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld-19)
+               -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld-19 -DPTO_UNITY_BUILD=ON)
   cmake -S . -B "$folder" --log-level=WARNING "${toolchain[@]}" "$@"
 }
 

@@ -6,6 +6,7 @@ Reading MLIR's headers is nearly all of the time, so the sources of each folder 
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -24,9 +25,16 @@ def parser_flags(command: str) -> list[str]:
     for before, word in pairwise(words):
         if before == "-isystem":
             flags += [before, word]
-        elif word.startswith(("-I", "-D", "-std=", "-W")):
+        elif word.startswith(("-I", "-D", "-U", "-std=", "-W")):
             flags.append(word)
     return flags
+
+
+def sources_in(unit: Path, build: Path) -> list[Path]:
+    """The project's sources that one run of the compiler reads. A unity build lists them in a file of its own."""
+    if not unit.is_relative_to(build):
+        return [unit]
+    return [Path(name) for name in re.findall(r'#include "(.+\.cpp)"', unit.read_text())]
 
 
 def check(unit: Path, sources: list[Path], flags: list[str]) -> bool:
@@ -48,10 +56,10 @@ def main() -> int:
 
     sources, flags = defaultdict(list), {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"])
-        if not source.is_relative_to(build) and any(map(source.is_relative_to, wanted)):
-            sources[source.parent].append(source)
-            flags[source.parent] = parser_flags(entry["command"])
+        for source in sources_in(Path(entry["file"]), build):
+            if any(map(source.is_relative_to, wanted)):
+                sources[source.parent].append(source)
+                flags[source.parent] = parser_flags(entry["command"])
     units = build / "tidy"
     units.mkdir(exist_ok=True)
 

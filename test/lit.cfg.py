@@ -16,7 +16,9 @@ config.environment["PATH"] = os.pathsep.join([config.pto_tools, config.llvm_tool
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PYTHONPATH"] = str(tests / "Inputs")
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
+config.environment["PTOAS_VERIFY_EACH"] = "1"
 config.substitutions += [
+    ("%tblgen", shlex.join(["llvm-tblgen", f"-I{tests.parent / 'include'}", f"-I{config.mlir_headers}"])),
     ("%python", shlex.quote(config.python)),
     ("%examples", shlex.quote(str(tests.parent / "examples"))),
 ]

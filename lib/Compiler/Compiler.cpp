@@ -1,6 +1,5 @@
 #include "pto/Compiler/Compiler.h"
 
-#include "Seal.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
@@ -10,6 +9,7 @@
 #include "pto/Dialect/Core/Dialect.h"
 #include "pto/Support/InputFile.h"
 #include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/Process.h"
 
 using namespace mlir;
 using namespace pto;
@@ -38,15 +38,12 @@ public:
     TimingScope total = timer.getRootScope();
     if (failed(parse(total.nest("Parse"))))
       return failure();
-    StringRef source = sources.getMemoryBuffer(sources.getMainFileID())->getBuffer();
-    if (options.output != Output::ParsedIR && !isSealed(source, options) && failed(lower(total)))
+    if (options.output != Output::ParsedIR && failed(lower(total)))
       return failure();
     if (options.output != Output::TargetCode || options.keepPhysicalIR) {
       llvm::raw_string_ostream stream(result.ir);
       module->print(stream);
       stream << "\n";
-      if (options.output != Output::ParsedIR)
-        stream << sealFor(result.ir, options);
     }
     return options.output == Output::TargetCode ? backEnd.print(*module, options, result, total) : success();
   }
@@ -76,7 +73,8 @@ private:
 
   LogicalResult lower(TimingScope &timing) {
     PassManager passes(&context, ModuleOp::getOperationName());
-    passes.enableVerifier(options.verifyEach);
+    // The tests set the variable, which reaches every command and the Python packages.
+    passes.enableVerifier(options.verifyEach || llvm::sys::Process::GetEnv("PTOAS_VERIFY_EACH"));
     if (options.useMLIRFlags && failed(applyPassManagerCLOptions(passes)))
       return failure();
     if (timing)

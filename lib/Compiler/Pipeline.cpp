@@ -100,6 +100,7 @@ static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
 static void optimize(OpPassManager &passes, const CompileOptions &options) {
   if (options.optimize) {
     addOptimizations(passes, options.softPostUpdate);
+    passes.addPass(createMarkOptimized());
   } else if (options.softPostUpdate) {
     passes.addPass(createPostUpdateLoops());
     passes.addPass(createSimplify());

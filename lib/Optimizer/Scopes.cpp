@@ -13,6 +13,8 @@ static bool declaresEffects(Operation *op) {
 
 void forEachScope(ModuleOp module, function_ref<void(VecScopeOp)> visit) {
   module.walk<WalkOrder::PreOrder>([&](VecScopeOp scope) {
+    if (scope->hasAttr(optimizedAttrName))
+      return WalkResult::skip();
     WalkResult search = scope.walk(
         [](Operation *op) { return declaresEffects(op) ? WalkResult::advance() : WalkResult::interrupt(); });
     if (!search.wasInterrupted() && !scope.getBody().front().empty())

@@ -7,8 +7,8 @@
 
 namespace pto::opt {
 
-/// Visits each vector scope in which every op declares its effects. The others stay as written: such an op
-/// may change what the ops around it compute.
+/// Visits each vector scope that is not yet optimised, and in which every op declares its effects. The others
+/// stay as written: such an op may change what the ops around it compute.
 void forEachScope(mlir::ModuleOp module, llvm::function_ref<void(VecScopeOp)> visit);
 
 /// Like a pre-order walk, but `visit` may add ops before the one that it is given.

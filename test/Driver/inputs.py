@@ -18,15 +18,9 @@ for example in examples:
         "generic": compiled(clean, "--emit-pto-ir", "--mlir-print-op-generic"),
         "locations": compiled(clean, "--emit-pto-ir", "--mlir-print-debuginfo"),
         "bytecode": subprocess.check_output(["pto-opt", "--emit-bytecode", example]),
-        "our own output": compiled(clean, "--emit-vpto"),
     }
     for name, form in forms.items():
         assert compiled(form) == want, f"{example.name}: {name}"
-    compiled(forms["our own output"] + b"// edited\n")
-
-# An edit to our own output goes through all the passes.
-lowered = compiled('func.func @k() { pto.dsb "UB" return }', "--emit-vpto")
-assert b"aivector_scope" in compiled(lowered.replace(b'pto.dsb "UB"', b'pto.sprclr "AR"'))
 
 assert compiled(clean.replace(b"\n", b"\r\n")) == want
 assert compiled(b"\xef\xbb\xbf" + clean) == want

@@ -37,8 +37,8 @@ def errors():
     return [(each["range"]["start"], each["message"]) for each in receive()["params"]["diagnostics"]]
 
 
-def edit(text, *span):
-    change = {"text": text, **({"range": {"start": span[0], "end": span[1]}} if span else {})}
+def edit(text):
+    change = {"text": text}
     send("textDocument/didChange", {"textDocument": {**DOCUMENT, "version": 2}, "contentChanges": [change]})
     return errors()
 
@@ -48,24 +48,20 @@ def only(found, place, words):
     assert words in found[0][1], found
 
 
-ask("initialize", {"capabilities": {}})
+# The server asks for the whole text at each change.
+assert ask("initialize", {"capabilities": {}})["capabilities"]["textDocumentSync"]["change"] == 1
 kernel = "func.func @k() {\n  %v = pto.get_ctrl : i64\n  pto.set_ctrl %v : i64\n  pto.tarp\n  return\n}"
 send("textDocument/didOpen", {"textDocument": {**DOCUMENT, "languageId": "mlir", "version": 1, "text": kernel}})
 only(errors(), at(3, 2), "did you mean 'pto.trap'?")
-assert edit("", at(3, 6), at(3, 10))
+assert edit(kernel.replace("tarp", ""))
 offers = ask("textDocument/completion", {"textDocument": DOCUMENT, "position": at(3, 6)})
 assert "trap" in [item["label"] for item in offers["items"]]
 
-# Edits apply to the real text, even while the server holds a stand-in for it.
-only(edit("trap\u00a0", at(3, 6), at(3, 6)), at(3, 10), "U+00A0")
-assert edit("", at(3, 10), at(3, 11)) == []
+only(edit(kernel.replace("tarp", "trap\u00a0")), at(3, 10), "U+00A0")
+assert edit(kernel.replace("tarp", "trap // \u7b97\U0001f600")) == []
 use = {"textDocument": DOCUMENT, "position": at(2, 16)}
 assert ask("textDocument/definition", use)[0]["range"]["start"] == at(1, 2)
 assert "i64" in ask("textDocument/hover", use)["contents"]["value"]
-
-# Columns count UTF-16 units.
-assert edit("// \u7b97\U0001f600\n", at(0, 0), at(0, 0)) == []
-only(edit("\n?", at(0, 6), at(0, 6)), at(1, 0), "expected operation name")
 
 only(edit("#a = " + "[" * 100_000), at(0, 517), "nested more than 512 deep")
 
@@ -74,6 +70,8 @@ uses = "".join(f"pto.set_ctrl %v{index} : i64\n" for index in range(200))
 definitions = "".join(f"%v{index} = pto.get_ctrl : i64\n" for index in range(200))
 text = f"module {{ func.func @a() {{ {uses} return }} func.func @b() {{ {definitions}pto.tarp"
 only(edit(text), at(400, 0), "unknown op")
+assert edit(text.removesuffix("tarp"))
+assert not ask("textDocument/completion", {"textDocument": DOCUMENT, "position": at(400, 4)})["items"]
 
 # Branches may use a name above its definition.
 assert edit("func.func @k() { cf.br ^b ^a: pto.set_ctrl %v : i64 return ^b: %v = pto.get_ctrl : i64 cf.br ^a }") == []

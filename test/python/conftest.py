@@ -10,6 +10,7 @@ import pytest
 
 # The package's commands are installed beside the interpreter, whose folder need not be on PATH.
 os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+os.environ["PTOAS_VERIFY_EACH"] = "1"
 
 
 def import_file(path):

@@ -26,11 +26,17 @@ def succeed(folder, *command):
 
 
 def run_session(folder, session):
-    """The lines after each command must appear in its output in order; `...` matches anything."""
+    """The lines after each command must appear in its output in order; `...` matches anything.
+
+    A command must fail if the page shows an error from it, and must succeed otherwise.
+    """
     commands = re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", session)
     assert commands, session
     for command, shown in commands:
-        output = rest = " ".join(run(folder, "bash", "-c", command).stdout.split())
+        done = run(folder, "bash", "-o", "pipefail", "-c", command)
+        statuses = (1, 2) if re.search(r"\berror:|Error:", shown) else (0,)
+        assert done.returncode in statuses, f"{command}\nexits with {done.returncode}:\n{done.stdout}"
+        output = rest = " ".join(done.stdout.split())
         for piece in re.split(r"\n|\.\.\.", shown):
             piece = " ".join(piece.split())
             assert piece in rest, f"{command}\ndoes not print: {piece}\n{output}"

@@ -2,16 +2,21 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
-#include "pto/Compiler/Screen.h"
 #include "llvm/Support/SourceMgr.h"
+
+namespace mlir {
+class AsmParserState;
+} // namespace mlir
 
 namespace pto {
 
 /// Parses and verifies the main buffer of `sources`. Null after an error.
 mlir::OwningOpRef<mlir::ModuleOp> parseSource(llvm::SourceMgr &sources, mlir::MLIRContext &context);
 
-/// For a caller that must hand `text` to MLIR's own parser: the first error, if that could crash on the text
-/// or would misreport it.
-std::optional<TextProblem> findParserHazard(llvm::StringRef text);
+/// Calls `parse`, which runs MLIR's parser on `sources` and fills `parsed`, in such a way that no text
+/// crashes it.
+mlir::LogicalResult guardParser(const llvm::SourceMgr &sources, mlir::MLIRContext &context,
+                                mlir::AsmParserState &parsed,
+                                llvm::function_ref<mlir::LogicalResult()> parse);
 
 } // namespace pto

@@ -6,6 +6,14 @@ class PTO_Optimization<string name, string text> : Pass<"pto-" # name, "::mlir::
   let dependentDialects = ["::pto::PTODialect", "::mlir::scf::SCFDialect"];
 }
 
+def MarkOptimized : PTO_Optimization<"mark-optimized", "Mark each scope as one that the optimiser is done with"> {
+  let description = [{
+    The other passes of the optimiser skip a scope with the attribute `pto.optimized`. Unrolling and scheduling would
+    change their own output if they ran on it again, so the mark is what lets `--emit-vpto` output compile to the same
+    code as its source.
+  }];
+}
+
 def Combine : PTO_Optimization<"combine", "Replace vector ops by fewer or cheaper ones">;
 
 def RelaxMasks : PTO_Optimization<"relax-masks", "Drop masks and selects that change only lanes that nothing reads">;

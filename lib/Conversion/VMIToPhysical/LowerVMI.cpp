@@ -5,12 +5,14 @@
 
 #include "pto/Dialect/Core/Limits.h"
 #include "pto/Dialect/Core/StructureOps.h"
-
-#include "mlir/Pass/Pass.h"
+#include "pto/Transforms/PassBase.h"
 
 using namespace mlir;
 
 namespace pto {
+#define GEN_PASS_DEF_LOWERVMI
+#include "pto/Conversion/Passes.h.inc"
+
 namespace {
 
 LogicalResult checkSize(Operation *program) {
@@ -29,15 +31,9 @@ LogicalResult checkSize(Operation *program) {
   return failure(result.wasInterrupted());
 }
 
-class LowerVMI : public PassWrapper<LowerVMI, OperationPass<>> {
+class LowerVMI : public impl::LowerVMIBase<LowerVMI> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerVMI)
   explicit LowerVMI(const LowerVMIOptions &options) : options(options) {}
-
-  StringRef getArgument() const final { return "pto-lower-vmi"; }
-  StringRef getDescription() const final {
-    return "Assign layouts to logical vectors and lower them to registers";
-  }
 
   void runOnOperation() final {
     if (failed(checkSize(getOperation())))

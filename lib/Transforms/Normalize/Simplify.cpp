@@ -10,6 +10,7 @@
 #include "llvm/ADT/ScopedHashTable.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/RecyclingAllocator.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace pto {
 #define GEN_PASS_DEF_SIMPLIFY
@@ -69,6 +70,7 @@ public:
         next = before ? std::next(before->getIterator()) : block.begin();
         continue;
       }
+      llvm::SaveAndRestore outside(merges, merges && !op->hasAttr(optimizedAttrName));
       for (Region &region : op->getRegions())
         for (Block &inner : region)
           op->hasTrait<OpTrait::IsIsolatedFromAbove>() ? Simplifier(inner).simplify(inner) : simplify(inner);
@@ -86,7 +88,7 @@ private:
       share(constant);
       return;
     }
-    if (op->getNumResults() == 0 || fold(op) || !isMemoryEffectFree(op))
+    if (op->getNumResults() == 0 || fold(op) || !merges || !isMemoryEffectFree(op))
       return;
     if (Operation *earlier = known.lookup(op)) {
       op->replaceAllUsesWith(earlier);
@@ -183,6 +185,8 @@ private:
   }
 
   Block &entry;
+  /// The optimiser repeats ops on purpose, to save registers, so its scopes keep them.
+  bool merges = true;
   Table known;
   DenseMap<Attribute, Value> constants;
   Operation *lastConstant = nullptr;

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from ptodsl._ir.values import Operand, Value
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
 
 REGISTER_BITS = 2048
 
@@ -48,17 +46,17 @@ class DType(Type):
     is_integer = False
     is_float = False
     is_unsigned = False
+    # Users call a type to make a value of it. Values are built on types, so their module supplies this.
+    make_value: ClassVar[Callable[[DType, Any], Any]]
 
     def __init__(self, name: str, text: str, bits: int, numpy_name: str = "") -> None:
         super().__init__(name, text)
         self.bits = bits
         self.numpy_name = numpy_name
 
-    def __call__(self, value: Operand | str) -> Value:
+    def __call__(self, value: object) -> Any:
         """A constant of this type, or a device value converted to it. "-inf" is a number, and "0xFC00" its bits."""
-        from ptodsl._ir.values import convert, literal
-
-        return literal(value, self) if isinstance(value, str) else convert(value, self)
+        return self.make_value(value)
 
 
 class FloatType(DType):

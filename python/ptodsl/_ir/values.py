@@ -427,3 +427,10 @@ def truth(thing: object) -> Value | bool:
     if not isinstance(thing, Value):
         return bool(thing)
     return convert(expect(thing, DType, "a condition")[0], i1)
+
+
+def _make_value(dtype: DType, value: Operand | str) -> Value:
+    return literal(value, dtype) if isinstance(value, str) else convert(value, dtype)
+
+
+DType.make_value = _make_value

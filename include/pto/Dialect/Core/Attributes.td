@@ -16,6 +16,7 @@ class PTO_Enum<string name, list<I32EnumAttrCase> cases> : I32EnumAttr<name, nam
 class PTO_Keyword<I32EnumAttr enum> : StringBasedAttr<
     CPred<"::pto::readKeyword<::pto::" # enum.className # ">($_self).has_value()">,
     "one of " # !interleave(!foreach(case, enum.enumerants, "\"" # case.str # "\""), ", ")> {
+  list<string> keywords = !foreach(case, enum.enumerants, case.str);
   let returnType = "::pto::" # enum.className;
   let convertFromStorage = "*::pto::readKeyword<::pto::" # enum.className # ">($_self)";
   let constBuilderCall = "$_builder.getStringAttr(::pto::stringifyEnum($0))";

@@ -7,6 +7,9 @@
 
 namespace pto {
 
+/// On a pto.vecscope that the optimiser is done with. Compiling it again keeps its ops and their order.
+constexpr llvm::StringLiteral optimizedAttrName = "pto.optimized";
+
 /// Whether `op` itself is a vector instruction, or takes or gives a value of the vector unit.
 bool usesVectorUnit(mlir::Operation *op);
 

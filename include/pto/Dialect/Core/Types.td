@@ -66,7 +66,9 @@ def PTO_VMIMask : PTO_ParametricType<"VMIMask", "vmi.mask", "a logical mask", (i
 
 //===--- Constraints ---===//
 
-class PTO_Int<int width> : Type<CPred<"$_self.isInteger(" # width # ")">, width # "-bit integer">;
+class PTO_Int<int width> : Type<CPred<"$_self.isInteger(" # width # ")">, width # "-bit integer"> {
+  int bitwidth = width;
+}
 defvar Ints = [PTO_Int<8>, PTO_Int<16>, PTO_Int<32>];
 defvar Floats = [F16, BF16, F32];
 defvar Numbers = Ints # Floats;
@@ -77,11 +79,15 @@ def PTO_Scalar : AnyTypeOf<Numbers, "an integer of 8, 16 or 32 bits, f16, bf16 o
 class PTO_VRegOf<list<Type> elements> : Type<
     And<[PTO_VReg.predicate, SubstLeaves<"$_self", "::llvm::cast<::pto::VRegType>($_self).getElementType()",
                                          AnyTypeOf<elements>.predicate>]>,
-    "a vector register of " # AnyTypeOf<elements>.summary # " elements", "::pto::VRegType">;
+    "a vector register of " # AnyTypeOf<elements>.summary # " elements", "::pto::VRegType"> {
+  list<Type> elementTypes = elements;
+}
 
 class PTO_MaskOf<int width> : Type<
     And<[PTO_Mask.predicate, CPred<"::llvm::cast<::pto::MaskType>($_self).getLaneBits() == " # width>]>,
-    "!pto.mask<b" # width # ">", "::pto::MaskType">;
+    "!pto.mask<b" # width # ">", "::pto::MaskType"> {
+  int laneBits = width;
+}
 
 class PTO_PtrIn<string space> : Type<
     And<[PTO_Ptr.predicate, CPred<"::llvm::cast<::pto::PtrType>($_self).getSpace() == ::pto::Space::" # space>]>,

@@ -18,6 +18,7 @@ class PTO_ThreadOp<string mnemonic, string text, list<Trait> traits = []> : PTO_
 class PTO_Word<PTO_Words enum> : StringBasedAttr<
     CPred<"::pto::readKeyword<::pto::" # enum.className # ">($_self).has_value()">,
     "one of " # !interleave(!foreach(case, enum.enumerants, case.str), ", ")> {
+  list<string> keywords = !foreach(case, enum.enumerants, case.str);
   let returnType = "::pto::" # enum.className;
   let convertFromStorage = "*::pto::readKeyword<::pto::" # enum.className # ">($_self)";
   let constBuilderCall = "$_builder.getStringAttr(::pto::stringifyEnum($0))";

@@ -26,7 +26,9 @@ def VMI_Bits : AnyTypeOf<[VMI_Integers, PTO_VMIMask]>;
 
 class VMI_Keyword<list<string> words> : StringBasedAttr<
     CPred<"::pto::vmi::isOneOf($_self, {\"" # !interleave(words, "\", \"") # "\"})">,
-    "one of \"" # !interleave(words, "\", \"") # "\"">;
+    "one of \"" # !interleave(words, "\", \"") # "\""> {
+  list<string> keywords = words;
+}
 def VMI_Count : ConfinedAttr<I64Attr, [IntPositive]>;
 defvar Mode = (ins OptionalAttr<VMI_Keyword<["zero", "merge"]>>:$pmode);
 defvar Masked = !con((ins PTO_VMIMask:$mask), Mode);

@@ -1,6 +1,17 @@
 // The passes that leave only instructions that exist.
 include "pto/Transforms/PassBase.td"
 
-def ExpandCopies : PTO_Pass<"expand-copies", "Turn grouped copies and atomic modes into register settings and raw copies">;
+def ExpandCopies : PTO_Pass<"expand-copies", "Turn grouped copies and atomic modes into register settings and raw copies"> {
+  let description = [{
+    The `mte_*` ops take all the loops and modes of a copy at once, but the hardware reads some of them from
+    registers. This sets those registers, issues the raw copy, and adds scalar loops for the levels that the copy
+    engine lacks.
+  }];
+}
 
-def ExpandMissingOps : PTO_Pass<"expand-missing-ops", "Build ops that have no working instruction from those that do">;
+def ExpandMissingOps : PTO_Pass<"expand-missing-ops", "Build ops that have no working instruction from those that do"> {
+  let description = [{
+    Some pairs of op and element type have no instruction, or one that is known to fail on the device: integer
+    division, for one. Each is replaced by working ops that give the same lanes.
+  }];
+}

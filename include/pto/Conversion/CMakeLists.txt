@@ -1,0 +1,1 @@
+pto_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Conversion)

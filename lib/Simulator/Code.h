@@ -2,6 +2,8 @@
 #pragma once
 
 #include "pto/Simulator/Simulator.h"
+#include "pto/Target/Chip.h"
+#include "llvm/ADT/SmallVector.h"
 
 #include <array>
 #include <deque>
@@ -9,20 +11,24 @@
 namespace pto::sim {
 
 struct Call;
+struct Edge;
 using Handler = void (*)(Call);
 
-constexpr unsigned vectorBytes = 256;
-/// The unit in which local memory is aligned.
-constexpr unsigned blockBytes = 32;
+using chip::blockBytes;
+using chip::Pipe;
+using chip::vectorBytes;
 
-/// With the values that flags and barriers use.
-enum class Pipe : uint8_t { S = 0, V = 1, M = 2, MTE1 = 3, MTE2 = 4, MTE3 = 5, All = 6, Fix = 10 };
 llvm::StringRef nameOf(Pipe pipe);
 
 /// The offset of a value in its function's frame. A scalar is zero-extended to 8 bytes, a vector is packed,
 /// and an i1 lane takes a byte: so a mask is 256 bytes of 0 or 1, and governs lane i of a w-byte type with
 /// byte i * w.
 using Slot = uint32_t;
+
+struct Span {
+  Slot slot = 0;
+  uint32_t bytes = 0;
+};
 
 /// What is known about one instruction of the IR.
 struct Site {
@@ -40,6 +46,11 @@ struct Site {
   Pipe pipe = Pipe::S;
   /// It is part of a print or PMU op, and may write to their buffers.
   bool isDebug = false;
+  /// Its operands other than constants, and its result or the members of that.
+  llvm::SmallVector<Span, 3> inputs;
+  llvm::SmallVector<Span, 1> outputs;
+  /// The calls through which it was inlined, innermost first.
+  llvm::ArrayRef<Location> callers;
 
   Location location() const { return {file.str(), line, column}; }
 };
@@ -59,11 +70,6 @@ struct Instruction {
   alignas(8) std::array<std::byte, 16> data{};
 };
 
-struct Span {
-  Slot slot = 0;
-  uint32_t bytes = 0;
-};
-
 struct Function {
   std::string name;
   std::vector<Instruction> instructions;
@@ -74,6 +80,16 @@ struct Function {
   uint32_t frameBytes = 0;
   /// Whether it, or a function that it calls, may wait for another block.
   bool communicates = false;
+};
+
+/// What the scalar unit needs to hand a scope to the vector pipe and go on without it.
+struct VectorScope {
+  const Instruction *entry = nullptr;
+  /// The values that it takes from outside.
+  std::vector<Span> inputs;
+  const Edge *exit = nullptr;
+  /// It has several exits, or gives the scalar unit something, so that the scalar unit must wait for it.
+  bool holdsScalarUnit = false;
 };
 
 struct Global {
@@ -101,7 +117,9 @@ struct Code {
   std::deque<Function> functions;
   std::deque<Site> sites;
   std::vector<Global> globals;
-  uint32_t basicBlocks = 0, scopes = 0;
+  /// By `Site::scope`, so the first stands for no scope.
+  std::vector<VectorScope> scopes{1};
+  uint32_t basicBlocks = 0;
 
   /// Keeps `value` alive as long as the program.
   template <typename T> T *keep(T value) {

@@ -2,6 +2,7 @@
 
 #include "Checks/Races.h"
 #include "Core/DataCache.h"
+#include "Core/PipeQueues.h"
 #include "Core/Signals.h"
 #include "Debug/Host.h"
 #include "SpinDetector.h"
@@ -56,12 +57,11 @@ RunResult Launch::run() {
       ordered.push_back(&record);
   llvm::sort(ordered, [](const Record *a, const Record *b) { return a->order < b->order; });
   // Expansion, inlining and unrolling make many sites of one mistake in the source.
-  std::map<std::array<std::string, 3>, size_t> positions;
+  std::map<std::vector<std::string>, size_t> positions;
   for (Record *record : ordered) {
     Finding &finding = record->finding;
-    std::string other = finding.notes.empty() ? "" : finding.notes.front().location.str();
-    auto [position, isNew] =
-        positions.try_emplace({finding.kind, finding.location.str(), other}, result.findings.size());
+    std::vector<std::string> key{finding.kind, finding.location.str(), record->other};
+    auto [position, isNew] = positions.try_emplace(std::move(key), result.findings.size());
     if (isNew)
       result.findings.push_back(std::move(finding));
     else
@@ -88,7 +88,8 @@ void Launch::runBlocks(unsigned residentBlocks) {
         clusters.push_back(std::make_unique<Cluster>(*this, block, counts.data()));
     if (clusters.empty())
       break;
-    if ((!runRound(clusters) || spins.areAllStuck(clusters)) && !isStopped(clusters.back()->block))
+    if ((!runRound(clusters) || spins.areAllStuck(clusters)) && !isStopped(clusters.back()->block) &&
+        !stopStalling(clusters))
       reportDeadlock(clusters);
     bool stopped = isStopped(clusters.back()->block);
     llvm::erase_if(clusters, [&](const std::unique_ptr<Cluster> &cluster) {
@@ -120,45 +121,54 @@ bool Launch::runRound(const Clusters &clusters) {
   llvm::SmallVector<Core *, 3> cores;
   for (const auto &cluster : clusters)
     for (const auto &core : cluster->cores)
-      if (core->thread.state != Thread::State::Finished)
+      if (!core->isFinished)
         cores.push_back(core.get());
   if (options.seed)
     llvm::shuffle(cores.begin(), cores.end(), random);
   bool progressed = false;
   for (Core *core : cores) {
-    auto position = [&] { return std::tuple(core->thread.next, core->steps, core->fuel); };
+    auto position = [&] { return std::tuple(core->thread.next, core->steps, core->fuel, core->changes); };
     auto before = position();
-    Thread::State state = core->thread.resume();
+    Thread::State state = core->resume();
     if (state == Thread::State::Failed)
       break;
-    if (state == Thread::State::Finished)
-      core->finish();
     progressed |= state != Thread::State::Waiting || position() != before;
   }
   return progressed;
 }
 
-void Launch::reportDeadlock(const Clusters &clusters) {
-  constexpr size_t mostNotes = 8;
-  std::vector<const Core *> waiting;
+/// Lets the cores that stall for another core go on with their other pipes. False if there are none.
+bool Launch::stopStalling(const Clusters &clusters) {
+  bool some = false;
   for (const auto &cluster : clusters)
     for (const auto &core : cluster->cores)
+      some |= core->queues->stopStalling();
+  return some;
+}
+
+void Launch::reportDeadlock(const Clusters &clusters) {
+  constexpr size_t mostNotes = 8;
+  std::vector<PipeQueues::Wait> waiting;
+  for (const auto &cluster : clusters)
+    for (const auto &core : cluster->cores) {
+      llvm::append_range(waiting, core->queues->waits());
       if (core->thread.state != Thread::State::Finished)
-        waiting.push_back(core.get());
+        waiting.push_back({Pipe::S, &core->thread});
+    }
   auto awaited = [](const Thread &thread) {
     return thread.state == Thread::State::Waiting ? thread.awaited
                                                   : "a loop to end, in which nothing changes";
   };
-  const Thread &first = waiting.front()->thread;
+  const Thread &first = *waiting.front().thread;
   std::vector<Note> notes;
-  for (const Core *core : llvm::ArrayRef(waiting).drop_front().take_front(mostNotes))
-    notes.push_back(
-        {core->thread.next->site->location(), core->name() + " waits for " + awaited(core->thread)});
+  for (auto [pipe, thread] : llvm::ArrayRef(waiting).drop_front().take_front(mostNotes))
+    notes.push_back({thread->next->site->location(), llvm::formatv("{0} of {1} waits for {2}", nameOf(pipe),
+                                                                   thread->core.name(), awaited(*thread))});
   if (waiting.size() > mostNotes + 1)
-    notes.push_back({{}, llvm::formatv("{0} more cores wait", waiting.size() - mostNotes - 1)});
+    notes.push_back({{}, llvm::formatv("{0} more pipes wait", waiting.size() - mostNotes - 1)});
   // A core that polls may be waiting for a flag that has not left the writer's cache.
   if (checks &&
-      llvm::any_of(waiting, [](const Core *core) { return core->thread.state == Thread::State::Ready; }))
+      llvm::any_of(waiting, [](PipeQueues::Wait wait) { return wait.thread->state == Thread::State::Ready; }))
     for (auto [address, core] : llvm::make_range(
              checks->dirtyLines.begin(),
              std::next(checks->dirtyLines.begin(), std::min(mostNotes, checks->dirtyLines.size()))))
@@ -223,7 +233,10 @@ int64_t Launch::nextSlice(const Core &core, const Site &site, uint64_t used) {
 
 Finding Launch::makeFinding(const Core &core, const Site &site, llvm::StringRef kind,
                             const llvm::Twine &message) const {
-  return {kind.str(), message.str(), site.location(), kernel.name, core.name()};
+  Finding finding{kind.str(), message.str(), site.location(), kernel.name, core.name()};
+  for (const Location &caller : site.callers)
+    finding.notes.push_back({caller, "called from here"});
+  return finding;
 }
 
 void Launch::report(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
@@ -234,8 +247,10 @@ void Launch::report(const Core &core, const Site &site, llvm::StringRef kind, co
   uint64_t count = isNew ? 1 : record.finding.count + 1;
   if (isNew || core.cluster.block < record.order.first) {
     record = {{core.cluster.block, reports++}, makeFinding(core, site, kind, message)};
-    if (other)
+    if (other) {
+      record.other = other->location().str();
       record.finding.notes.push_back({other->location(), note.str()});
+    }
   }
   record.finding.count = count;
 }
@@ -247,7 +262,7 @@ void Launch::fail(const Core &core, const Site &site, llvm::StringRef kind, cons
     return;
   stopFrom = core.cluster.block;
   failure = makeFinding(core, site, kind, message);
-  failure->notes = std::move(notes);
+  llvm::append_range(failure->notes, notes);
 }
 
 std::string Launch::describe(Address address) const {

@@ -61,6 +61,7 @@ private:
   void runBlocks(unsigned residentBlocks);
   void runBlocksOnThreads(unsigned threads);
   bool runRound(const Clusters &clusters);
+  static bool stopStalling(const Clusters &clusters);
   void reportDeadlock(const Clusters &clusters);
   void retire(const Cluster &cluster);
   bool poll();
@@ -78,6 +79,8 @@ private:
     /// The block, and then the time.
     std::pair<unsigned, uint64_t> order;
     Finding finding;
+    /// Where the other access of a race is.
+    std::string other;
   };
   std::mutex mutex;
   std::condition_variable blockFinished;

@@ -2,6 +2,7 @@
 
 #include "Checks/Checker.h"
 #include "Core/DataCache.h"
+#include "Core/PipeQueues.h"
 #include "Core/Signals.h"
 #include "Launch.h"
 #include "Timing/CoreTimer.h"
@@ -41,6 +42,15 @@ Thread::State Thread::resume() {
     instruction.run({*this, instruction});
   }
   return state;
+}
+
+void Thread::step() {
+  if (core.cluster.checker)
+    return core.cluster.checker->step(*this);
+  Call call{*this, *next++};
+  call.instruction.run(call);
+  if (core.timer)
+    core.timer->observe(call);
 }
 
 void Thread::enter(const Function &function, Slot result) {
@@ -90,7 +100,7 @@ void Thread::leave(Span value) {
 Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &entry)
     : launch(cluster.launch), cluster(cluster), kind(kind), subBlock(subBlock),
       cache(std::make_unique<DataCache>(*this)), signals(std::make_unique<Signals>()),
-      blockCounts(cluster.blockCounts), thread(*this, entry) {
+      queues(std::make_unique<PipeQueues>(*this)), blockCounts(cluster.blockCounts), thread(*this, entry) {
   if (cluster.checker) {
     order = std::make_unique<PipeOrder>(*this);
   } else if (kind == CoreKind::Vector) {
@@ -114,9 +124,14 @@ std::string nameOfCore(unsigned block, CoreKind kind, unsigned subBlock) {
 
 std::string Core::name() const { return nameOfCore(cluster.block, kind, subBlock); }
 
-void Core::finish() {
-  ++changes;
-  cache->flushAll(/*atExit=*/true);
+Thread::State Core::resume() {
+  Thread::State state = queues->isEmpty() ? thread.resume() : queues->resume();
+  if (state == Thread::State::Finished) {
+    isFinished = true;
+    ++changes;
+    cache->flushAll(/*atExit=*/true);
+  }
+  return state;
 }
 
 bool Core::refuel(const Site &site) {
@@ -134,7 +149,7 @@ Cluster::Cluster(Launch &launch, unsigned block, uint64_t *blockCounts)
   if (entry.cube)
     cores.push_back(std::make_unique<Core>(*this, CoreKind::Cube, 0, *entry.cube));
   if (entry.vector)
-    for (unsigned subBlock = 0; subBlock < (entry.cube ? 2 : 1); ++subBlock)
+    for (unsigned subBlock = 0; subBlock < (entry.cube ? chip::vectorCoresPerBlock : 1); ++subBlock)
       cores.push_back(std::make_unique<Core>(*this, CoreKind::Vector, subBlock, *entry.vector));
 }
 
@@ -148,7 +163,7 @@ Core *Cluster::find(CoreKind kind, unsigned subBlock) const {
 }
 
 bool Cluster::finished() const {
-  return llvm::all_of(cores, [](const auto &core) { return core->thread.state == Thread::State::Finished; });
+  return llvm::all_of(cores, [](const auto &core) { return core->isFinished; });
 }
 
 std::string Call::describe(Address address) const { return core().launch.describe(address); }

@@ -1,7 +1,8 @@
 // The state of a running kernel, and the view of it that an instruction's handler gets.
 //
 // A Launch has a Cluster for each block. A Cluster has the local memories and up to three Cores. A Core runs
-// one Thread, and more during a SIMT launch. Threads are plain data, so switching between them costs nothing.
+// one Thread, and more during a SIMT launch or while a pipe lags behind (Core/PipeQueues.h). Threads are
+// plain data, so switching between them costs nothing.
 #pragma once
 
 #include "Code.h"
@@ -18,15 +19,15 @@ class CoreTimer;
 class DataCache;
 class Launch;
 class PipeOrder;
+class PipeQueues;
 struct Cluster;
 struct Core;
 
-/// Up to Fixpipe, these are the IR's address spaces.
-enum class Space : uint8_t { Stack, GM, L1, L0A, L0B, L0C, UB, Fixpipe, Bias, L0AScale, L0BScale };
-constexpr unsigned spaceCount = 11;
-llvm::StringRef nameOf(Space space);
+using Space = chip::Memory;
+constexpr unsigned spaceCount = chip::memoryCount;
+constexpr llvm::StringRef nameOf(Space space) { return chip::infoOf(space).name; }
 /// Of a local memory.
-size_t capacityOf(Space space);
+constexpr size_t capacityOf(Space space) { return chip::infoOf(space).bytes; }
 
 /// Its members are in the order that lets it travel in two of the host's registers.
 struct Address {
@@ -117,6 +118,8 @@ public:
 
   /// Runs until the thread finishes, fails, waits, yields or has used up its core's time slice.
   State resume();
+  /// Runs one instruction of a thread whose state is `Running`.
+  void step();
 
   void enter(const Function &function, Slot result);
   void leave(Span value);
@@ -126,6 +129,7 @@ public:
     if (!twinFrame)
       copyFrames();
   }
+  const Function &function() const { return *frames.back().function; }
   bool isNested() const { return frames.size() > 1; }
   llvm::ArrayRef<std::byte> currentFrame() const { return {frame, frames.back().function->frameBytes}; }
 
@@ -168,8 +172,8 @@ struct Core {
   ~Core();
 
   std::string name() const;
-  /// What happens when its thread returns from the kernel.
-  void finish();
+  /// Gives its scalar unit and its pipes a turn. It has finished when all of them have.
+  Thread::State resume();
   /// Accounts for the time slice that has run out and grants another. False if the core must stop.
   bool refuel(const Site &site);
 
@@ -187,6 +191,7 @@ struct Core {
   std::unique_ptr<CoreTimer> timer;
   /// Its flags and semaphores.
   std::unique_ptr<Signals> signals;
+  std::unique_ptr<PipeQueues> queues;
   /// Made by its first SIMT instruction.
   std::shared_ptr<SimtUnit> simt;
   /// UB, for accesses that need nothing but a bounds check. `directBytes` is 0 if there are none.
@@ -199,6 +204,8 @@ struct Core {
   uint64_t steps = 0;
   /// Counts what it does to memory and signals: as long as this stands still, it frees no other core.
   uint64_t changes = 0;
+  bool isFinished = false;
+  /// That of its scalar unit.
   Thread thread;
 };
 

@@ -3,7 +3,6 @@
 #include "Core/DataCache.h"
 #include "Debug/Host.h"
 #include "Launch.h"
-#include "pto/Target/Chip.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -72,9 +71,6 @@ struct Window {
 }
 
 } // namespace
-
-llvm::StringRef nameOf(Space space) { return chip::infoOf(static_cast<chip::Memory>(space)).name; }
-size_t capacityOf(Space space) { return chip::infoOf(static_cast<chip::Memory>(space)).bytes; }
 
 void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) const {
   if (!bytes)

@@ -19,7 +19,7 @@ llvm::Expected<uint64_t> encodeArgument(const Code &code, const RunOptions &opti
   const auto *signedValue = std::get_if<int64_t>(&argument);
   if (parameter.isPointer) {
     if (buffer && buffer->index < options.buffers.size())
-      return addressOfBuffer(code.globals.size() + buffer->index);
+      return addressOfBuffer(code.globals.size() + buffer->index) + buffer->offset;
     if (signedValue && *signedValue == 0)
       return 0;
     return llvm::createStringError("is a pointer, so it takes a buffer, or 0 for null");

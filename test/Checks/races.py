@@ -76,13 +76,18 @@ check(outcome(locked("MTE2", copy_in()), locked("V", compute), locked("MTE3", co
 outcome(locked("MTE2", copy_in()), locked("V", compute, number=1), locked("MTE3", copy_out(256), number=1), **RACE)
 
 # A lock waits only for the releases that come before it in the program.
-outcome(locked("V", locked("MTE2", copy_in()), compute), *finish, **RACE)
+outcome(locked("V", locked("MTE2", copy_in()), compute), *finish, findings=["race", "lock-unpaired"])
+# It is no barrier within one pipe.
+outcome(locked("MTE2", copy_in()), locked("MTE2", copy_in()), says=["barrier on PIPE_MTE2"], **RACE)
 
 # Between blocks.
 meet = "pto.set_cross_block <PIPE_MTE3>, 0\npto.wait_cross_block <PIPE_S>, 0"
 send, receive = in_block(0, copy_in(), BARRIER, copy_out()), in_block(1, copy_in(gm="%y"))
 needs([send], [meet], [receive], "write of block 0, vector core 0", ["mte_gm_ub %y", "mte_ub_gm"], [BARRIER], blocks=2)
 outcome(copy_in(), BARRIER, copy_out(), blocks=3, says=["give each block its own data"], **RACE)
+# A wait among blocks holds only the pipe that it names.
+outcome(send, meet.replace("PIPE_S", "PIPE_MTE2"), receive, blocks=2)
+outcome(send, meet.replace("PIPE_S", "PIPE_V"), receive, blocks=2, **RACE)
 own_part = f"%offset = arith.muli %me, %i3 : index\n%mine = pto.addptr %y, %offset : {GM} -> {GM}"
 check(outcome(own_part, copy_in(), BARRIER, copy_out(0, 12, "%mine"), blocks=50)[:150], np.tile([1, 2, 3], 50))
 outcome("pto.set_atomic_s32", "pto.set_atomic_add", copy_in(), BARRIER, copy_out(), blocks=3)

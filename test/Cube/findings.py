@@ -14,8 +14,8 @@ def start():
     return kernel, (*kernel.operands("f16", a, "f16", b), kernel.at("l0c", "f32"))
 
 
-def with_unit_flags(steps, **options):
-    """Nothing but the unit flags orders these steps."""
+def with_unit_flags(steps, before=(), after=(), **options):
+    """Nothing but the unit flags orders these steps between the two pipes."""
     kernel, tiles = start()
     first = len(kernel.cube)
     for op, flag in steps:
@@ -25,7 +25,7 @@ def with_unit_flags(steps, **options):
         else:
             to = kernel.output("f32", wide(a) @ wide(b) + 0, flag)
             kernel.op(STORE + (clause or "nz2nd"), tiles[2], to, 20, 32, 32, 32, 0, 0)
-    kernel.cube[first:] = [step.removesuffix("pto.barrier <PIPE_ALL>") for step in kernel.cube[first:]]
+    kernel.cube[first:] = [*before, *(step.replace("PIPE_ALL", "PIPE_M") for step in kernel.cube[first:]), *after]
     return kernel.run(**options).stderr
 
 
@@ -35,6 +35,40 @@ assert "is clear" in with_unit_flags([publish, take, take], findings=["unit-flag
 assert "is set" in with_unit_flags([publish, publish, take], findings=["unit-flag"])
 assert "[PIPE_M, PIPE_FIX]" in with_unit_flags([publish, ("store", None)], findings=["race"])
 assert "[PIPE_FIX, PIPE_M]" in with_unit_flags([publish, take, ("mad", None)], findings=["race"])
+# The store waits for its unit flags while the mad is held up.
+held = '["PIPE_MTE1", "PIPE_M", "EVENT_ID0"]'
+with_unit_flags([publish, take, publish, take], [f"pto.wait_flag{held}"], [f"pto.set_flag{held}"])
+
+
+def twice(pipe, issue, **options):
+    """Issues the same instruction again, without and then with a barrier on its pipe."""
+    for barrier in ("", f"pto.barrier <{pipe}>"):
+        kernel = CubeKernel()
+        issue(kernel)
+        last = kernel.cube.pop().removesuffix("pto.barrier <PIPE_ALL>")
+        kernel.cube += [last, barrier, last]
+        report = kernel.run(**({} if barrier else options)).stderr
+        assert not report or f"put a barrier on {pipe} " in report, report
+
+
+def multiply(m, n):
+    def issue(kernel):
+        operands = kernel.operands("f16", small_integers("f16", m, 16), "f16", small_integers("f16", 16, n))
+        kernel.op("mad", *operands, kernel.at("l0c", "f32"), m, n, 16)
+
+    return issue
+
+
+def store_result(kernel):
+    multiply(16, 16)(kernel)
+    kernel.op(STORE + "nz2nd", kernel.at("l0c", "f32"), kernel.gm("f32", np.zeros(256, "f4")), 16, 16, 16, 16, 0, 0)
+
+
+# Within one pipe, only a mad of ten fractals or more is safe from the next.
+twice("PIPE_M", multiply(48, 48), findings=["race"])
+twice("PIPE_M", multiply(32, 80))
+twice("PIPE_MTE1", lambda kernel: kernel.operands("f16", a, "f16", b), findings=["race"])
+twice("PIPE_FIX", store_result, findings=["race"])
 
 
 def fails(kernel, kind, message):

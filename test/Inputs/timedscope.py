@@ -78,5 +78,7 @@ exit:
 }}
 {CARRIER}"""
 
-    def cycles(self, iterations, carried="%carried", passes=1, **options):
-        return run(self.kernel(iterations, carried, passes=passes), 0, **options).stats["vector_cycles"]
+    def cycles(self, iterations, carried="%carried", passes=1, flags=(), **options):
+        """The iterations all store to one place, which does not matter to their time."""
+        kernel = self.kernel(iterations, carried, passes=passes)
+        return run(kernel, 0, flags=["--no-check", *flags], **options).stats["vector_cycles"]

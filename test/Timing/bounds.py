@@ -9,7 +9,7 @@ from timedscope import Body
 
 def profile(body, iterations, carried="%carried"):
     kernel = body.kernel(iterations, carried)
-    done = run(kernel, 0, flags=["--profile"])
+    done = run(kernel, 0, flags=["--profile", "--no-check"])
     rows = re.findall(r"(?m)^ +(\d+) +\d+% +(\d+)  \S+\.ll:(\d+): (\w+)$", done.stdout)
     for _, _, line, mnemonic in rows:
         assert f"@llvm.hivm.{mnemonic}." in kernel.splitlines()[int(line) - 1], done.stdout

@@ -44,6 +44,6 @@ assert per_iteration(body) == 7 + 9
 
 # Blocks add up, however they are run, and a kernel without a scope takes none.
 single = body.cycles(10)
-for flags in ([], ["--no-check", "--threads=3"], ["--seed=5"], ["--profile"]):
+for flags in ([], ["--threads=3"], ["--seed=5"], ["--profile"]):
     assert body.cycles(10, blocks=7, flags=flags) == 7 * single, flags
 assert run("define void @empty_mix_aiv() {\n ret void\n}").stats["vector_cycles"] == 0

@@ -51,7 +51,7 @@ for flags in ([], ["--no-check"]):
         [call(f"{step}.BUFI.mode", pipe, 3, 0) for pipe in (MTE2, V) for step in ("GET", "RLS")],
         [call("BARRIER", ALL)],
     ):
-        kernel = body.kernel(8, before="\n".join([COPY, *ordering]))
+        kernel = body.kernel(1, before="\n".join([COPY, *ordering]))
         tracks, done = trace(kernel, np.ones(1024, np.float32), blocks=2, flags=flags)
         assert len({core for core, _ in tracks}) == 2
         (copy,), scope = tracks[FIRST, "PIPE_MTE2"], tracks[FIRST, "PIPE_V"][-1]

@@ -53,6 +53,8 @@ struct Buffer {
 struct BufferArgument {
   /// Into `RunOptions::buffers`.
   size_t index = 0;
+  /// The byte that the pointer points at. Views of one array are offsets into one buffer.
+  uint64_t offset = 0;
 };
 
 using Argument = std::variant<BufferArgument, int64_t, uint64_t, double>;
@@ -78,7 +80,7 @@ struct RunOptions {
   uint64_t maxSteps = 0;
   /// Host threads for the blocks of an unchecked run; 0 for one per CPU.
   unsigned threads = 0;
-  /// Fills in `Statistics::vectorCycles`, as the next two also do.
+  /// Fills in the cycles of `Statistics`, as the next two also do.
   bool estimateCycles = false;
   /// Fill in the result's members of these names. All blocks then run on one host thread.
   bool profile = false, trace = false;
@@ -114,6 +116,10 @@ struct Statistics {
   uint64_t steps = 0;
   /// An estimate for all vector scopes, summed over all cores.
   std::optional<uint64_t> vectorCycles;
+  /// An estimate of the time from the start of the first block to the end of the last.
+  std::optional<uint64_t> kernelCycles;
+  /// How long each pipe works on the core where it works longest, by the pipe's name.
+  std::map<std::string, uint64_t> pipeCycles;
 };
 
 struct RunResult {

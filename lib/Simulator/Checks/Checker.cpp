@@ -5,26 +5,30 @@
 
 namespace pto::sim {
 
+PTO_INLINE void Checker::runNext(Thread &thread) {
+  Call call{thread, *thread.next++};
+  ++instructions;
+  twin.covers = !call.instruction.control;
+  call.instruction.run(call);
+  if (call.site().scope)
+    scopeOrderOf(thread.core).follow(call.site());
+  if (twin.exists())
+    twin.repeat(call);
+  if (thread.core.timer)
+    thread.core.timer->observe(call);
+}
+
 void Checker::run(Thread &thread) {
-  bool isSimt = thread.simt, mayLaunch = !isSimt && thread.core.kind == CoreKind::Vector;
-  bool &launched = hasLaunched[thread.core.subBlock];
   if (twin.exists())
     thread.makeTwin();
-  while (thread.state == Thread::State::Running) {
-    const Instruction &instruction = *thread.next++;
-    Call call{thread, instruction};
-    ++instructions;
-    twin.covers = !instruction.control;
-    instruction.run(call);
-    if (twin.exists())
-      twin.repeat(call);
-    if (thread.core.timer)
-      thread.core.timer->observe(call);
-    if (launched && mayLaunch && thread.next != &instruction) {
-      threadRaces[thread.core.subBlock].finish(thread.core);
-      launched = false;
-    }
-  }
+  while (thread.state == Thread::State::Running)
+    runNext(thread);
+}
+
+void Checker::step(Thread &thread) {
+  if (twin.exists())
+    thread.makeTwin();
+  runNext(thread);
 }
 
 void Checker::access(const Call &call, Address address, const std::byte *memory, const std::byte *data,
@@ -32,12 +36,12 @@ void Checker::access(const Call &call, Address address, const std::byte *memory,
   if (address.space == Space::Stack)
     return;
   bool writes = data, isSimt = call.thread.simt;
-  if (isSimt) {
-    hasLaunched[call.core().subBlock] = true;
+  if (isSimt)
     threadRaces[call.core().subBlock].check(call, address, bytes, writes,
                                             writes && std::memcmp(memory, data, bytes) != 0, path);
-  }
   RaceCheck check = RaceCheck::of(call, address.space, path, writes);
+  if (address.space == Space::UB && call.site().scope)
+    scopeOrderOf(call.core()).check(call, check, address, bytes);
   if (address.space != Space::GM)
     return check.checkLocal(address, bytes);
 

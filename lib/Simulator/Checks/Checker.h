@@ -1,6 +1,7 @@
 // The checks of one cluster. An unchecked run has none of this.
 #pragma once
 
+#include "Checks/ScopeOrder.h"
 #include "Checks/ThreadRaces.h"
 #include "Checks/Twin.h"
 #include "llvm/ADT/DenseMap.h"
@@ -13,6 +14,10 @@ public:
 
   /// The interpreter's loop in a checked run.
   void run(Thread &thread);
+  void step(Thread &thread);
+  /// The last thread of the core's SIMT launch has ended.
+  void finishThreads(Core &core) { threadRaces[core.subBlock].finish(core); }
+  ScopeOrder &scopeOrderOf(const Core &core) { return scopeOrders[core.subBlock]; }
   /// Checks an access that is in bounds and does not go through the data cache. `data` is null for a read.
   void access(const Call &call, Address address, const std::byte *memory, const std::byte *data, size_t bytes,
               Path path);
@@ -24,7 +29,7 @@ public:
     return history;
   }
   /// True once for each instruction.
-  bool isFirstDmaAccess() { return std::exchange(lastDma, instructions) != instructions; }
+  bool isFirstAccess() { return std::exchange(lastAccess, instructions) != instructions; }
   /// True once for each instruction and earlier site, as one DMA may conflict in thousands of blocks.
   bool isNewConflict(const Site &site, const Site &other) {
     return std::exchange(conflicts[{&site, &other}], instructions) != instructions;
@@ -40,12 +45,14 @@ public:
   std::array<LocalHistory, spaceCount + 1> histories;
 
 private:
-  uint64_t instructions = 1, lastDma = 0;
+  void runNext(Thread &thread);
+
+  uint64_t instructions = 1, lastAccess = 0;
   llvm::DenseMap<std::pair<const Site *, const Site *>, uint64_t> conflicts;
   std::array<KnownOutcomes, 64> outcomes;
   /// For each vector core.
   std::array<ThreadRaces, 2> threadRaces;
-  std::array<bool, 2> hasLaunched{};
+  std::array<ScopeOrder, 2> scopeOrders;
 };
 
 } // namespace pto::sim

@@ -69,8 +69,21 @@ Clock PipeOrder::send(Pipe pipe) {
       signal.join(known[index]);
       signal.local[first % agentsPerBlock + index] = now[index]++;
     }
-  signal.local[first % agentsPerBlock + immediateIndex] = now[immediateIndex]++;
+  if (pipe == Pipe::All || !isHeld(pipe))
+    signal.local[first % agentsPerBlock + immediateIndex] = now[immediateIndex]++;
   return signal;
+}
+
+Clock PipeOrder::hold(Pipe pipe) {
+  held[indexOf(pipe)] = true;
+  Clock issued = known[indexOf(Pipe::S)];
+  issued.local[first % agentsPerBlock + immediateIndex] = now[immediateIndex]++;
+  return issued;
+}
+
+void PipeOrder::release(Pipe pipe) {
+  held[indexOf(pipe)] = false;
+  known[indexOf(pipe)].join(known[indexOf(Pipe::S)]);
 }
 
 void PipeOrder::fence(unsigned kinds) {

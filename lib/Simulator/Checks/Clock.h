@@ -1,5 +1,4 @@
-// Vector clocks. Every pipe runs its work at once, in program order; these say what the device would
-// guarantee.
+// Vector clocks. The simulator runs the pipes' work in one order; these say what the device would guarantee.
 #pragma once
 
 #include "Machine.h"
@@ -33,12 +32,20 @@ private:
   uint32_t remoteTimeOf(Agent agent) const;
 };
 
+/// The accesses that a `mem_bar` tells apart.
+enum class ScopeAccess : uint8_t { VectorLoad, VectorStore, ScalarLoad, ScalarStore };
+/// A `mem_bar` is a set of these bits, each for one kind of access that it puts before one other kind.
+constexpr unsigned fenceBit(ScopeAccess earlier, ScopeAccess later) {
+  return 4 * static_cast<unsigned>(earlier) + static_cast<unsigned>(later);
+}
+constexpr unsigned fenceBits = 16, everyFence = (1U << fenceBits) - 1;
+
 /// The clocks of one core.
 class PipeOrder {
 public:
   /// Pipes are their own index, but for these two. The scalar unit's loads and GM writes are complete before
   /// it issues anything else, so they have an agent of their own that every pipe of the core is behind.
-  static constexpr unsigned fixIndex = 6, immediateIndex = 7;
+  static constexpr unsigned fixIndex = 6, immediateIndex = 7, pipeCount = chip::pipes.size();
   static unsigned indexOf(Pipe pipe) { return pipe == Pipe::Fix ? fixIndex : static_cast<unsigned>(pipe); }
   static Pipe pipeOf(Agent agent);
   static std::string coreNameOf(Agent agent);
@@ -51,20 +58,30 @@ public:
   template <typename Signal> void receive(Pipe pipe, const Signal &signal) {
     if (pipe != Pipe::S && pipe != Pipe::All)
       return known[indexOf(pipe)].join(signal);
-    for (Clock &clock : known)
-      clock.join(signal);
+    for (unsigned index = 0; index < pipeCount; ++index)
+      if (!held[index])
+        known[index].join(signal);
   }
   void drain(Pipe pipe) { receive(pipe, send(pipe)); }
 
-  /// Which stores a `mem_bar` puts before which loads.
-  enum Fence : uint8_t { VectorToVector = 1, VectorToScalar = 2, ScalarToVector = 4, EveryFence = 7 };
+  /// Work for `pipe` goes into a queue, so the pipe no longer follows the scalar unit. Returns what that work
+  /// does follow, for `startJob`.
+  Clock hold(Pipe pipe);
+  void startJob(Pipe pipe, const Clock &issued) { known[indexOf(pipe)].join(issued); }
+  /// The pipe's queue is empty again.
+  void release(Pipe pipe);
+  bool isHeld(Pipe pipe) const { return held[indexOf(pipe)]; }
+
   void fence(unsigned kinds);
 
   const Agent first;
   std::array<uint32_t, agentsPerCore> now;
-  std::array<Clock, agentsPerCore - 1> known;
+  std::array<Clock, pipeCount> known;
   /// The vector pipe's time at the last fence of each kind, by bit number.
-  std::array<uint32_t, 3> fenced{};
+  std::array<uint32_t, fenceBits> fenced{};
+
+private:
+  std::array<bool, pipeCount> held{};
 };
 
 } // namespace pto::sim

@@ -6,6 +6,12 @@
 
 namespace pto::sim {
 
+/// A bit for each byte of the block at `start` that lies from `begin` up to `end`, which must overlap it.
+constexpr uint32_t bytesInBlock(uint64_t start, uint64_t begin, uint64_t end) {
+  return (start < begin ? ~0U << (begin - start) : ~0U) &
+         (end - start < blockBytes ? (1U << (end - start)) - 1 : ~0U);
+}
+
 struct Access {
   enum Flag : uint8_t {
     Writes = 1,
@@ -15,6 +21,8 @@ struct Access {
     Scalar = 8,
     /// The write-back of a dirty line when its core ends.
     AtExit = 16,
+    /// Other instructions of its own pipe may pass it, or be passed by it.
+    Overlaps = 32,
   };
 
   /// The bytes of a 32-byte block that it still stands for; 0 in an empty slot.
@@ -25,6 +33,7 @@ struct Access {
   uint32_t flags : 8;
 
   bool is(Flag flag) const { return flags & flag; }
+  ScopeAccess kind() const { return static_cast<ScopeAccess>(2 * is(Scalar) + is(Writes)); }
   bool operator==(const Access &) const = default;
 };
 

@@ -1,14 +1,18 @@
 #include "Checks/Races.h"
 
 #include "Checks/Checker.h"
+#include "Cube/ControlWords.h"
 #include "Launch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace pto::sim {
 namespace {
 
-/// The DMA engines may finish their copies in any order.
-bool reorders(Pipe pipe) { return pipe == Pipe::MTE2 || pipe == Pipe::MTE3; }
+/// A pipe starts its instructions in order, but only the scalar unit, the vector pipe and a large `mad` also
+/// finish them before the next one needs their bytes.
+bool overlapsItsPipe(const Call &call, Pipe pipe) {
+  return pipe == Pipe::M ? isSmallMad(call) : pipe != Pipe::S && pipe != Pipe::V;
+}
 
 std::string describeAccess(const Access &access) {
   return (nameOf(PipeOrder::pipeOf(access.agent)) + (access.is(Access::Writes) ? " write" : " read")).str();
@@ -29,8 +33,9 @@ std::string remedyFor(const Access &earlier, const Access &later) {
     return llvm::formatv("put set_flag and wait_flag [{0}, {1}] between them", from, to);
   if (PipeOrder::pipeOf(later.agent) != Pipe::V)
     return llvm::formatv("put a barrier on {0} between them", to);
-  return llvm::formatv("put mem_bar \"{0}_{1}\" between them", earlier.is(Access::Scalar) ? "ST" : "VST",
-                       later.is(Access::Scalar) ? "LD" : "VLD");
+  constexpr llvm::StringLiteral kinds[] = {"VLD", "VST", "LD", "ST"};
+  return llvm::formatv("put mem_bar \"{0}_{1}\" between them", kinds[static_cast<int>(earlier.kind())],
+                       kinds[static_cast<int>(later.kind())]);
 }
 
 } // namespace
@@ -45,13 +50,15 @@ RaceCheck::RaceCheck(Core &core, const Site &site, Pipe pipe, unsigned flags)
 RaceCheck RaceCheck::of(const Call &call, Space space, Path path, bool writes) {
   const Site &site = call.site();
   Pipe pipe = call.thread.simt ? Pipe::V : site.pipe;
-  if (reorders(pipe) && call.core().cluster.checker->isFirstDmaAccess())
+  // Each instruction of these pipes has a time of its own, which tells its accesses from those of the next.
+  if (pipe != Pipe::S && pipe != Pipe::V && call.core().cluster.checker->isFirstAccess())
     ++call.core().order->now[PipeOrder::indexOf(pipe)];
   bool synchronises = path == Path::Atomic || (path != Path::Direct && space == Space::GM);
   auto flagIf = [](bool condition, unsigned flag) { return condition ? flag : 0; };
   return {call.core(), site, pipe,
           flagIf(writes, Access::Writes) | flagIf(synchronises, Access::Synchronises) |
-              flagIf(site.scope, Access::InScope) | flagIf(path == Path::Scalar, Access::Scalar)};
+              flagIf(site.scope, Access::InScope) | flagIf(path == Path::Scalar, Access::Scalar) |
+              flagIf(overlapsItsPipe(call, pipe), Access::Overlaps)};
 }
 
 bool RaceCheck::follows(const Access &earlier) const {
@@ -61,14 +68,14 @@ bool RaceCheck::follows(const Access &earlier) const {
     return false;
   Pipe pipe = PipeOrder::pipeOf(access.agent);
   if (PipeOrder::pipeOf(earlier.agent) != pipe)
-    return earlier.agent % agentsPerCore == PipeOrder::immediateIndex;
-  if (reorders(pipe))
+    return earlier.agent % agentsPerCore == PipeOrder::immediateIndex && !order.isHeld(pipe);
+  if ((earlier.flags | access.flags) & Access::Overlaps)
     return earlier.time == access.time;
-  // Within a vector scope, a load may pass a store.
+  // Within a vector scope, a load may pass a store. What a store may pass is for ScopeOrder to say.
   unsigned both = earlier.flags & access.flags;
   if (!(both & Access::InScope) || (both & Access::Scalar) || access.is(Access::Writes))
     return true;
-  return earlier.time <= order.fenced[earlier.is(Access::Scalar) ? 2 : access.is(Access::Scalar)];
+  return earlier.time <= order.fenced[fenceBit(earlier.kind(), access.kind())];
 }
 
 template <typename F>
@@ -96,12 +103,6 @@ void RaceCheck::checkGlobal(uint64_t address, uint64_t bytes) const {
   core.launch.checks->history.visit(address, address + bytes, [&](Cell &cell, uint64_t at) {
     checkCell(cell, ~0U, true, [&](const Access &earlier, uint32_t) { report(earlier, {Space::GM, at}); });
   });
-}
-
-/// A vector load always takes a whole register, often more than the kernel uses. So a race with an earlier
-/// write counts only if it turns out to matter, and only the first block counts against a later write.
-bool RaceCheck::mayOverread() const {
-  return !access.is(Access::Writes) && access.is(Access::InScope) && !access.is(Access::Scalar);
 }
 
 PTO_INLINE void RaceCheck::checkBlocks(const RaceCheck *check, Address address, uint64_t bytes) {
@@ -139,11 +140,7 @@ void RaceCheck::checkLocal(Address address, uint64_t bytes) const {
 void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const {
   Checker &checker = *core.cluster.checker;
   LocalHistory &history = checker.historyOf(address);
-  uint32_t covered = ~0U;
-  if (start < address.offset)
-    covered <<= address.offset - start;
-  if (end - start < blockBytes)
-    covered &= (1U << (end - start)) - 1;
+  uint32_t covered = bytesInBlock(start, address.offset, end);
   auto firstOf = [&](uint32_t which) {
     return Address{address.space, start + std::countr_zero(which), address.subBlock};
   };

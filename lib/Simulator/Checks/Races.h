@@ -34,11 +34,15 @@ public:
 
   /// Whether the device completes `earlier` before it starts this access.
   bool follows(const Access &earlier) const;
+  /// A vector load always takes a whole register, often more than the kernel uses. So a race with an earlier
+  /// write counts only if it turns out to matter, and only the first block counts against a later write.
+  bool mayOverread() const { return access.is(Access::InScope) && access.kind() == ScopeAccess::VectorLoad; }
   void checkGlobal(uint64_t address, uint64_t bytes) const;
   void checkLocal(Address address, uint64_t bytes) const;
 
   /// The kind of finding, its message and its note, for a conflict with `earlier`.
   std::array<std::string, 3> explain(const Access &earlier, Address address) const;
+  void report(const Access &earlier, Address address) const;
 
   Core &core;
   const Site &site;
@@ -46,11 +50,9 @@ public:
 
 private:
   template <typename F> void checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConflict) const;
-  bool mayOverread() const;
   static void checkBlocks(const RaceCheck *check, Address address, uint64_t bytes);
   /// The block at `start`, of an access from `address` up to `end`.
   [[gnu::noinline]] void checkBlock(Address address, uint64_t end, uint64_t start) const;
-  void report(const Access &earlier, Address address) const;
 
   const PipeOrder &order;
   const Clock &clock;

@@ -33,8 +33,8 @@ Storage &Twin::memory(Space space, unsigned subBlock) {
 void Twin::beBorn() {
   if (std::exchange(born, true))
     return;
-  for (auto [index, core] : llvm::enumerate(cluster.cores))
-    registers[index] = core->registers;
+  for (const auto &core : cluster.cores)
+    registersOf(*core) = core->registers;
   for (auto [index, real] : llvm::enumerate(cluster.memories)) {
     const uint32_t *written = cluster.checker->histories[index].written();
     if (!written)
@@ -95,10 +95,8 @@ void Twin::repeat(const Call &call) {
   {
     // A length that came from junk must not keep the twin busy for ever.
     constexpr int64_t mostSteps = 1 << 26;
-    size_t index = llvm::find_if(cluster.cores, [&](const auto &other) { return other.get() == &core; }) -
-                   cluster.cores.begin();
     llvm::SaveAndRestore frame(thread.frame, thread.twinFrame);
-    llvm::SaveAndRestore ownRegisters(core.currentRegisters, &registers[index]);
+    llvm::SaveAndRestore ownRegisters(core.currentRegisters, &registersOf(core));
     llvm::SaveAndRestore fuel(core.fuel, mostSteps);
     llvm::SaveAndRestore state(thread.state);
     llvm::SaveAndRestore isTwin(running, true);

@@ -19,6 +19,9 @@ public:
   /// Whether the current instruction is the twin's.
   bool isRunning() const { return running; }
   Storage &memory(Space space, unsigned subBlock);
+  Registers &registersOf(const Core &core) {
+    return registers[core.kind == CoreKind::Cube ? 0 : 1 + core.subBlock];
+  }
 
   /// `depth` is how far into the access the doubtful byte lies. At 0 the access leads: it is no mere
   /// over-read.

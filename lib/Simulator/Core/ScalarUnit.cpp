@@ -1,5 +1,6 @@
 // Launch queries, the CTRL register, and GM accesses that bypass or maintain the data cache.
 #include "Core/DataCache.h"
+#include "Core/Signals.h"
 #include "Debug/Host.h"
 #include "Intrinsics.h"
 #include "Launch.h"
@@ -48,10 +49,7 @@ void flushCache(Call call) {
     host->noteCacheFlush(call);
 }
 
-void awaitMemory(Call call) {
-  if (call.core().order)
-    call.core().order->drain(Pipe::All);
-}
+void awaitMemory(Call call) { drainPipe(call, Pipe::All); }
 
 } // namespace
 

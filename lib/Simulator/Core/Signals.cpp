@@ -1,6 +1,8 @@
 // Flags, buffer locks, barriers and the signals between cores.
 #include "Core/Signals.h"
 
+#include "Checks/Checker.h"
+#include "Core/PipeQueues.h"
 #include "Intrinsics.h"
 #include "Launch.h"
 #include "Timing/CoreTimer.h"
@@ -8,8 +10,6 @@
 
 namespace pto::sim {
 namespace {
-
-constexpr unsigned eventIds = 8, bufferIds = 32;
 
 std::optional<Pipe> pipeOperand(const Call &call, unsigned index) {
   auto pipe = static_cast<Pipe>(call.arg(index));
@@ -25,6 +25,18 @@ bool checkId(const Call &call, llvm::StringRef what, uint64_t id, unsigned count
     call.fail("bad-operand", llvm::formatv("{0} id {1} is not in the range 0 to {2}", what,
                                            static_cast<int64_t>(id), count - 1));
   return id < count;
+}
+
+/// See PipeQueues::issue.
+bool issue(const Call &call, const SyncStep &step) { return call.core().queues->issue(call, step); }
+
+/// For what never waits, but must come after the pipe's earlier work.
+bool issueInOrder(const Call &call, Pipe pipe, llvm::function_ref<void()> run) {
+  auto attempt = [&] {
+    run();
+    return true;
+  };
+  return issue(call, {pipe, attempt});
 }
 
 /// What a signal carries in a checked run, and in a timed one.
@@ -103,44 +115,91 @@ std::string describeFlag(Pipe from, Pipe to, unsigned event) {
 
 template <bool sets> void useFlag(Call call) {
   std::optional<Pipe> from = pipeOperand(call, 0), to = pipeOperand(call, 1);
-  if (!from || !to || !checkId(call, "event", call.arg(2), eventIds))
+  if (!from || !to || !checkId(call, "event", call.arg(2), chip::eventIds))
     return;
-  Semaphore &flag = call.core().signals->flags[{*from, *to, call.arg(2)}];
-  if (sets)
-    post(call, flag, send(call, *from));
-  else if (!take(call, flag, *to))
-    call.wait(describeFlag(*from, *to, call.arg(2)) + ", which no earlier set_flag provides");
+  Core &core = call.core();
+  Flag &flag = core.signals->flags[{*from, *to, call.arg(2)}];
+  auto name = [&] { return describeFlag(*from, *to, call.arg(2)); };
+  if (!sets) {
+    flag.surplus -= issue(call, {*to, [&] { return take(call, flag.semaphore, *to); },
+                                 [&] { return name() + ", which no set_flag has provided"; }});
+    return;
+  }
+  if (!issueInOrder(call, *from, [&] { post(call, flag.semaphore, send(call, *from)); }))
+    return;
+  if (++flag.surplus > 1)
+    core.launch.report(core, call.site(), "flag-set-twice",
+                       name() +
+                           " is set again before its wait_flag. A flag is one bit, so the device may hang; "
+                           "wait first, or use another event",
+                       flag.lastSet, "it was set here");
+  flag.lastSet = &call.site();
+}
+
+/// The uses of one lock must come in pairs of one pipe and one mode, and the pairs must not nest.
+void checkPairing(const Call &call, BufferLock &lock, Pipe pipe, bool acquires) {
+  uint64_t id = call.arg(1), mode = call.arg(2);
+  std::optional<BufferLock::Holder> holder = std::exchange(lock.holder, std::nullopt);
+  std::string problem;
+  if (acquires)
+    lock.holder = {&call.site(), pipe, mode};
+  if (acquires && holder)
+    problem =
+        llvm::formatv("this get_buf of buffer {0} comes before the rls_buf of {1}", id, nameOf(holder->pipe));
+  else if (!acquires && !holder)
+    problem = llvm::formatv("this rls_buf of buffer {0} has no get_buf before it", id);
+  else if (!acquires && (holder->pipe != pipe || holder->mode != mode))
+    problem = llvm::formatv("this rls_buf of buffer {0} has another pipe or mode than its get_buf", id);
+  if (!problem.empty())
+    call.core().launch.report(call.core(), call.site(), "lock-unpaired",
+                              problem + ", which is undefined on the device", holder ? holder->site : nullptr,
+                              "the get_buf that holds it is here");
+}
+
+void acquire(const Call &call, const BufferLock &lock, Pipe pipe) {
+  // A pipe does not wait for its own release, so a lock is no barrier.
+  if (lock.lastReleaser == pipe || !lock.doneReleases)
+    return;
+  if (PipeOrder *order = call.core().order.get())
+    order->receive(pipe, *lock.released);
+  if (CoreTimer *timer = call.core().timer.get())
+    timer->waitUntil(call.site(), pipe, lock.releaseCycle);
+}
+
+void release(const Call &call, BufferLock &lock, Pipe pipe) {
+  auto [guarantee, time] = send(call, pipe);
+  if (lock.released)
+    guarantee->join(*lock.released);
+  lock.released = std::move(guarantee);
+  lock.releaseCycle = std::max(lock.releaseCycle, time.value_or(0));
+  lock.lastReleaser = pipe;
+  ++lock.doneReleases;
 }
 
 template <bool acquires> void useBufferLock(Call call) {
   std::optional<Pipe> pipe = pipeOperand(call, 0);
-  PipeOrder *order = call.core().order.get();
-  if (!pipe || !checkId(call, "buffer", call.arg(1), bufferIds))
-    return;
-  if (CoreTimer *timer = call.core().timer.get(); timer && (!acquires || call.arg(2) == 0))
-    timer->useLock(call.site(), *pipe, call.arg(1), acquires);
-  if (!order)
+  if (!pipe || !checkId(call, "buffer", call.arg(1), chip::bufferLocks))
     return;
   BufferLock &lock = call.core().signals->locks[call.arg(1)];
-  if (acquires) {
-    lock.holders[*pipe] = &call.site();
-    if (bool waits = call.arg(2) == 0; waits && lock.released)
-      order->receive(*pipe, *lock.released);
+  uint64_t earlierReleases = call.core().queues->ticket().value_or(lock.issuedReleases);
+  auto attempt = [&] {
+    if (bool waits = !acquires || call.arg(2) == 0; !waits)
+      return true;
+    if (lock.doneReleases < earlierReleases)
+      return false;
+    acquires ? acquire(call, lock, *pipe) : release(call, lock, *pipe);
+    return true;
+  };
+  auto awaited = [&] { return "an earlier rls_buf of buffer " + std::to_string(call.arg(1)); };
+  if (!issue(call, {.pipe = *pipe, .attempt = attempt, .awaited = awaited, .ticket = earlierReleases}))
     return;
-  }
-  lock.holders.erase(*pipe);
-  Clock guarantee = order->send(*pipe);
-  if (lock.released)
-    guarantee.join(*lock.released);
-  lock.released = guarantee;
+  lock.issuedReleases += !acquires;
+  checkPairing(call, lock, *pipe, acquires);
 }
 
-void drainPipe(Call call) {
-  std::optional<Pipe> pipe = pipeOperand(call, 0);
-  if (pipe && call.core().order)
-    call.core().order->drain(*pipe);
-  if (CoreTimer *timer = call.core().timer.get(); pipe && timer)
-    timer->waitUntil(call.site(), *pipe, timer->timeOf(*pipe));
+void useBarrier(Call call) {
+  if (std::optional<Pipe> pipe = pipeOperand(call, 0))
+    drainPipe(call, *pipe);
 }
 
 void setIntraBlock(Call call) {
@@ -151,11 +210,12 @@ void setIntraBlock(Call call) {
     return;
   bool fromCube = core.kind == CoreKind::Cube;
   if (Core *peer = fromCube ? core.cluster.find(CoreKind::Vector, id / semaphoreIds)
-                            : core.cluster.find(CoreKind::Cube)) {
-    Semaphore &signal = peer->signals->intraBlock[id % semaphoreIds + core.subBlock * semaphoreIds];
-    post(call, signal, send(call, *pipe));
-    checkCounter(call, *peer, id, signal.count);
-  }
+                            : core.cluster.find(CoreKind::Cube))
+    issueInOrder(call, *pipe, [&] {
+      Semaphore &signal = peer->signals->intraBlock[id % semaphoreIds + core.subBlock * semaphoreIds];
+      post(call, signal, send(call, *pipe));
+      checkCounter(call, *peer, id, signal.count);
+    });
 }
 
 void waitIntraBlock(Call call) {
@@ -164,21 +224,21 @@ void waitIntraBlock(Call call) {
   if (!pipe || !checkId(call, "semaphore", id, 2 * semaphoreIds))
     return;
   bool onCube = call.core().kind == CoreKind::Cube;
-  if (!take(call, call.core().signals->intraBlock[onCube ? id : id % semaphoreIds], *pipe))
-    call.wait(llvm::formatv("intra-block signal {0} from {1}", id,
-                            onCube ? "vector core " + std::to_string(id / semaphoreIds) : "the cube core"));
+  Semaphore &signal = call.core().signals->intraBlock[onCube ? id : id % semaphoreIds];
+  auto awaited = [&] {
+    return llvm::formatv("intra-block signal {0} from {1}", id,
+                         onCube ? "vector core " + std::to_string(id / semaphoreIds) : "the cube core")
+        .str();
+  };
+  issue(call, {*pipe, [&] { return take(call, signal, *pipe); }, awaited, /*awaitsOtherCore=*/true});
 }
 
 enum CrossCoreMode : uint8_t { AllOfOneKind, BothVectorCores, CubeAndVectorCores };
 
-void setCrossCore(Call call) {
+void sendCrossCore(const Call &call, Pipe pipe, unsigned mode, unsigned id) {
   Core &core = call.core();
   Cluster &cluster = core.cluster;
-  unsigned mode = bitField(call.arg(1), 4, 2), id = bitField(call.arg(1), 8, 4);
-  std::optional<Pipe> pipe = pipeOperand(call, 0);
-  if (!pipe || !checkId(call, "cross-core mode", mode, 3))
-    return;
-  Sent sent = send(call, *pipe);
+  Sent sent = send(call, pipe);
   unsigned peers = llvm::count_if(cluster.cores, [&](const auto &other) { return other->kind == core.kind; });
   if (mode == AllOfOneKind) {
     GroupSignal &signal = core.launch.rendezvous->signals[{core.kind, id}];
@@ -203,29 +263,79 @@ void setCrossCore(Call call) {
   }
 }
 
-/// It stalls the whole core, whatever pipe it names.
-void waitCrossCore(Call call) {
+void setCrossCore(Call call) {
+  unsigned mode = bitField(call.arg(1), 4, 2), id = bitField(call.arg(1), 8, 4);
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  if (pipe && checkId(call, "cross-core mode", mode, 3))
+    issueInOrder(call, *pipe, [&] { sendCrossCore(call, *pipe, mode, id); });
+}
+
+bool takeCrossCore(const Call &call, Pipe pipe, unsigned id) {
   Core &core = call.core();
-  uint64_t id = call.arg(1);
-  if (!pipeOperand(call, 0) || !checkId(call, "cross-core signal", id, semaphoreIds) ||
-      take(call, core.signals->crossCore[id], Pipe::All))
-    return;
+  if (take(call, core.signals->crossCore[id], pipe))
+    return true;
   unsigned &seen = core.signals->roundsSeen[id];
   GroupSignal &signal = core.launch.rendezvous->signals[{core.kind, id}];
   if (signal.rounds <= seen)
-    return call.wait(llvm::formatv("cross-core signal {0}", id));
+    return false;
   if (core.order)
-    core.order->receive(Pipe::All, signal.guarantees[seen]);
+    core.order->receive(pipe, signal.guarantees[seen]);
   if (core.timer)
-    core.timer->waitUntil(call.site(), Pipe::All, signal.times[seen]);
+    core.timer->waitUntil(call.site(), pipe, signal.times[seen]);
   ++seen;
+  return true;
+}
+
+void waitCrossCore(Call call) {
+  uint64_t id = call.arg(1);
+  std::optional<Pipe> pipe = pipeOperand(call, 0);
+  if (pipe && checkId(call, "cross-core signal", id, semaphoreIds))
+    issue(call, {*pipe, [&] { return takeCrossCore(call, *pipe, id); },
+                 [&] { return "cross-core signal " + std::to_string(id); }, /*awaitsOtherCore=*/true});
+}
+
+void addMemoryBarriers(IntrinsicTable &table) {
+  auto add = [&](const llvm::Twine &name, unsigned kinds) {
+    table.add(("mem.bar." + name).str(), ":", Pipe::V, [kinds](Binder &binder) {
+      binder.isControl();
+      binder.bind(fenceVectorPipe, kinds);
+    });
+  };
+  struct Unit {
+    const char *letter, *prefix;
+    ScopeAccess load, store;
+  };
+  constexpr Unit units[] = {{"v", "v", ScopeAccess::VectorLoad, ScopeAccess::VectorStore},
+                            {"s", "", ScopeAccess::ScalarLoad, ScopeAccess::ScalarStore}};
+  for (const Unit &from : units)
+    for (const Unit &to : units) {
+      unsigned storeLoad = 1U << fenceBit(from.store, to.load),
+               loadStore = 1U << fenceBit(from.load, to.store),
+               storeStore = 1U << fenceBit(from.store, to.store);
+      add(llvm::Twine(from.prefix) + "st." + to.prefix + "ld", storeLoad);
+      add(llvm::Twine(from.prefix) + "ld." + to.prefix + "st", loadStore);
+      add(llvm::Twine(from.prefix) + "st." + to.prefix + "st", storeStore);
+      add(llvm::Twine(from.letter) + to.letter + ".all", storeLoad | loadStore | storeStore);
+    }
 }
 
 } // namespace
 
 void fenceVectorPipe(Call call) {
-  if (call.core().order)
-    call.core().order->fence(call.data<unsigned>());
+  Core &core = call.core();
+  if (!core.order)
+    return;
+  core.order->fence(call.data<unsigned>());
+  core.cluster.checker->scopeOrderOf(core).fence(call.data<unsigned>());
+}
+
+void drainPipe(const Call &call, Pipe pipe) {
+  issueInOrder(call, pipe, [&] {
+    if (call.core().order)
+      call.core().order->drain(pipe);
+    if (CoreTimer *timer = call.core().timer.get())
+      timer->waitUntil(call.site(), pipe, timer->timeOf(pipe));
+  });
 }
 
 void reportSignalsLeftSet(const Cluster &cluster) {
@@ -239,16 +349,16 @@ void reportSignalsLeftSet(const Cluster &cluster) {
                                   wait);
     };
     for (const auto &[key, flag] : core->signals->flags)
-      checkTaken(flag, std::apply(describeFlag, key), "wait_flag");
+      checkTaken(flag.semaphore, std::apply(describeFlag, key), "wait_flag");
     for (auto [id, signal] : llvm::enumerate(core->signals->intraBlock))
       checkTaken(signal, "intra-block signal " + llvm::Twine(id), "wait_intra_block");
     for (auto [id, signal] : llvm::enumerate(core->signals->crossCore))
       checkTaken(signal, "cross-core signal " + llvm::Twine(id), "wait for it");
     for (const auto &[id, lock] : core->signals->locks)
-      for (auto [pipe, site] : lock.holders)
-        cluster.launch.report(*core, *site, "flag-left-set",
+      if (lock.holder)
+        cluster.launch.report(*core, *lock.holder->site, "flag-left-set",
                               llvm::formatv("{0} still holds buffer {1} when the kernel ends; add a rls_buf",
-                                            nameOf(pipe), id));
+                                            nameOf(lock.holder->pipe), id));
   }
 }
 
@@ -272,32 +382,11 @@ void addSignals(IntrinsicTable &table) {
     add("GET." + form + ".mode", ":sss", useBufferLock<true>);
     add("RLS." + form + ".mode", ":sss", useBufferLock<false>);
   }
-  add("BARRIER", ":s", drainPipe);
+  add("BARRIER", ":s", useBarrier);
   add("SET.INTRA.BLOCK.mode", ":ss", setIntraBlock);
   add("WAIT.INTRA.BLOCK.mode", ":ss", waitIntraBlock);
   add("SET.CROSS.CORE", ":ss", setCrossCore, true);
-  // Only a load can pass an earlier access, so the other kinds order nothing more.
-  const std::pair<std::string, unsigned> fences[] = {{"vv.all", PipeOrder::VectorToVector},
-                                                     {"vst.vld", PipeOrder::VectorToVector},
-                                                     {"vs.all", PipeOrder::VectorToScalar},
-                                                     {"vst.ld", PipeOrder::VectorToScalar},
-                                                     {"sv.all", PipeOrder::ScalarToVector},
-                                                     {"st.vld", PipeOrder::ScalarToVector},
-                                                     {"vld.vst", 0},
-                                                     {"vst.vst", 0},
-                                                     {"vld.st", 0},
-                                                     {"vst.st", 0},
-                                                     {"ld.vst", 0},
-                                                     {"st.vst", 0},
-                                                     {"ss.all", 0},
-                                                     {"st.ld", 0},
-                                                     {"ld.st", 0},
-                                                     {"st.st", 0}};
-  for (const auto &fence : fences)
-    table.add("mem.bar." + fence.first, ":", Pipe::V, [kinds = fence.second](Binder &binder) {
-      binder.isControl();
-      binder.bind(fenceVectorPipe, kinds);
-    });
+  addMemoryBarriers(table);
 }
 
 } // namespace pto::sim

@@ -14,13 +14,31 @@ struct Semaphore {
   std::vector<uint64_t> times;
 };
 
-/// Used only in a checked run: a lock orders its users as the program does, so none ever has to wait here.
-struct BufferLock {
-  std::optional<Clock> released;
-  std::map<Pipe, const Site *> holders;
+struct Flag {
+  Semaphore semaphore;
+  /// How many more sets than waits the scalar unit has issued, and the last of those sets.
+  int64_t surplus = 0;
+  const Site *lastSet = nullptr;
 };
 
-constexpr unsigned semaphoreIds = 16;
+/// A lock orders its users as the program does: each waits for the releases that were issued before it.
+struct BufferLock {
+  uint64_t issuedReleases = 0, doneReleases = 0;
+  /// What those that are done guarantee, when the last of them was done, and by which pipe.
+  std::optional<Clock> released;
+  uint64_t releaseCycle = 0;
+  Pipe lastReleaser = Pipe::All;
+
+  /// The `get_buf` that the scalar unit has issued no `rls_buf` for.
+  struct Holder {
+    const Site *site;
+    Pipe pipe;
+    uint64_t mode;
+  };
+  std::optional<Holder> holder;
+};
+
+constexpr unsigned semaphoreIds = chip::crossCoreIds;
 
 /// A signal that all cores of a group must send before any of them gets it.
 struct GroupSignal {
@@ -35,7 +53,7 @@ struct GroupSignal {
 
 struct Signals {
   /// By source pipe, destination pipe and event.
-  std::map<std::tuple<Pipe, Pipe, unsigned>, Semaphore> flags;
+  std::map<std::tuple<Pipe, Pipe, unsigned>, Flag> flags;
   std::map<unsigned, BufferLock> locks;
   /// In a checked run: what the last flip of a unit flag guarantees, by fractal of L0C.
   std::map<unsigned, std::shared_ptr<const Clock>> unitFlags;
@@ -48,8 +66,10 @@ struct Signals {
   std::map<std::pair<unsigned, unsigned>, GroupSignal> pairs;
 };
 
-/// A `mem_bar`, or the edge of a vector scope. The data is a set of PipeOrder::Fence, as an `unsigned`.
+/// A `mem_bar`, or the edge of a vector scope. The data is a set of `fenceBit`s, as an `unsigned`.
 void fenceVectorPipe(Call call);
+/// Holds `pipe` until it has done its earlier work.
+void drainPipe(const Call &call, Pipe pipe);
 
 /// Findings for the flags, signals and locks that would confuse the next kernel on a finished cluster.
 void reportSignalsLeftSet(const Cluster &cluster);

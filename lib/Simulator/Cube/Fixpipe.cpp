@@ -1,5 +1,5 @@
 // The fixpipe, which converts results and moves them from L0C to GM, L1 or UB.
-#include "Cube/Cube.h"
+#include "Cube/ControlWords.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -258,7 +258,7 @@ void storeResults(Call call) {
   Converter converter(call, *quantization, static_cast<Relu>(relu), bitField(control, 30, 2), n);
   std::vector<uint32_t> results(m * llvm::alignTo(n, format.groupColumns));
   ResultView view{results.data(), m, n, results.size() / m};
-  auto unitFlagMode = static_cast<UnitFlagMode>(bitField(control, 32, 2));
+  UnitFlagMode unitFlagMode = unitFlagModeOf(call);
   for (uint64_t repeat = 0; repeat < repeats && call.charge(static_cast<int64_t>(m * tile.groups));
        ++repeat) {
     awaitUnitFlags(call, unitFlagMode, tile);

@@ -3,7 +3,7 @@
 // Each product is exact in the type that it is summed in, so the results are the same on every host, with or
 // without fused multiply-add. The hardware's order of summation is not published: this sums along k, in float
 // where that cannot overflow and otherwise in double, and then adds the accumulator.
-#include "Cube/Cube.h"
+#include "Cube/ControlWords.h"
 #include "Vector/Lanes.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -189,8 +189,8 @@ bool fitsIn(const Call &call, Space space, size_t rows, size_t columns, size_t b
 }
 
 void multiplyMatrices(Call call) {
-  uint64_t control = call.arg(3), m = bitField(control, 0, 12), k = bitField(control, 12, 12),
-           n = bitField(control, 24, 12);
+  uint64_t control = call.arg(3);
+  auto [m, k, n] = shapeOfMad(call);
   bool allowsVector = !bitField(control, 61, 1), startsAtBias = bitField(control, 62, 1),
        startsAtZero = bitField(control, 63, 1);
   MadTypes types = call.data<MadTypes>();
@@ -210,7 +210,7 @@ void multiplyMatrices(Call call) {
     return;
   call.checkAlignment(destination, resultRowBytes);
   ResultTile tile{destination.offset, rows, groups, rows};
-  auto unitFlagMode = static_cast<UnitFlagMode>(bitField(control, 55, 2));
+  UnitFlagMode unitFlagMode = unitFlagModeOf(call);
   awaitUnitFlags(call, unitFlagMode, tile);
 
   std::vector<uint32_t> results(bytes / sizeof(uint32_t));

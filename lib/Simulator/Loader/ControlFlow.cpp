@@ -1,5 +1,6 @@
 // Branches, calls and returns.
 #include "Checks/Checker.h"
+#include "Core/PipeQueues.h"
 #include "Loader/Decoder.h"
 #include "Simt/SimtUnit.h"
 #include "Timing/CoreTimer.h"
@@ -41,9 +42,19 @@ struct Edge {
         timer->rename(move.to, move.from);
   }
 
+  [[gnu::noinline]] void tellScopeOrder(Thread &thread) const {
+    if (!target->site->scope)
+      return;
+    ScopeOrder &order = thread.core.cluster.checker->scopeOrderOf(thread.core);
+    for (const Move &move : moves)
+      order.rename(move.to, move.from);
+  }
+
   PTO_INLINE void follow(Thread &thread) const {
     if (!moves.empty()) {
       copy(thread.frame);
+      if (thread.core.order)
+        tellScopeOrder(thread);
       if (isObserved(thread))
         tellObservers(thread);
     }
@@ -51,6 +62,14 @@ struct Edge {
     thread.enterBlock(basicBlock, cost);
   }
 };
+
+/// The thread that runs the scope follows this edge too, and counts the block that it leads to.
+void skipScope(Thread &thread, const Edge &exit) {
+  exit.copy(thread.frame);
+  if (thread.twinFrame)
+    exit.copy(thread.twinFrame);
+  thread.next = exit.target;
+}
 
 namespace {
 
@@ -165,6 +184,12 @@ Edge FunctionDecoder::makeEdge(const llvm::BasicBlock *from, const llvm::BasicBl
 void FunctionDecoder::linkEdges() {
   for (auto [edge, target] : edges)
     edge->target = &function.instructions[blocks[target].start];
+  for (const auto &[block, info] : blocks)
+    if (info.opensScope) {
+      VectorScope &scope = code.scopes[info.scope];
+      scope.entry = &function.instructions[info.start];
+      scope.holdsScalarUnit |= !scope.exit;
+    }
 }
 
 void FunctionDecoder::decodeTerminator(const llvm::Instruction &terminator) {
@@ -173,6 +198,10 @@ void FunctionDecoder::decodeTerminator(const llvm::Instruction &terminator) {
   auto fill = [&](Edge &edge, const llvm::BasicBlock *target) {
     edge = makeEdge(terminator.getParent(), target);
     edges.emplace_back(&edge, target);
+    if (site->scope && blocks[target].scope != site->scope) {
+      VectorScope &scope = code.scopes[site->scope];
+      scope.holdsScalarUnit |= std::exchange(scope.exit, &edge) != nullptr;
+    }
   };
   if (const auto *br = llvm::dyn_cast<llvm::BranchInst>(&terminator)) {
     Edge *both = code.keep(std::array<Edge, 2>())->data();

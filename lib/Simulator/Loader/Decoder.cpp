@@ -4,6 +4,7 @@
 #include "Debug/Host.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace pto::sim {
 namespace {
@@ -34,6 +35,19 @@ llvm::StringRef ModuleDecoder::intern(llvm::StringRef text) {
   auto [position, isNew] = interned.try_emplace(text);
   if (isNew)
     position->second = *code.keep(text.str());
+  return position->second;
+}
+
+llvm::ArrayRef<Location> ModuleDecoder::callersFrom(const llvm::DILocation *call) {
+  // The limit also ends a cycle, which only IR that was written by hand can have.
+  constexpr size_t mostCallers = 16;
+  auto [position, isNew] = callers.try_emplace(call);
+  if (isNew) {
+    std::vector<Location> chain;
+    for (; call && chain.size() < mostCallers; call = call->getInlinedAt())
+      chain.push_back({call->getFilename().str(), call->getLine(), call->getColumn()});
+    position->second = *code.keep(std::move(chain));
+  }
   return position->second;
 }
 
@@ -168,7 +182,8 @@ void FunctionDecoder::findScopes() {
     const llvm::Instruction &terminator = *latch.getTerminator();
     if (!closesVectorScope(terminator))
       continue;
-    uint32_t scope = ++code.scopes;
+    auto scope = static_cast<uint32_t>(code.scopes.size());
+    code.scopes.emplace_back();
     const llvm::BasicBlock *header = *llvm::min_element(
         llvm::successors(&latch), [&](const auto *a, const auto *b) { return blocks[a].id < blocks[b].id; });
     blocks[header].scope = scope;
@@ -203,7 +218,44 @@ void FunctionDecoder::beginSite(const llvm::Instruction &instruction, unsigned l
     site->file = parent.intern(location->getFilename());
     site->line = location->getLine();
     site->column = location->getColumn();
+    site->callers = parent.callersFrom(location->getInlinedAt());
   }
+}
+
+void FunctionDecoder::addInput(const llvm::Value *value) {
+  if (!llvm::isa<llvm::Instruction, llvm::Argument>(value))
+    return;
+  site->inputs.push_back(spanOf(value));
+  const auto *definition = llvm::dyn_cast<llvm::Instruction>(value);
+  uint32_t home = definition ? blocks[definition->getParent()].scope : 0;
+  if (home == site->scope)
+    return;
+  if (site->scope)
+    code.scopes[site->scope].inputs.push_back(site->inputs.back());
+  if (home)
+    code.scopes[home].holdsScalarUnit = true;
+}
+
+void FunctionDecoder::describeValues(const llvm::Instruction &instruction) {
+  for (const llvm::Value *operand : instruction.operands())
+    addInput(operand);
+  const llvm::Type *type = instruction.getType();
+  if (type->isStructTy())
+    for (auto [index, member] : llvm::enumerate(type->subtypes()))
+      site->outputs.push_back({slotOf(&instruction) + memberOffset(type, static_cast<unsigned>(index)),
+                               static_cast<uint32_t>(slotBytesOf(member))});
+  else if (!type->isVoidTy())
+    site->outputs.push_back(spanOf(&instruction));
+  if (!site->scope)
+    return;
+  VectorScope &scope = code.scopes[site->scope];
+  // The edge into the scope has set these before the scope starts.
+  if (llvm::isa<llvm::PHINode>(instruction) && blocks[instruction.getParent()].opensScope)
+    llvm::append_range(scope.inputs, site->outputs);
+  const auto *store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  bool setsRegister = site->pipe != Pipe::V && type->isVoidTy();
+  scope.holdsScalarUnit |= setsRegister || llvm::isa<llvm::MemIntrinsic>(instruction) ||
+                           (store && store->getPointerAddressSpace() == static_cast<unsigned>(Space::Stack));
 }
 
 void FunctionDecoder::decodeInstruction(const llvm::Instruction &instruction) {
@@ -240,13 +292,16 @@ llvm::Error FunctionDecoder::decode() {
       if (position++ == 0)
         emitEntry();
       if (&instruction == &block.front() && blocks[&block].opensScope)
-        emit(fenceVectorPipe, 0, {}, unsigned{PipeOrder::EveryFence}).control = true;
+        emit(fenceVectorPipe, 0, {}, everyFence).control = true;
       decodeInstruction(instruction);
       if (!failure.empty())
         return llvm::createStringError(failure);
+      describeValues(instruction);
     }
   }
   linkEdges();
+  if (!failure.empty())
+    return llvm::createStringError(failure);
   return llvm::Error::success();
 }
 

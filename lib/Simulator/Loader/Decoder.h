@@ -33,6 +33,8 @@ public:
   bool writeConstant(const llvm::Constant *constant, std::byte *into, bool inMemory) const;
   std::optional<uint64_t> evaluate(const llvm::Constant *constant) const;
   llvm::StringRef intern(llvm::StringRef text);
+  /// `call`, and the calls that it was inlined through in turn.
+  llvm::ArrayRef<Location> callersFrom(const llvm::DILocation *call);
 
   const llvm::Module &module;
   const llvm::DataLayout &layout;
@@ -47,9 +49,8 @@ private:
   void spreadCommunication();
 
   llvm::DenseMap<const llvm::Value *, uint64_t> globalAddresses;
+  llvm::DenseMap<const llvm::DILocation *, llvm::ArrayRef<Location>> callers;
 };
-
-struct Edge;
 
 class FunctionDecoder {
 public:
@@ -93,6 +94,8 @@ private:
   std::optional<Slot> aliasOf(const llvm::Value *value);
   void findScopes();
   void beginSite(const llvm::Instruction &instruction, unsigned line);
+  void addInput(const llvm::Value *value);
+  void describeValues(const llvm::Instruction &instruction);
   void decodeInstruction(const llvm::Instruction &instruction);
 
   // ControlFlow.cpp

@@ -152,6 +152,7 @@ bool FunctionDecoder::decodeMemoryOp(const llvm::Instruction &instruction) {
       if (const llvm::ConstantInt *factor = foldedFactorOf(index)) {
         scaling.scale *= factor->getZExtValue();
         index = llvm::cast<llvm::Instruction>(index)->getOperand(0);
+        addInput(index);
       }
       emit(addScaledIndex, result, {std::exchange(base, result), slotOf(index)}, scaling);
     }

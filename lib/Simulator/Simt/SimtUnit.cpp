@@ -1,5 +1,6 @@
 #include "Simt/SimtUnit.h"
 
+#include "Checks/Checker.h"
 #include "Launch.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -69,6 +70,8 @@ void SimtUnit::launch(const Call &call, const Function &function, llvm::ArrayRef
   keptBefore = std::exchange(keptNow, {});
   keepingThreads = lanes.size();
   lanes.clear();
+  if (Checker *checker = call.core().cluster.checker.get())
+    checker->finishThreads(call.core());
 }
 
 SimtUnit::Progress SimtUnit::runWarp(llvm::MutableArrayRef<Lane> warp) {

@@ -42,8 +42,11 @@ void CoreTimer::observe(const Call &call) {
   bool runsAgain = thread.next == &call.instruction;
   if (thread.simt || runsAgain || thread.state == Thread::State::Failed)
     return;
+  if (!scope && call.site().scope)
+    enterScope(call.site(), thread);
+  bool inScope = scope && &thread == scopeThread;
   if (const Estimate::SiteInfo &info = estimate.infoOf(call.site()); info.instruction == &call.instruction) {
-    if (!scope)
+    if (!inScope)
       runOutsideScope(call.site());
     else if (info.role == Role::Vector)
       model->issue(info.operation);
@@ -51,15 +54,18 @@ void CoreTimer::observe(const Call &call) {
       model->memoryBarrier();
   }
   // Only a branch, a call or a return leads out of a scope.
-  if (scope && !call.instruction.control)
+  if (inScope && !call.instruction.control)
     return;
   steps = stepsOf(core);
   // Looking ahead ends a scope before the next instruction can ask for the vector pipe's time.
   const Site *next = thread.state == Thread::State::Finished ? nullptr : thread.next->site;
-  if (scope && (!next || (next->scope != scope->scope && thread.frame == scopeFrame)))
+  if (inScope && (!next || (next->scope != scope->scope && thread.frame == scopeFrame)))
     leaveScope();
-  if (!scope && next && next->scope)
-    enterScope(*next, thread);
+}
+
+void CoreTimer::tickScalarUnit() {
+  ++clockOf(Pipe::S);
+  ++busy[static_cast<unsigned>(Pipe::S)];
 }
 
 void CoreTimer::renameRegisters(Slot to, Span from) {
@@ -68,8 +74,8 @@ void CoreTimer::renameRegisters(Slot to, Span from) {
 }
 
 void CoreTimer::runOutsideScope(const Site &site) {
-  ++clockOf(Pipe::S);
-  ++busy[static_cast<unsigned>(Pipe::S)];
+  if (!jobIssueCycle)
+    tickScalarUnit();
   if (site.pipe == Pipe::S)
     return;
   uint64_t cycles = uncalibratedCycles(site, stepsOf(core) - steps);
@@ -83,6 +89,7 @@ void CoreTimer::enterScope(const Site &site, const Thread &thread) {
     model.emplace(estimate.sharesBySite);
   model->beginScope();
   scope = &site;
+  scopeThread = &thread;
   scopeFrame = thread.frame;
 }
 
@@ -107,7 +114,8 @@ void CoreTimer::occupy(Pipe pipe, const Site &site, Estimate::Activity activity,
 uint64_t CoreTimer::timeOf(Pipe pipe) const {
   if (pipe == Pipe::All)
     return *llvm::max_element(clocks);
-  return std::max(clocks[static_cast<unsigned>(pipe)], clocks[static_cast<unsigned>(Pipe::S)]);
+  return std::max(clocks[static_cast<unsigned>(pipe)],
+                  jobIssueCycle.value_or(clocks[static_cast<unsigned>(Pipe::S)]));
 }
 
 /// The scalar unit hands out all work, so holding it up holds up every pipe.
@@ -116,14 +124,6 @@ void CoreTimer::waitUntil(const Site &site, Pipe pipe, uint64_t time) {
     pipe = Pipe::S;
   if (time > timeOf(pipe))
     occupy(pipe, site, Estimate::Activity::Wait, time - timeOf(pipe));
-}
-
-void CoreTimer::useLock(const Site &site, Pipe pipe, unsigned id, bool acquires) {
-  uint64_t &released = lockReleases[id];
-  if (acquires)
-    waitUntil(site, pipe, released);
-  else
-    released = std::max(released, timeOf(pipe));
 }
 
 } // namespace pto::sim

@@ -25,7 +25,10 @@ public:
   /// How much of that time it works, and does not wait.
   uint64_t busyCycles(Pipe pipe) const { return busy[static_cast<unsigned>(pipe)]; }
   void waitUntil(const Site &site, Pipe pipe, uint64_t time);
-  void useLock(const Site &site, Pipe pipe, unsigned id, bool acquires);
+  void tickScalarUnit();
+
+  /// While a pipe runs a job from its queue: when the scalar unit handed that out.
+  std::optional<uint64_t> jobIssueCycle;
 
 private:
   void renameRegisters(Slot to, Span from);
@@ -39,7 +42,6 @@ private:
   Estimate &estimate;
   const uint32_t traceIndex;
   std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> clocks{}, busy{};
-  std::map<unsigned, uint64_t> lockReleases;
   /// The core's steps up to the last instruction.
   uint64_t steps = 0;
 
@@ -47,6 +49,7 @@ private:
   std::optional<IssueModel> model;
   /// Where the current scope began, if there is one. It goes on in the functions that it calls.
   const Site *scope = nullptr;
+  const Thread *scopeThread = nullptr;
   const std::byte *scopeFrame = nullptr;
 };
 

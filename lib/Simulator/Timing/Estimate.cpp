@@ -85,7 +85,7 @@ Estimate::Estimate(const Code &code, const RunOptions &options)
     for (const Instruction &instruction : function.instructions)
       sites[instruction.site->id] = describeTiming(instruction, timings);
   if (options.profile || options.trace) {
-    scopes.resize(code.scopes + 1);
+    scopes.resize(code.scopes.size());
     sharesBySite.resize(code.sites.size());
   }
   if (options.trace)

@@ -24,9 +24,18 @@ void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &
   isPaired = vectors.size() == 2;
   length = lengthOf(vectors[0]) * vectors.size();
   width = widthOf(vectors[0].getType());
-  prefix = mask ? activePrefix(mask) : lengthOf(vectors[0]);
-  if (prefix)
+  mask = op.getMask();
+  if (mask && activePrefix(mask) == lengthOf(mask))
+    mask = {};
+  // A load with a mask still fills every register.
+  if (!mask || isStore)
+    prefix = mask ? activePrefix(mask) : lengthOf(vectors[0]);
+  if (prefix) {
     *prefix *= vectors.size();
+  } else if (auto first = mask.getDefiningOp<CreateMaskOp>(); first && isStore && !isPaired) {
+    runTimePrefix = first.getActiveLanes();
+    runTimePrefixBytes = facts.residueOf(first.getActiveLanesMutable()) * Residue::of(1 << width);
+  }
   baseBytes =
       facts.residueOf(pointerUse) + (facts.residueOf(op.getOffsetMutable()) * Residue::of(1 << width));
   elements.inner = op.getDistMode() == "brc" ? 0 : 1;
@@ -53,12 +62,10 @@ void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &
 }
 
 Access::Access(Operation *op, ScopeFacts &facts) : isStore(isa<StoreOp>(op)) {
-  if (auto store = dyn_cast<StoreOp>(op)) {
-    mask = store.getMask();
+  if (auto store = dyn_cast<StoreOp>(op))
     read(store, store.getDestinationMutable(), store.getValues(), facts);
-  } else {
+  else
     read(cast<LoadOp>(op), op->getOpOperand(0), op->getResults(), facts);
-  }
 }
 
 Distance Access::distanceTo(unsigned index) const {
@@ -143,13 +150,15 @@ bool Access::startsPair(Layout layout, unsigned reg) const {
 
 std::optional<Transfer> Access::alignedTransfer(const RegisterView &view) const {
   unsigned perBlock = blockBytes >> width;
-  if (!isStore && width > 0 && view.doubles(0, firstBlockSlot, {}) &&
+  // Of the aligned loads, only the one of blocks takes a mask.
+  bool readsAll = !isStore && !mask;
+  if (readsAll && width > 0 && view.doubles(0, firstBlockSlot, {}) &&
       view.doubles(firstBlockSlot, numSlots, {0, 1}))
     return Transfer{Transfer::ElementPerBlock};
   for (Width lane = width; lane <= maxWidth; ++lane) {
     bool readsOwnBlocks =
         view.usesAll(lane, numSlots) && view.top < llvm::alignTo(length, view.isInOrder(lane) ? perBlock : 1);
-    if (view.isStrided(lane, 1) && (isStore || readsOwnBlocks))
+    if (view.isStrided(lane, 1) && (isStore || (readsAll && readsOwnBlocks)))
       return Transfer{Transfer::Dense, lane};
   }
 
@@ -159,8 +168,9 @@ std::optional<Transfer> Access::alignedTransfer(const RegisterView &view) const 
     return Transfer{Transfer::Blocks, width};
 
   // A block is moved whole if any of its lanes is active.
-  bool storesWholeBlocks =
-      prefix && *prefix % perBlock == 0 && view.layout.slotsOf(perBlock - 1) == blockBytes - (1U << width);
+  bool endsWithBlock = runTimePrefix ? runTimePrefixBytes.zeros() >= firstBlockSlot && length % perBlock == 0
+                                     : prefix && *prefix % perBlock == 0;
+  bool storesWholeBlocks = endsWithBlock && view.layout.slotsOf(perBlock - 1) == blockBytes - (1U << width);
   Distance stride = view.steps[firstBlockSlot].value_or(Distance{0, perBlock});
   // Nothing on record says that the hardware takes a negative stride.
   bool ascends = stride.elements >= 0 && (stride.rows == 0 || !mayDescend);
@@ -185,7 +195,8 @@ std::optional<Transfer> Access::transferFor(Layout layout, unsigned reg) const {
     if (std::optional<Transfer> transfer = view.isAligned ? alignedTransfer(view) : std::nullopt)
       return transfer;
     bool fills = view.usesAll(width, numSlots) && view.top < length;
-    if (view.isInOrder(width) && view.isStrided(width, 1) && (isStore ? prefix.has_value() : fills))
+    if (view.isInOrder(width) && view.isStrided(width, 1) &&
+        (isStore ? prefix || runTimePrefix : fills && !mask))
       return Transfer{Transfer::Stream};
   }
   if (width < maxWidth && layout.width() > 0 && isLinear && hasShortOffsets(layout, reg))

@@ -50,7 +50,8 @@ struct AccessPlan {
 };
 
 /// A `vload` or `vstore`. The two vectors of an interleaved one count as one of twice the length.
-/// No plan misaligns an access, writes another byte, or reads a 32-byte block that holds no element.
+/// No plan misaligns an access, writes another byte, or reads a 32-byte block that holds no active
+/// element.
 class Access {
 public:
   Access(mlir::Operation *op, ScopeFacts &facts);
@@ -83,6 +84,8 @@ public:
   Width width;
   /// The active lanes, if they are known to be the first ones.
   std::optional<unsigned> prefix;
+  /// For a store whose active lanes are the first ones, but whose number is known only at run time.
+  mlir::Value runTimePrefix;
 
 private:
   class RegisterView;
@@ -95,7 +98,7 @@ private:
   bool startsPair(Layout layout, unsigned reg) const;
   Residue bytesOf(Distance distance) const;
 
-  Residue baseBytes, strideBytes;
+  Residue baseBytes, strideBytes, runTimePrefixBytes;
 };
 
 /// The layout that gives each row a 32-byte block of every register. `rowLength` is a power of two.

@@ -89,7 +89,7 @@ static void expandGatherBytes(GatherBytesOp op) {
     offsets = builder.apply<ShrScalarOp>(offsets, width);
   if (unsigned blocks = lengthOf(offsets); blocks != lengthOf(op)) {
     Type type = builder.vectorOf(elementOf(offsets), op);
-    NamedAttribute group = builder.getNamedAttr("group", builder.getI64IntegerAttr(blocks));
+    NamedAttribute group = builder.groupsOf(blocks);
     offsets = builder.apply<AddOp>({builder.make<BroadcastOp>(type, offsets, group),
                                     builder.make<IotaOp>(type, builder.scalar(elementOf(type), 0), group)});
   }
@@ -125,7 +125,7 @@ static bool fillsBlocks(BroadcastOp op, LoadOp load, AlignmentAnalysis &alignmen
 /// A load that only feeds a broadcast into whole registers or blocks can broadcast by itself.
 static void fuseBroadcast(BroadcastOp op, AlignmentAnalysis &alignment) {
   auto load = op.getValue().getDefiningOp<LoadOp>();
-  if (!load || !load->hasOneUse() || load.getBlockStride() ||
+  if (!load || !load->hasOneUse() || load.getBlockStride() || load.getMask() ||
       load.getDistMode().value_or("continuous") != "continuous")
     return;
   unsigned groups = lengthOf(op.getValue()), groupBytes = (lengthOf(op) / groups) << widthOf(op.getType());
@@ -162,6 +162,26 @@ static void expandReduction(Operation *op) {
   }
 }
 
+/// Finds each group's extreme, and then the least index among the lanes that hold it.
+static void expandArgReduction(Operation *op) {
+  VectorBuilder builder(op);
+  Value source = op->getOperand(0), index = op->getOperand(1), mask = op->getOperand(2);
+  Value result = op->getResult(0);
+  NamedAttribute group = builder.groupsOf(lengthOf(result));
+  Value extreme =
+      builder.make(isa<ArgMaxOp>(op) ? ReduceMaxOp::getOperationName() : ReduceMinOp::getOperationName(),
+                   builder.vectorOf(elementOf(source), result), {source, mask}, group);
+  Value holders =
+      builder.compareLanes(source, "eq", builder.make<BroadcastOp>(source.getType(), extreme, group), mask);
+  // The extreme of a group with a NaN is NaN, which equals nothing.
+  if (!elementOf(source).isInteger())
+    holders = builder.make<OrOp>(mask.getType(), {holders, builder.compareLanes(source, "ne", source, mask)});
+  Value least = builder.make<ReduceMinOp>(result.getType(), {index, holders}, group);
+  replace(op, least);
+  expandReduction(extreme.getDefiningOp());
+  expandReduction(least.getDefiningOp());
+}
+
 static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
   TypeSwitch<Operation *>(op)
       .Case(expandConvert)
@@ -179,6 +199,12 @@ static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
         widenOffsets(scatter.getOffsetsMutable(), widthOf(scatter.getValue().getType()));
       })
       .Case<InterleaveOp, DeinterleaveOp>([](auto pair) { applyMaskAfter(pair, pair.getMaskMutable()); })
+      .Case<LoadMaskOp, StoreMaskOp>([&](auto access) {
+        ValueRange address = access->getOperands().take_back(2);
+        Residue bytes = alignment.residueOf(address[0]) + alignment.residueOf(address[1]);
+        expandMaskAccess(access, bytes.zeros() >= layout::firstBlockSlot);
+      })
+      .Case<ArgMaxOp, ArgMinOp>(expandArgReduction)
       .Case([](LoadOp load) {
         if (load.getDistMode() == "unpack") {
           load.removeDistModeAttr();
@@ -193,7 +219,7 @@ static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
           widenToF32(exp.getMaxMutable());
         }
       })
-      .Case<ReduceAddOp, ReduceMaxOp, ReduceMinOp>(expandReduction);
+      .Case<ReduceAddOp, ReduceMulOp, ReduceMaxOp, ReduceMinOp>(expandReduction);
 }
 
 void expandOps(Operation *scope) {

@@ -9,6 +9,8 @@
 namespace pto::vmi {
 
 void expandOps(mlir::Operation *scope);
+/// Rewrites a `load_mask` or `store_mask` that no instruction for predicates can do as one of bytes.
+void expandMaskAccess(mlir::Operation *op, bool isAligned);
 
 /// `source` converted to `element`, in as many steps as that takes. None needs further expansion.
 mlir::Value convertInSteps(VectorBuilder &builder, mlir::Value source, mlir::Type element,

@@ -35,6 +35,11 @@ static SmallVector<Value, 2> lowerRegister(Operation *op, MutableArrayRef<Value>
   }
   if (isa<ExpDifOp>(op))
     return {emit.expDif(inputs[0], inputs[1], mask, 0)};
+  if (auto round = dyn_cast<RoundOp>(op))
+    return {emit.compute(mnemonic, inputs[0].getType(),
+                         {inputs[0], emit.castMask(mask, widthOf(inputs[0].getType()))},
+                         emit.keyword("round_mode", stringifyRounding(round.getRounding())))
+                ->getResult(0)};
   if (op->getNumResults() == 1)
     return {emit.lanewise(mnemonic, inputs, mask)};
 

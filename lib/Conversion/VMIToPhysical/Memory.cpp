@@ -49,7 +49,10 @@ public:
       : access(access), emit(emit), layout(layout), element(element), type(VRegType::get(element)),
         plan(access.plan(layout).value_or(AccessPlan{})), bits("_B" + std::to_string(8U << access.width)) {}
 
-  Registers load() {
+  /// Gives a register's exact predicate for lanes of a width.
+  using MaskSource = function_ref<Value(unsigned, Width)>;
+
+  Registers load(MaskSource maskOf) {
     Registers result{layout, access.length};
     for (auto [reg, transfer] : llvm::enumerate(plan.transfers)) {
       if (transfer.kind == Transfer::Repeat)
@@ -59,13 +62,12 @@ public:
                                                       emit.keyword("dist", "DINTLV" + bits))
                                               ->getResults());
       else if (transfer.kind != Transfer::None)
-        result.values.push_back(loadOne(reg, transfer));
+        result.values.push_back(loadOne(reg, transfer, maskOf));
     }
     return result;
   }
 
-  /// `maskOf` gives a register's exact predicate for lanes of a width.
-  void store(ArrayRef<Value> values, function_ref<Value(unsigned, Width)> maskOf) {
+  void store(ArrayRef<Value> values, MaskSource maskOf) {
     for (auto [reg, transfer] : llvm::enumerate(plan.transfers)) {
       if (!transfer.continues)
         flushStream();
@@ -108,12 +110,11 @@ public:
   }
 
 private:
-  Value loadOne(unsigned reg, const Transfer &transfer) {
+  Value loadOne(unsigned reg, const Transfer &transfer, MaskSource maskOf) {
     auto plain = [&](const Twine &mode) {
       return emit.access("vlds", type, {access.pointer, offsetOf(reg)}, emit.keyword("dist", mode))
           ->getResult(0);
     };
-    auto validLanes = [&](Width width) { return lanesBelow(emit, layout, reg, width, access.length); };
     switch (transfer.kind) {
     case Transfer::Element:
       return plain("BRC" + bits);
@@ -123,14 +124,16 @@ private:
       return plain(transfer.laneWidth == access.width       ? "NORM"
                    : transfer.laneWidth == access.width + 1 ? "UNPK" + bits
                                                             : "UNPK4");
-    case Transfer::Blocks:
-      if (transfer.blockStride == Distance{})
+    case Transfer::Blocks: {
+      if (transfer.blockStride == Distance{} && !access.mask)
         return plain("BRC_BLK");
-      return emit
-          .access(
-              "vsldb", type,
-              {addressOf(reg), blocksIn(transfer.blockStride), emit.integer(0, 16), validLanes(access.width)})
-          ->getResult(0);
+      Value mask = maskOf(reg, access.width);
+      Value blocks = emit.access("vsldb", type,
+                                 {addressOf(reg), blocksIn(transfer.blockStride), emit.integer(0, 16), mask})
+                         ->getResult(0);
+      // A block comes whole if any of its lanes is active.
+      return access.mask ? emit.select(mask, blocks, emit.splatBits(0, element)) : blocks;
+    }
     case Transfer::Stream: {
       if (!transfer.continues) {
         cursor = addressOf(reg);
@@ -143,7 +146,7 @@ private:
       return op->getResult(0);
     }
     default:
-      return indexed(reg, transfer, validLanes(std::max(access.width, 1U)), {});
+      return indexed(reg, transfer, maskOf(reg, std::max(access.width, 1U)), {});
     }
   }
 
@@ -152,9 +155,11 @@ private:
       cursor = addressOf(reg);
       stream = emit.access("init_align", AlignType::get(type.getContext()), {})->getResult(0);
     }
-    unsigned count = std::min(layout.laneBits() + 1, access.prefix.value_or(0) - layout.firstIndex(reg));
-    Operation *op = emit.access("vstus", {stream.getType(), cursor.getType()},
-                                {stream, emit.integer(count, 32), value, cursor});
+    unsigned first = layout.firstIndex(reg), end = std::min(first + layout.laneBits() + 1, access.length);
+    Value active = access.prefix ? emit.index(*access.prefix) : access.runTimePrefix;
+    Value count = emit.sub(emit.min(emit.max(active, first), end), first);
+    Operation *op =
+        emit.access("vstus", {stream.getType(), cursor.getType()}, {stream, emit.i32(count), value, cursor});
     stream = op->getResult(0);
     cursor = op->getResult(1);
   }
@@ -269,7 +274,16 @@ static void proposeForRows(Operation *op, ScopeFacts &facts) {
 
 static void lowerLoad(Operation *op, const Option &option, Lowering &lowering) {
   Access access(op, lowering.facts);
-  Registers loaded = Mover(access, option.operands, storageOf(op->getResult(0)), lowering.emit).load();
+  Layout layout = option.operands;
+  std::array<SmallVector<Value, 4>, maxWidth + 1> masks;
+  Registers loaded =
+      Mover(access, layout, storageOf(op->getResult(0)), lowering.emit).load([&](unsigned reg, Width width) {
+        if (!access.mask)
+          return lanesBelow(lowering.emit, layout, reg, width, access.length);
+        if (masks[width].empty())
+          masks[width] = lowering.getExactMask(access.mask, layout, width);
+        return masks[width][reg];
+      });
   if (!access.isPaired)
     return lowering.set(op->getResult(0), std::move(loaded));
   auto [even, odd] = unzip(lowering.shuffle(loaded, option.results.withLowBits(1)), 0);

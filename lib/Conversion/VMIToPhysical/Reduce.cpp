@@ -72,6 +72,8 @@ private:
   Value identity() {
     if (kind == "add")
       return emit.splatBits(0, element);
+    if (kind == "mul")
+      return element.isInteger() ? emit.splatBits(1, element) : emit.splat(element, emit.real(1, element));
     bool lowest = kind == "max";
     unsigned bits = element.getIntOrFloatBitWidth();
     APInt value = lowest ? APInt::getMinValue(bits) : APInt::getMaxValue(bits);
@@ -166,7 +168,7 @@ private:
   VectorBuilder &emit;
   ReductionShape shape;
   Type element;
-  /// "add", "max" or "min".
+  /// "add", "mul", "max" or "min".
   StringRef kind;
   Registers data;
   /// One for each register of `data`, or none if all its elements count.
@@ -187,6 +189,9 @@ static Options reduceOptions(Operation *op, ScopeFacts &facts) {
   for (Layout layout : layouts)
     for (LaneReduction last : {LaneReduction::Whole, LaneReduction::Blocks, LaneReduction::None}) {
       if (last == LaneReduction::Whole && caps::wholeRegisterResults.isExceededBy(shape.groups, op->getLoc()))
+        continue;
+      // No instruction multiplies across lanes.
+      if (last != LaneReduction::None && isa<ReduceMulOp>(op))
         continue;
       std::optional<ReductionPlan> plan = planReduction(shape.stateIn(layout), shape.width, last);
       if (!plan)

@@ -122,10 +122,18 @@ static LogicalResult verifyLanePerGroup(Operation *op, Value full, Value compact
 
 static LogicalResult verifyReduction(Operation *op, std::optional<uint64_t> group) {
   Value source = op->getOperand(0);
-  if (auto sum = dyn_cast<ReduceAddOp>(op); sum && !sum.getReassoc() && isa<FloatType>(laneTypeOf(source)))
-    return op->emitOpError("adds floats in an order of its own; write {reassoc} to allow that");
+  if (isa<ReduceAddOp, ReduceMulOp>(op) && !op->hasAttr("reassoc") && isa<FloatType>(laneTypeOf(source)))
+    return op->emitOpError() << (isa<ReduceAddOp>(op) ? "adds" : "multiplies")
+                             << " floats in an order of its own; write {reassoc} to allow that";
   return failure(failed(verifyEqualLengths(op, source, op->getOperand(1))) ||
                  failed(verifyLanePerGroup(op, source, op->getResult(0), group)));
+}
+
+static LogicalResult verifyArgReduction(Operation *op, std::optional<uint64_t> group) {
+  Value source = op->getOperand(0), index = op->getOperand(1);
+  return failure(failed(verifyEqualLengths(op, source, index)) ||
+                 failed(verifyEqualLengths(op, source, op->getOperand(2))) ||
+                 failed(verifyLanePerGroup(op, index, op->getResult(0), group)));
 }
 
 static LogicalResult verifyHistogram(Operation *op) {
@@ -133,6 +141,12 @@ static LogicalResult verifyHistogram(Operation *op) {
   if (unsigned bins = lengthOf(op->getOperand(0)); bins > maxBins)
     return op->emitOpError() << "counts bytes into at most " << maxBins << " bins, not " << bins;
   return verifyEqualLengths(op, op->getOperand(1), op->getOperand(2));
+}
+
+LogicalResult RoundOp::verify() {
+  if (getRounding() > Rounding::TowardZero)
+    return emitOpError("rounds in mode R, A, F, C or Z");
+  return success();
 }
 
 LogicalResult IotaOp::verify() { return verifyGroups(*this, getResult(), getGroup().value_or(1)); }
@@ -240,6 +254,8 @@ template <typename Op> static LogicalResult verifyAccess(Op op, ValueRange vecto
 LogicalResult LoadOp::verify() {
   if (failed(verifyAccess(*this, getResults())))
     return failure();
+  if (getMask() && getDistMode() == "dintlv")
+    return emitOpError("takes no mask in mode \"dintlv\"");
   if (getDistMode() != "unpack")
     return verifyPointee(*this, getSource().getType(), getResult(0));
   Type from = getSource().getType().getElementType(), to = laneTypeOf(getResult(0));
@@ -259,6 +275,22 @@ LogicalResult StoreOp::verify() {
   if (failed(verifyAccess(*this, getValues())))
     return failure();
   return truncates() ? success() : verifyPointee(*this, getDestination().getType(), getValues().front());
+}
+
+static LogicalResult verifyPackedMask(Operation *op, PtrType pointer, Value mask) {
+  if (!pointer.getElementType().isInteger(8))
+    return op->emitOpError() << "needs a pointer to 8-bit integers, not to " << pointer.getElementType()
+                             << "; cast the pointer with pto.castptr";
+  if (lengthOf(mask) % 8 != 0)
+    return op->emitOpError() << "moves whole bytes, so it needs a multiple of 8 lanes, not "
+                             << lengthOf(mask);
+  return success();
+}
+
+LogicalResult LoadMaskOp::verify() { return verifyPackedMask(*this, getSource().getType(), getResult()); }
+
+LogicalResult StoreMaskOp::verify() {
+  return verifyPackedMask(*this, getDestination().getType(), getValue());
 }
 
 LogicalResult GatherOp::verify() { return verifyPointee(*this, getSource().getType(), getResult()); }

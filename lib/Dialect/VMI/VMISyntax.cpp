@@ -8,7 +8,7 @@ using namespace mlir;
 namespace pto::vmi {
 namespace {
 
-/// `%pointer[%offset], %extra, ... {attributes} : types`. The extras are strides, and then a store's mask.
+/// `%pointer[%offset], %extra, ... {attributes} : types`. The extras are strides, and then a mask.
 struct AccessSyntax {
   ParseResult parse(OpAsmParser &parser, OperationState &state) {
     location = parser.getCurrentLocation();
@@ -21,9 +21,13 @@ struct AccessSyntax {
     return failure(parser.parseOptionalAttrDict(state.attributes) || parser.parseColonTypeList(types));
   }
 
-  /// Adds the operands, and gives the sizes of the three strides' segments.
+  /// Adds the operands, and gives the sizes of the segments of the three strides and the mask.
   ParseResult resolve(OpAsmParser &parser, OperationState &state, MutableArrayRef<int32_t> segments) {
     Builder &builder = parser.getBuilder();
+    bool masked = isa<VMIMaskType>(types.back()) && !extras.empty();
+    OpAsmParser::UnresolvedOperand mask = masked ? extras.pop_back_val() : OpAsmParser::UnresolvedOperand{};
+    Type maskType = masked ? types.pop_back_val() : Type();
+    segments.back() = masked;
     bool grouped = state.attributes.get("group") || state.attributes.get("num_groups");
     if (extras.size() > (grouped ? 1 : 2))
       return parser.emitError(
@@ -37,7 +41,8 @@ struct AccessSyntax {
       listed = listed.drop_back(strideTypes.size());
     return failure(parser.resolveOperands(leading, listed, location, state.operands) ||
                    parser.resolveOperand(offset, builder.getIndexType(), state.operands) ||
-                   parser.resolveOperands(extras, strideTypes, location, state.operands));
+                   parser.resolveOperands(extras, strideTypes, location, state.operands) ||
+                   (masked && parser.resolveOperand(mask, maskType, state.operands)));
   }
 
   SMLoc location;
@@ -55,12 +60,14 @@ struct Alias {
 
 } // namespace
 
-static void printAccess(OpAsmPrinter &printer, Operation *op, unsigned numLeading) {
+static void printAccess(OpAsmPrinter &printer, Operation *op, unsigned numLeading, Value mask) {
   printer << ' ' << op->getOperands().take_front(numLeading) << '[' << op->getOperand(numLeading) << ']';
   for (Value extra : op->getOperands().drop_front(numLeading + 1))
     printer << ", " << extra;
   printer.printOptionalAttrDict(op->getAttrs(), {"operandSegmentSizes"});
   printer << " : " << op->getOperands().take_front(numLeading).getTypes();
+  if (mask)
+    printer << ", " << mask.getType();
 }
 
 ParseResult LoadOp::parse(OpAsmParser &parser, OperationState &state) {
@@ -75,7 +82,7 @@ ParseResult LoadOp::parse(OpAsmParser &parser, OperationState &state) {
 }
 
 void LoadOp::print(OpAsmPrinter &printer) {
-  printAccess(printer, *this, 1);
+  printAccess(printer, *this, 1, getMask());
   printer << " -> " << getResultTypes();
 }
 
@@ -85,21 +92,12 @@ ParseResult StoreOp::parse(OpAsmParser &parser, OperationState &state) {
     return failure();
   if (syntax.leading.size() < 2)
     return parser.emitError(syntax.location, "expected a vector, and then a pointer");
-  bool masked = isa<VMIMaskType>(syntax.types.back()) && !syntax.extras.empty();
   auto &segments = state.getOrAddProperties<Properties>().operandSegmentSizes = {
-      static_cast<int32_t>(syntax.leading.size() - 1), 1, 1, 0, 0, 0, masked};
-  OpAsmParser::UnresolvedOperand mask =
-      masked ? syntax.extras.pop_back_val() : OpAsmParser::UnresolvedOperand{};
-  Type maskType = masked ? syntax.types.pop_back_val() : Type();
-  return failure(syntax.resolve(parser, state, MutableArrayRef<int32_t>(segments).slice(3)) ||
-                 (masked && parser.resolveOperand(mask, maskType, state.operands)));
+      static_cast<int32_t>(syntax.leading.size() - 1), 1, 1};
+  return syntax.resolve(parser, state, MutableArrayRef<int32_t>(segments).slice(3));
 }
 
-void StoreOp::print(OpAsmPrinter &printer) {
-  printAccess(printer, *this, getValues().size() + 1);
-  if (getMask())
-    printer << ", " << getMask().getType();
-}
+void StoreOp::print(OpAsmPrinter &printer) { printAccess(printer, *this, getValues().size() + 1, getMask()); }
 
 static std::optional<Alias> findAlias(StringRef name) {
   if (!name.consume_front(opPrefix))

@@ -26,8 +26,9 @@ from ptodsl._surface.dtypes import element_type
 from ptodsl._surface.vectors import lane_scalar
 
 __all__ = [
-    "bf16x2", "create_mask", "mask", "vbrc", "vcadd", "vci", "vcmax", "vcmin", "vcvt", "vexpdif", "vgather", "vgatherb",
-    "vinterpret_cast", "vload", "vreg", "vshr", "vshrs", "vsstb", "vstore",
+    "bf16x2", "create_mask", "load_mask", "mask", "vbrc", "vcadd", "vcargmax", "vcargmin", "vci", "vcmax", "vcmin",
+    "vcmul", "vcvt", "vexpdif", "vgather", "vgatherb", "vinterpret_cast", "vload", "vreg", "vshr",
+    "vshrs", "vsstb", "vstore",
 ]  # fmt: skip
 
 # Two bf16 in one lane, which is what converts to and from a pair of fp4.
@@ -67,6 +68,7 @@ def vload(
     *,
     size: int,
     to_dtype: DType | None = None,
+    mask: Value | None = None,
     stride: Operand | None = None,
     block_stride: Operand | None = None,
     repeat_stride: Operand | None = None,
@@ -79,8 +81,15 @@ def vload(
     if (mode == "unpack") != (to_dtype is not None):
         raise TraceError('pto.vmi.vload takes to_dtype exactly when dist_mode is "unpack"')
     types = [vreg(size, to_dtype or _pointee(source, "vload"))] * (2 if mode == "dintlv" else 1)
-    loaded = ops.vmi_vload(source, offset, stride, block_stride, repeat_stride, dist_mode, group, pmode, results=types)
+    loaded = ops.vmi_vload(
+        source, offset, stride, block_stride, repeat_stride, mask, dist_mode, group, pmode, results=types
+    )
     return tuple(loaded) if mode == "dintlv" else loaded[0]
+
+
+def load_mask(source: Value, offset: Operand = 0, *, size: int) -> Value:
+    """A mask from `size` bits, lowest bit first, `offset` bytes past the pointer."""
+    return ops.vmi_load_mask(source, offset, results=[mask(size)])[0]
 
 
 def vstore(
@@ -158,6 +167,23 @@ def vcadd(
     if reassoc is None and results[0].element.is_float:
         raise TraceError("pto.vmi.vcadd adds floats in an order of its own; pass reassoc=True to allow that")
     return ops.vmi_vcadd(source, mask, group, pmode, reassoc is not None, results=results)[0]
+
+
+def vcmul(
+    source: Value, mask: Value, *, group: int | None = None, pmode: str | None = None, reassoc: bool = False
+) -> Value:
+    """The product of the active lanes of each group. Floats multiply in no fixed order, so they need `reassoc`."""
+    return ops.vmi_vcmul(source, mask, group, pmode, reassoc, results=_reduced(source, group, "vcmul"))[0]
+
+
+def vcargmax(source: Value, index: Value, mask: Value, *, group: int | None = None) -> Value:
+    """The least index among the active lanes of each group that hold its maximum."""
+    return ops.vmi_vcargmax(source, index, mask, group, results=_reduced(index, group, "vcargmax"))[0]
+
+
+def vcargmin(source: Value, index: Value, mask: Value, *, group: int | None = None) -> Value:
+    """The least index among the active lanes of each group that hold its minimum."""
+    return ops.vmi_vcargmin(source, index, mask, group, results=_reduced(index, group, "vcargmin"))[0]
 
 
 def vcmax(source: Value, mask: Value, *, group: int | None = None, pmode: str | None = None) -> Value:

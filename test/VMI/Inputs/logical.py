@@ -39,4 +39,4 @@ class LogicalScope(Scope):
         self.output(self.vmi("vsel", value, one, zero, to=one.type), want.astype(np.uint8), label)
 
     def check(self):
-        self.run(versions=["9.0.0"], flags=["--model-faults"])
+        return self.run(versions=["9.0.0"], flags=["--model-faults"])

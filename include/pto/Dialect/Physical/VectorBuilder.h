@@ -101,6 +101,11 @@ public:
   /// A logical vector as long as `like`.
   Type vectorOf(Type lane, Value like);
   Value splatLike(Value like, double value);
+  /// The lanes of `seed` in which `left` is `mode` to `right`.
+  Value compareLanes(Value left, StringRef mode, Value right, Value seed) {
+    return make("pto.vmi.vcmp", seed.getType(), {left, right, seed}, keyword("cmp", mode));
+  }
+  mlir::NamedAttribute groupsOf(int64_t count) { return getNamedAttr("group", getI64IntegerAttr(count)); }
   /// The VMI op `Op`, with no attributes. Its result has the type of its last vector operand.
   template <typename Op> Value apply(Operands operands) { return apply(Op::getOperationName(), operands); }
   template <typename Op> Value apply(Value vector, double number) {

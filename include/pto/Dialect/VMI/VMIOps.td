@@ -58,6 +58,10 @@ def VMI_ReluOp : VMI_UnaryOp<"vrelu", "The lane if it is positive, else zero", V
 def VMI_ExpOp : VMI_UnaryOp<"vexp", "e to the power of each lane", VMI_Floats>;
 def VMI_LnOp : VMI_UnaryOp<"vln", "Natural logarithm", VMI_Floats>;
 def VMI_SqrtOp : VMI_UnaryOp<"vsqrt", "Square root", VMI_Floats>;
+def VMI_RoundOp : VMI_UnaryOp<"vtrc", "Rounds each lane to a whole number", VMI_Floats> {
+  let arguments = !con((ins VMI_Floats:$source, PTO_Keyword<PTO_Rounding>:$rounding), MaybeMasked);
+  let hasVerifier = 1;
+}
 
 def VMI_AddOp : VMI_BinaryOp<"vadd", "Sum">;
 def VMI_SubOp : VMI_BinaryOp<"vsub", "Difference">;
@@ -198,8 +202,20 @@ class VMI_ReductionOp<string mnemonic, string text, dag extra = (ins)>
   let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyReduction(*this, getGroup()); }";
 }
 def VMI_ReduceAddOp : VMI_ReductionOp<"vcadd", "Sum", (ins UnitAttr:$reassoc)>;
+def VMI_ReduceMulOp : VMI_ReductionOp<"vcmul", "Product", (ins UnitAttr:$reassoc)>;
 def VMI_ReduceMaxOp : VMI_ReductionOp<"vcmax", "Maximum">;
 def VMI_ReduceMinOp : VMI_ReductionOp<"vcmin", "Minimum">;
+
+class VMI_ArgReductionOp<string mnemonic, string extreme>
+    : VMI_Op<mnemonic, "The least index among the active lanes of each group that hold its " # extreme, [Pure]> {
+  let description = "A NaN counts as the extreme. A group with no active lane gives the largest index that its type has.";
+  let arguments = (ins VMI_Numbers:$source, VMI_Integers:$index, PTO_VMIMask:$mask, OptionalAttr<VMI_Count>:$group);
+  let results = (outs VMI_Vector:$result);
+  let hasVerifier = 1;
+  let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyArgReduction(*this, getGroup()); }";
+}
+def VMI_ArgMaxOp : VMI_ArgReductionOp<"vcargmax", "maximum">;
+def VMI_ArgMinOp : VMI_ArgReductionOp<"vcargmin", "minimum">;
 
 class VMI_CountingOp<string mnemonic, string text>
     : VMI_Op<mnemonic, text, [VMI_Zeroing, AllTypesMatch<["acc", "result"]>, Pure]> {
@@ -237,7 +253,7 @@ class VMI_AccessOp<string mnemonic, string text, list<Trait> traits>
   let description = [{
     With `group`, the vector is that many rows, `stride` elements apart. With `block_stride`, its 32-byte block i
     is block `repeat_stride + i * block_stride` of memory. `dist_mode = "dintlv"` moves two vectors, which hold
-    the even and the odd elements.
+    the even and the odd elements. A load with a mask reads only the 32-byte blocks that hold an active element.
   }];
   let assemblyFormat = ?;
   let hasCustomAssemblyFormat = 1;
@@ -247,7 +263,8 @@ class VMI_AccessOp<string mnemonic, string text, list<Trait> traits>
 
 def VMI_LoadOp : VMI_AccessOp<"vload", "Loads from `offset` elements past the pointer", [VMI_Zeroing]> {
   let arguments = !con((ins Source:$source), Strides,
-      (ins OptionalAttr<VMI_Keyword<["continuous", "dintlv", "unpack", "brc"]>>:$dist_mode, OptionalAttr<VMI_Count>:$group), Mode);
+      (ins Optional<PTO_VMIMask>:$mask, OptionalAttr<VMI_Keyword<["continuous", "dintlv", "unpack", "brc"]>>:$dist_mode,
+           OptionalAttr<VMI_Count>:$group), Mode);
   let results = (outs Variadic<VMI_Vector>:$results);
 }
 
@@ -259,6 +276,21 @@ def VMI_StoreOp : VMI_AccessOp<"vstore", "Stores the active lanes at `offset` el
     /// Whether this grouped store keeps only the low bits of integers that are wider than the pointer's.
     bool truncates();
   }];
+}
+
+def VMI_LoadMaskOp : VMI_Op<"load_mask", "A mask from one bit for each lane, lowest bit first, `offset` bytes past the pointer"> {
+  let arguments = (ins Source:$source, Index:$offset);
+  let results = (outs PTO_VMIMask:$result);
+  let assemblyFormat = "$source `[` $offset `]` attr-dict `:` qualified(type($source)) `->` type(results)";
+  let hasVerifier = 1;
+}
+
+def VMI_StoreMaskOp : VMI_Op<"store_mask", "Stores a mask as load_mask reads it"> {
+  let arguments = (ins PTO_VMIMask:$value, Destination:$destination, Index:$offset);
+  let assemblyFormat = [{
+    $value `,` $destination `[` $offset `]` attr-dict `:` qualified(type($value)) `,` qualified(type($destination))
+  }];
+  let hasVerifier = 1;
 }
 
 def VMI_Offsets : VMI_VectorOf<[PTO_Int<16>, PTO_Int<32>]>;

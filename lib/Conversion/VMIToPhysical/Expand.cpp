@@ -200,7 +200,7 @@ static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
       })
       .Case<InterleaveOp, DeinterleaveOp>([](auto pair) { applyMaskAfter(pair, pair.getMaskMutable()); })
       .Case<LoadMaskOp, StoreMaskOp>([&](auto access) {
-        ValueRange address = access->getOperands().take_back(2);
+        ValueRange address = access->getOperands().drop_front(isa<StoreMaskOp>(op) ? 1 : 0);
         Residue bytes = alignment.residueOf(address[0]) + alignment.residueOf(address[1]);
         expandMaskAccess(access, bytes.zeros() >= layout::firstBlockSlot);
       })

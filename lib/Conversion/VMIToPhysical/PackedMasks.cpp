@@ -41,13 +41,18 @@ static void storeAsBytes(StoreMaskOp op) {
   Value sums = builder.make<ReduceAddOp>(VMIVRegType::get(op.getContext(), count, word),
                                          {bitValues(builder, builder.vectorOf(word, mask)), mask},
                                          builder.groupsOf(count));
+  Value stored = op.getBytes()
+                     ? builder.make<CreateMaskOp>(VMIMaskType::get(op.getContext(), count), op.getBytes())
+                     : Value();
   builder.create<StoreOp>(convertInSteps(builder, sums, elementOf(op.getDestination())), op.getDestination(),
-                          op.getOffset(), Value(), Value(), Value(), Value(), nullptr, nullptr, nullptr);
+                          op.getOffset(), Value(), Value(), Value(), stored, nullptr, nullptr, nullptr);
 }
 
 void expandMaskAccess(Operation *op, bool isAligned) {
   auto load = dyn_cast<LoadMaskOp>(op);
-  if (load ? isAligned : lengthOf(op->getOperand(0)) % lanesPerRegister(maxWidth) == 0)
+  if (load ? isAligned
+           : !cast<StoreMaskOp>(op).getBytes() &&
+                 lengthOf(op->getOperand(0)) % lanesPerRegister(maxWidth) == 0)
     return;
   if (load)
     loadAsBytes(load);

@@ -181,7 +181,10 @@ private:
 static Options reduceOptions(Operation *op, ScopeFacts &facts) {
   ReductionShape shape(op);
   SmallVector<Layout, 8> layouts = facts.candidates(shape.length, shape.width);
-  if (!shape.isRegular())
+  bool hasFixedOrder = op->hasAttr("fixed_order");
+  if (hasFixedOrder)
+    layouts = {Layout::dense(shape.length, shape.width)};
+  else if (!shape.isRegular())
     layouts.truncate(1);
   std::optional<unsigned> prefix = activePrefix(op->getOperand(1));
   bool masked = prefix != shape.length, splitsGroups = !prefix || *prefix % shape.groupSize != 0;
@@ -205,6 +208,9 @@ static Options reduceOptions(Operation *op, ScopeFacts &facts) {
           }))
         options.push_back({layout, plan->result, plan->cost, static_cast<uint8_t>(last)});
     }
+  if (hasFixedOrder)
+    return {*llvm::min_element(options,
+                               [](const Option &a, const Option &b) { return a.cost.each < b.cost.each; })};
   return options;
 }
 

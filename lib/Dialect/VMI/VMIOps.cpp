@@ -122,7 +122,8 @@ static LogicalResult verifyLanePerGroup(Operation *op, Value full, Value compact
 
 static LogicalResult verifyReduction(Operation *op, std::optional<uint64_t> group) {
   Value source = op->getOperand(0);
-  if (isa<ReduceAddOp, ReduceMulOp>(op) && !op->hasAttr("reassoc") && isa<FloatType>(laneTypeOf(source)))
+  if (isa<ReduceAddOp, ReduceMulOp>(op) && !op->hasAttr("reassoc") && !op->hasAttr("fixed_order") &&
+      isa<FloatType>(laneTypeOf(source)))
     return op->emitOpError() << (isa<ReduceAddOp>(op) ? "adds" : "multiplies")
                              << " floats in an order of its own; write {reassoc} to allow that";
   return failure(failed(verifyEqualLengths(op, source, op->getOperand(1))) ||

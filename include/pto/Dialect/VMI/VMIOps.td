@@ -201,8 +201,10 @@ class VMI_ReductionOp<string mnemonic, string text, dag extra = (ins)>
   let hasVerifier = 1;
   let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { return verifyReduction(*this, getGroup()); }";
 }
-def VMI_ReduceAddOp : VMI_ReductionOp<"vcadd", "Sum", (ins UnitAttr:$reassoc)>;
-def VMI_ReduceMulOp : VMI_ReductionOp<"vcmul", "Product", (ins UnitAttr:$reassoc)>;
+// Floats need one of these. With `fixed_order`, the order depends only on the op's types, and not on the code around it.
+defvar StepOrder = (ins UnitAttr:$reassoc, UnitAttr:$fixed_order);
+def VMI_ReduceAddOp : VMI_ReductionOp<"vcadd", "Sum", StepOrder>;
+def VMI_ReduceMulOp : VMI_ReductionOp<"vcmul", "Product", StepOrder>;
 def VMI_ReduceMaxOp : VMI_ReductionOp<"vcmax", "Maximum">;
 def VMI_ReduceMinOp : VMI_ReductionOp<"vcmin", "Minimum">;
 
@@ -286,9 +288,11 @@ def VMI_LoadMaskOp : VMI_Op<"load_mask", "A mask from one bit for each lane, low
 }
 
 def VMI_StoreMaskOp : VMI_Op<"store_mask", "Stores a mask as load_mask reads it"> {
-  let arguments = (ins PTO_VMIMask:$value, Destination:$destination, Index:$offset);
+  let description = "With `bytes`, it stores at most that many.";
+  let arguments = (ins PTO_VMIMask:$value, Destination:$destination, Index:$offset, Optional<Index>:$bytes);
   let assemblyFormat = [{
-    $value `,` $destination `[` $offset `]` attr-dict `:` qualified(type($value)) `,` qualified(type($destination))
+    $value `,` $destination `[` $offset `]` (`,` $bytes^)? attr-dict `:` qualified(type($value)) `,`
+    qualified(type($destination))
   }];
   let hasVerifier = 1;
 }

@@ -105,11 +105,12 @@ static void optimize(OpPassManager &passes, const CompileOptions &options) {
     passes.addPass(createPostUpdateLoops());
     passes.addPass(createSimplify());
   }
-  passes.addPass(createWarnSpills());
+  passes.addPass(createFitRegisters());
 }
 
 /// The vci bases come after all folding, which could turn one into a constant.
 static void suitBisheng(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createSetUpVectorUnit());
   passes.addPass(createAvoidFaults());
   passes.addPass(createProtectVciBase({options.vciBase}));
   passes.addPass(createNarrowLoopCounters());

@@ -300,20 +300,10 @@ private:
     return builder.masked<VaddsOp>({op.getLhs(), constant(lane, *bits)}, op.getMask());
   }
 
-  Value divideByPowerOfTwo(VdivOp op, Type lane) {
-    std::optional<APInt> bits = known.uniformBits(op.getRhs());
-    if (!bits || !(lane.isF16() || lane.isF32()))
-      return {};
-    APFloat divisor(cast<FloatType>(lane).getFloatSemantics(), *bits), inverse = divisor;
-    if (!divisor.getExactInverse(&inverse))
-      return {};
-    return builder.masked<VmulsOp>({op.getLhs(), constant(lane, inverse.bitcastToAPInt())}, op.getMask());
-  }
-
   Value withScalarOperand(Operation *op) {
     Type lane = VectorBuilder::laneOf(op->getResult(0));
-    // vmuls does not work for these.
-    if (isa<VmulOp>(op) && (lane.isBF16() || lane.isInteger(8)))
+    // vmuls does not work for bf16.
+    if (isa<VmulOp>(op) && lane.isBF16())
       return {};
     return TypeSwitch<Operation *, Value>(op)
         .Case([&](VaddOp) { return commutativeWithScalar<VaddsOp>(op); })
@@ -323,7 +313,6 @@ private:
         .Case([&](VshlOp) { return shiftWithScalar<VshlsOp>(op); })
         .Case([&](VshrOp) { return shiftWithScalar<VshrsOp>(op); })
         .Case([&](VsubOp difference) { return subtractConstant(difference, lane); })
-        .Case([&](VdivOp quotient) { return divideByPowerOfTwo(quotient, lane); })
         .Default([](Operation *) { return Value(); });
   }
 

@@ -258,6 +258,9 @@ std::optional<ConstantVector> KnownLanes::computeBinary(Operation *op, unsigned 
     return std::nullopt;
   bool isSigned = !VectorBuilder::laneOf(op->getResult(0)).isUnsignedInteger(),
        shifts = isa<VshlOp, VshlsOp, VshrOp, VshrsOp>(op);
+  // A signed lane keeps its sign bit in a left shift.
+  if (isSigned && isa<VshlOp, VshlsOp>(op))
+    return std::nullopt;
   ConstantVector lanes;
   for (unsigned at = 0; at < registerBytes; at += laneBytes) {
     int64_t a = left->lane(at, laneBytes, isSigned), b = right->lane(at, laneBytes, isSigned);

@@ -102,7 +102,11 @@ private:
     if (isa<VcvtOp>(op)) {
       // Four-bit floats go in pairs, so no conversion stays within less than a word.
       unsigned inputBytes = laneBytesOf(op->getOperand(0));
-      return visitMasked(op, {wholeLanes(demand.bytes, std::max({laneBytes, inputBytes, 4U}))}, inputBytes);
+      Demand words{wholeLanes(demand.bytes, std::max({laneBytes, inputBytes, 4U}))};
+      // The even lane's bit of the mask lets its odd neighbour into the pair too.
+      if (isa<F4E1M2x2Type, F4E2M1x2Type>(VectorBuilder::laneOf(op->getResult(0))))
+        need(op->getOperand(0), words);
+      return visitMasked(op, words, inputBytes);
     }
     Demand lanes = demand.widened(laneBytes);
     if (auto select = dyn_cast<VselOp>(op)) {

@@ -20,9 +20,10 @@ namespace {
 /// Uses no further apart than this share a copy.
 constexpr int copyReach = 6;
 
-bool isCheapToRebuild(Value value) {
+/// A vci counts only with `ramps`, as each costs a protected base.
+bool isCheapToRebuild(Value value, bool ramps) {
   Operation *op = value.getDefiningOp();
-  return op && op->hasTrait<CheapToRebuild>();
+  return op && (op->hasTrait<CheapToRebuild>() || (ramps && isa<VciOp>(op)));
 }
 
 /// The instructions' uses of `value` and of its casts, and then those casts, innermost last.
@@ -46,7 +47,7 @@ struct Rebuildable {
 };
 
 /// Sweeps the scope. Wherever `file` overflows, it gives up the live values with the fewest uses.
-std::vector<Rebuildable> chooseVictims(const Liveness &liveness, RegisterFile file) {
+std::vector<Rebuildable> chooseVictims(const Liveness &liveness, RegisterFile file, bool ramps) {
   std::vector<Rebuildable> live, victims;
   auto isDearer = [](const Rebuildable &a, const Rebuildable &b) {
     return std::pair(a.uses.size(), a.range) > std::pair(b.uses.size(), b.range);
@@ -56,7 +57,7 @@ std::vector<Rebuildable> chooseVictims(const Liveness &liveness, RegisterFile fi
   auto next = liveness.ranges.begin();
   for (int at = 0; at < std::ssize(liveness.ops); relief -= victimsEnding[at++]) {
     for (; next != liveness.ranges.end() && next->first <= at; ++next) {
-      if (next->file != file || !isCheapToRebuild(next->value))
+      if (next->file != file || !isCheapToRebuild(next->value, ramps))
         continue;
       Rebuildable candidate{&*next, {}, {}};
       collectUses(next->value, candidate.uses, candidate.casts);
@@ -96,14 +97,16 @@ void rebuildAtUses(Rebuildable &victim, const Liveness &liveness) {
 }
 
 struct Rematerialize : pto::impl::RematerializeBase<Rematerialize> {
+  using RematerializeBase::RematerializeBase;
+
   void runOnOperation() override {
-    forEachScope(getOperation(), [](VecScopeOp scope) {
+    forEachScope(getOperation(), [&](VecScopeOp scope) {
       Liveness liveness(scope);
       Pressure peak = peakOf(liveness.pressure);
       for (RegisterFile file : registerFiles) {
         if (peak[file] <= capacity[file])
           continue;
-        for (Rebuildable &victim : chooseVictims(liveness, file)) {
+        for (Rebuildable &victim : chooseVictims(liveness, file, ramps)) {
           rebuildAtUses(victim, liveness);
           // pto-simplify would merge the copies again, so nothing cleans up after this pass.
           for (Operation *cast : llvm::reverse(victim.casts))

@@ -85,8 +85,10 @@ struct Registers {
   uint64_t ctrl = uint64_t{1} << globalSaturationBit;
   DmaLoops gmToUb, ubToGm;
   uint64_t padValue = 0;
-  /// The offset of `vstur`, and how many bytes the last storing `vsqz` kept.
-  uint32_t ar = 0, squeezedBytes = 0;
+  /// The offset of `vstur`. It outlives a kernel, so it is unknown until the kernel clears it.
+  std::optional<uint32_t> ar;
+  /// How many bytes a storing `vsqz` kept, until a `vstur` takes them.
+  std::optional<uint32_t> squeezedBytes;
   uint64_t mergeSortCounts = 0;
   CubeRegisters cube;
 };

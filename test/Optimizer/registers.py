@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""The emitted order fits the register files where some order can, and there is a warning where spills overflow."""
+"""The emitted order fits the register files where some order can, and there is an error where spills overflow."""
 
 import re
 
@@ -84,7 +84,7 @@ assert 16 <= before <= 30, before
 scope.run(["9.0.0"])
 
 
-def warning_for(count, *flags):
+def error_for(count, *flags):
     """Each of `count` values is needed before and after their sum is known."""
     scope, every, data = start(count)
     values = [scope.op("vexp", scope.load(row), every) for row in data]
@@ -94,14 +94,25 @@ def warning_for(count, *flags):
     for value in values:
         store(scope, scope.op("vdiv", value, total, every), every, None)
     done = ptoas("--emit-vpto-llvm-ir", *flags, source=scope.kernel())
-    assert done.returncode == 0
-    found = re.match(r"<stdin>:(\d+):\d+: warning: (\d+) vector registers .* spill stack", done.stderr.decode())
-    assert found or not done.stderr, done.stderr
+    found = re.match(r"<stdin>:(\d+):\d+: error: (\d+) vector registers .* spill stack", done.stderr.decode())
+    assert done.returncode == bool(found) and (found or not done.stderr), done.stderr
     return found and (scope.kernel().splitlines()[int(found[1]) - 1], int(found[2]))
 
 
 # The stack holds 24 vectors beside the 32 registers.
 for flags in ([], ["-O0"]):
-    assert not warning_for(55, *flags)
-    line, live = warning_for(56, *flags)
+    assert not error_for(55, *flags)
+    line, live = error_for(56, *flags)
     assert live == 57 and re.search(r"pto\.v(add|exp|lds)", line), (line, live)
+
+# As written, these overflow the stack: 64 loads come before any store, and 64 ramps are each used twice, far apart.
+scope, every, data = start(64)
+for value, row in [(scope.load(row), row) for row in data]:
+    store(scope, value, every, row)
+for _ in range(2):
+    for first in range(64):
+        ramp = scope.op("vci", scope.constant(first, "f32"), to=vreg("f32"))
+        store(scope, ramp, every, np.arange(first, first + 64, dtype=np.float32))
+    scope.define('pto.mem_bar "VV_ALL"')
+for flags in ([], ["-O0"]):
+    scope.run(["9.0.0"], flags)

@@ -58,10 +58,15 @@ def test_integers(element, spelling=None):
     scope.test("vnot", [a], ~a)
     scope.test("vmula", [a, b, c], a + b * c)
     counts = rng.integers(0, bits, len(a)).astype(f"int{bits}")
-    scope.test("vshl", [a, counts], a << counts.astype(a.dtype))
+
+    def shifted_left(by):
+        sign = a.dtype.type(np.iinfo(a.dtype).min * (scope.spelling[0] == "s"))
+        return (a << by) & ~sign | a & sign
+
+    scope.test("vshl", [a, counts], shifted_left(counts.astype(a.dtype)))
     scope.test("vshr", [a, counts], a >> counts.astype(a.dtype))
     for count in (0, 3, bits - 1):
-        scope.test("vshls", [a, scope.constant(count, "i16")], a << a.dtype.type(count))
+        scope.test("vshls", [a, scope.constant(count, "i16")], shifted_left(a.dtype.type(count)))
         scope.test("vshrs", [a, scope.constant(count, "i16")], a >> a.dtype.type(count))
     divisors = np.where(b == 0, ~b, b)
     scope.test("vdiv", [a, divisors], truncated_quotient(a, divisors))
@@ -80,18 +85,25 @@ def fused(a, b, c):
     return result
 
 
+def flushed(values, dtype):
+    """Rounded to `dtype`, with zero for its subnormals."""
+    rounded = values.astype(dtype)
+    return np.where(abs(rounded) < ml_dtypes.finfo(dtype).smallest_normal, rounded * dtype.type(0), rounded)
+
+
 def test_floats(element):
     scope = Lanewise(element)
     test_common(scope)
     a, b, c = scope.arrays
     scalar, info = a.dtype.type(0.3), ml_dtypes.finfo(a.dtype)
-    scope.test("vdiv", [a, b], a / b)
-    scope.test("vsqrt", [a], np.sqrt(a))
-    one_unit = {"rtol": float(info.eps), "atol": float(info.smallest_subnormal)}
-    scope.test("vexp", [a], np.exp(a.astype(float)), **one_unit)
-    scope.test("vln", [a], np.log(a.astype(float)), **one_unit)
-    scope.test("vlrelu", [a, scalar], np.where(a >= 0, a, a * scalar))
-    scope.test("vprelu", [a, b], np.where(a >= 0, a, a * b))
+    normal = flushed(a, a.dtype)
+    scope.test("vdiv", [a, b], flushed(normal / flushed(b, a.dtype), a.dtype))
+    scope.test("vsqrt", [a], np.sqrt(normal))
+    one_unit = {"rtol": float(info.eps)}
+    scope.test("vexp", [a], flushed(np.exp(a.astype(float)), a.dtype), **one_unit)
+    scope.test("vln", [a], np.log(normal.astype(float)), **one_unit)
+    scope.test("vlrelu", [a, scalar], np.where(a > 0, a, a * scalar))
+    scope.test("vprelu", [a, b], np.where(a > 0, a, a * b))
     scope.test("vmula", [a, b, c], fused(b, c, a))
     scope.test("vmadd", [a, b, c], fused(a, b, c))
     scope.test("vaxpy", [a, b, scalar], fused(a, np.full_like(a, scalar), b))

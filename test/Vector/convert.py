@@ -10,7 +10,7 @@ from scope import Scope, lanes_of, masked, some_lanes, vreg
 
 TARGETS = {
     "f32": ["f16", "bf16", "f8E4M3FN", "f8E5M2", "si16", "si32", "si64"],
-    "f16": ["f32", "f8E4M3FN", "f8E5M2", "si8", "ui8", "si16", "si32"],
+    "f16": ["f32", "bf16", "f8E4M3FN", "f8E5M2", "si8", "ui8", "si16", "si32"],
     "bf16": ["f32", "f16", "f8E4M3FN", "f8E5M2", "si32"],
     "f8E4M3FN": ["f32"],
     "f8E5M2": ["f32"],
@@ -35,7 +35,7 @@ def choices(source, target):
         return ("RAFCZ" if narrows and not is_integer(target) else [None]), narrows and is_integer(target)
     if is_integer(target):
         return "RAFCZ", (source, target) != ("f16", "si32")
-    return ("RAFCZ" if narrows else [None]), narrows
+    return ("RAFCZ" if narrows else [None]), narrows and (source, target) != ("f16", "bf16")
 
 
 def make_input(source, target, saturate):
@@ -62,6 +62,7 @@ def converted(values, source, target, mode, saturate):
         return FORMATS[target].round(values, mode or "R", saturate).astype(dtype)
     whole = values if is_integer(source) else np.nan_to_num(to_whole(values.astype(float), mode))
     info = np.iinfo(dtype)
+    saturate = saturate or (source, target) == ("si16", "ui32")
     exact = [min(max(int(value), info.min), info.max) if saturate else int(value) for value in whole]
     return np.array([value % 2**64 for value in exact], np.uint64).astype(dtype)
 

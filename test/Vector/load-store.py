@@ -73,6 +73,10 @@ def test_stores(scope, element):
         store(scope, value, target(written, active, block, dist), block, mask, dist)
     if bits == 32:
         store(scope, value, target(raw[::2].copy(), active[::2], block, "PK_B64"), block, mask, "PK_B64")
+    merges = {8: {"MRG4CHN_B8": 4, "MRG2CHN_B8": 2}, 16: {"MRG2CHN_B16": 2}, 32: {}}[bits]
+    for dist, channels in merges.items():
+        merged, groups = raw.reshape(8, channels, -1).transpose(0, 2, 1).ravel(), some_lanes(count // channels)
+        store(scope, value, target(merged, groups.repeat(channels), block, dist), block, scope.mask(groups), dist)
     store(scope, value, target(raw[:1], ..., 3, "1PT"), 3, scope.mask(np.zeros(count, bool)), f"1PT_B{bits}")
 
     pointer = target(np.tile(raw, 2), np.tile(active, 2), 0, "post-update vsts")

@@ -2,7 +2,7 @@
 """The streams that load and store at any element, and the AR register."""
 
 import numpy as np
-from runtest import FLOATS, INTEGERS, sample
+from runtest import FLOATS, INTEGERS, TYPES, sample
 from scope import Scope, lanes_of, some_lanes, vreg
 
 ALIGN = "!pto.align"
@@ -69,7 +69,9 @@ def test_compaction(scope, element, skipped):
 def test_masks(scope, element, skipped):
     masks = [some_lanes(lanes_of(element)) for _ in range(5)]
     written = np.packbits(np.concatenate(masks), bitorder="little")
-    pointer, state = target(scope, element, skipped, written, "pstu"), start_store(scope, skipped)
+    # Each mask's bits must start at a multiple of their own size.
+    start = skipped * (lanes_of(element) // 8) // TYPES[element].itemsize
+    pointer, state = target(scope, element, start, written, "pstu"), start_store(scope, skipped)
     for active in masks:
         state, pointer = scope.op("pstu", state, scope.mask(active), pointer, to=[ALIGN, pointer.type])
     scope.op("vstas", state, pointer, scope.constant(0, "i32"), to=[])

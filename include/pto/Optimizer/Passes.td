@@ -40,6 +40,8 @@ def FoldOffsets : PTO_Optimization<"fold-offsets", "Give neighbouring accesses o
 
 def Schedule : PTO_Optimization<"schedule", "Interleave independent chains within the register files">;
 
-def Rematerialize : PTO_Optimization<"rematerialize", "Rebuild splats and masks at their uses when registers run out">;
+def Rematerialize : PTO_Optimization<"rematerialize", "Rebuild splats and masks at their uses when registers run out"> {
+  let options = [Option<"ramps", "ramps", "bool", "false", "Rebuild vci results too">];
+}
 
-def WarnSpills : PTO_Optimization<"warn-spills", "Warn where the live values overflow Bisheng's spill stack">;
+def FitRegisters : PTO_Optimization<"fit-registers", "Reorder or refuse a scope that overflows the spill stack or the stream registers">;

@@ -12,6 +12,8 @@ constexpr unsigned vectorRegisters = 32;
 /// An eighth exists, but Bisheng does not hand it out.
 constexpr unsigned predicateRegisters = 7;
 constexpr unsigned spillStackBytes = 6144;
+/// Unaligned loads have this many registers for the state of their streams, and so do unaligned stores.
+constexpr unsigned streamRegisters = 4;
 /// What the vector registers are renamed to.
 constexpr unsigned physicalRegisters = 68;
 

@@ -6,6 +6,7 @@
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/ConversionOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
+#include "pto/Dialect/Physical/ReductionOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Toolchain/HIVMText.h"
@@ -94,6 +95,15 @@ void emitUnalignedLoad(Emitter &emitter, VldusOp op) {
       op, emitter.callIntrinsic(expandIntrinsicName("vldus{post}.{vec}", op, false), results, arguments));
 }
 
+/// The intrinsic is declared to return its operand's type, even where the register then holds wider sums.
+void emitBlockSums(Emitter &emitter, VcgaddOp op) {
+  const OpInfo &info = op.getInfo();
+  StringRef pattern = emitter.options.cann.usesBeta1Names() ? info.intrinsicBeta1 : info.intrinsic;
+  llvm::Value *input = emitter.get(op.getInput());
+  emitter.setResults(op, emitter.callIntrinsic(expandIntrinsicName(pattern, op, false), input->getType(),
+                                               {input, emitter.get(op.getMask())}));
+}
+
 /// Without the attributes, Bisheng deletes a later load.
 LogicalResult emitScatter(Emitter &emitter, VscatterOp op) {
   if (failed(emitter.emitFromRecord(op)))
@@ -130,6 +140,7 @@ void pto::addVectorLowerings(LoweringTable &table) {
   table.add<VcvtOp>(emitConversion);
   table.add<VldsOp, Vldsx2Op, VstsOp, Vstsx2Op>(emitOffsetAccess);
   table.add<VldusOp>(emitUnalignedLoad);
+  table.add<VcgaddOp>(emitBlockSums);
   table.add<VscatterOp>(emitScatter);
   table.add<PldiOp, PstiOp, SprstiOp>(emitWithImmediateOffset);
   table.add<MemBarOp>(emitMemoryBarrier);

@@ -95,7 +95,13 @@ unsigned Access::anchorOf(Layout layout, unsigned reg) const {
 bool Access::hasShortOffsets(Layout layout, unsigned reg) const {
   int64_t furthest = std::max(elements(layout.firstIndex(reg)), elements(lastIndex(layout, reg)));
   int64_t rowLength = std::min(elements.period, length);
-  return !runTimeStride && furthest + rowLength - elements(anchorOf(layout, reg)) <= UINT16_MAX;
+  return !runTimeStride && furthest + rowLength - elements(anchorOf(layout, reg)) + blockBytes <= UINT16_MAX;
+}
+
+Residue Access::anchorAddress(Layout layout, unsigned reg) const {
+  Residue address = baseBytes + bytesOf(distanceTo(anchorOf(layout, reg)));
+  // Rows that descend move it by some number of strides.
+  return mayDescend ? address + (strideBytes * Residue{}) : address;
 }
 
 bool Access::isFull(Layout layout, unsigned reg) const {

@@ -69,8 +69,10 @@ public:
   unsigned lastIndex(Layout layout, unsigned reg) const {
     return std::min(layout.firstIndex(reg) | layout.laneBits(), length - 1);
   }
-  /// Whether a gather's offsets are known to fit in 16 bits.
+  /// Whether a gather's offsets are known to fit in 16 bits, also when counted from the start of a block.
   bool hasShortOffsets(Layout layout, unsigned reg) const;
+  /// What is known of the address, in bytes, that the offsets of a gather or scatter count from.
+  Residue anchorAddress(Layout layout, unsigned reg) const;
 
   bool isStore;
   bool isPaired;

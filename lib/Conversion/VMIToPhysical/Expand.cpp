@@ -156,10 +156,15 @@ static void expandReduction(Operation *op) {
   // A mask costs a select in most layouts.
   if (Value mask = op->getOperand(1); isa<ReduceAddOp>(op) && isZeroOutside(op->getOperand(0), mask))
     op->setOperand(1, VectorBuilder(op).allLanesOf(mask));
-  if (elementOf(op->getResult(0)).isBF16()) {
-    widenToF32(op->getOpOperand(0));
-    computeIn(op, elementOf(op->getOperand(0)));
-  }
+  // No instruction reduces bf16 or bytes.
+  Type element = elementOf(op->getResult(0));
+  if (!element.isBF16() && !element.isInteger(8))
+    return;
+  VectorBuilder builder(op);
+  Type wide =
+      element.isBF16() ? Type(builder.getF32Type()) : builder.getIntegerType(16, element.isSignedInteger());
+  op->setOperand(0, convertInSteps(builder, op->getOperand(0), wide));
+  computeIn(op, wide);
 }
 
 /// Finds each group's extreme, and then the least index among the lanes that hold it.

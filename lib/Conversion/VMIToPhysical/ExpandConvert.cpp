@@ -20,6 +20,10 @@ bool convertsDirectly(Type from, Type to, bool saturates) {
   const VectorConversion *conversion = findConversion(explicitSign(from), explicitSign(to));
   if (!conversion || (conversion->flags & VectorConversion::Composed))
     return false;
+  // The instruction from si16 to ui32 always saturates, and that from f16 to bf16 never does.
+  if (saturates ? from.isF16() && to.isBF16()
+                : from.isSignedInteger(16) && to.isInteger(32) && !to.isSignedInteger())
+    return false;
   // Without saturation, floats reach a narrow integer by way of a 32-bit one, so that they wrap like
   // integers.
   return saturates || from.isInteger() || !to.isInteger() || to.isInteger(32);
@@ -55,14 +59,6 @@ static Value convertInteger(VectorBuilder &builder, Value source, IntegerType to
   return builder.bitcast(source, to);
 }
 
-/// Between 1,024 and 2,048 the bits of an f16 count in ones, so a byte can be added to those of 1,536.
-static Value byteToHalf(VectorBuilder &builder, Value source) {
-  constexpr int64_t bias = 1536, biasBits = 0x6600;
-  Value wide = convertInteger(builder, source, integerOf(builder.getF16Type(), 16, true), false);
-  return builder.apply<AddScalarOp>(
-      builder.bitcast(builder.apply<AddScalarOp>(wide, biasBits), builder.getF16Type()), -bias);
-}
-
 /// Numbers with the top bit set are halved, keeping a sticky bit for the rounding, and doubled afterwards.
 static Value unsignedToFloat(VectorBuilder &builder, Value source, std::optional<Rounding> rounding) {
   Type word = integerOf(builder.getF32Type(), 32, true);
@@ -95,8 +91,6 @@ Value convertInSteps(VectorBuilder &builder, Value source, Type element, bool sa
   if (from.isInteger() && element.isInteger())
     return convertInteger(builder, source, cast<IntegerType>(element), saturates);
 
-  if (from.isInteger(8) && element.isF16())
-    return byteToHalf(builder, source);
   if (from.isInteger()) {
     // Only a 32-bit integer is rounded on its way to f32, where there is no mode "O".
     std::optional<Rounding> first = rounding == Rounding::Odd ? std::nullopt : rounding;

@@ -9,26 +9,65 @@ using namespace mlir;
 
 namespace pto::vmi {
 
+namespace {
+
+/// The elements that a gather or scatter reaches.
+struct IndexedPlaces {
+  Value pointer;
+  /// What is known of the pointer's address, in bytes.
+  Residue address;
+  Value offsets;
+  /// Whether the offsets would fit in 16 bits even with a block's worth of elements added.
+  bool areShort;
+};
+
+} // namespace
+
+/// How many elements `places.pointer` lies past the start of its 32-byte block.
+static Value elementsIntoBlock(VectorBuilder &emit, const IndexedPlaces &places, Width width) {
+  if (places.address.known >= layout::firstBlockSlot)
+    return emit.index((places.address.low % blockBytes) >> width);
+  return emit.shr(emit.bitAnd(emit.index(emit.addressOf(places.pointer)), blockBytes - 1), width);
+}
+
 /// Gathers lanes of `element`, or scatters `stored` if there is one. A byte takes the low half of a 16-bit
 /// lane. `mask` must be exact for lanes of 16 bits, or of the element if that is wider.
-static Value moveIndexed(VectorBuilder &emit, Value pointer, Value offsets, bool fitIn16Bits, Value mask,
-                         Type element, Value stored) {
-  Width width = widthOf(element), laneWidth = std::max(width, 1U);
+static Value moveIndexed(VectorBuilder &emit, const IndexedPlaces &places, Value mask, Type element,
+                         Value stored) {
+  Width width = widthOf(element), laneWidth = std::max(width, 1U),
+        offsetWidth = widthOf(places.offsets.getType());
+  Value pointer = places.pointer, offsets = emit.bitcast(places.offsets, emit.unsignedType(offsetWidth));
   if (elementOf(pointer) != element)
     pointer = emit.compute("castptr", PtrType::get(element, Space::UB), pointer)->getResult(0);
   Type lane = width == 0
                   ? IntegerType::get(element.getContext(), 16, cast<IntegerType>(element).getSignedness())
                   : element;
-  offsets = emit.bitcast(offsets, emit.unsignedType(widthOf(offsets.getType())));
+
+  // The instruction's base must be the start of a block, so the rest of the address goes into the offsets.
+  Value skew = elementsIntoBlock(emit, places, width),
+        addend = emit.castUnsigned(skew, emit.getIntegerType(8U << offsetWidth));
+  bool isSkewed = IntOperand(skew).known() != 0;
+  if (isSkewed) {
+    pointer = emit.advance(pointer, emit.sub(0, skew));
+    offsets = emit.lanewise("vadds", {offsets, addend});
+  }
+
+  // The instruction's 16-bit offsets reach one window of UB. These are the active lanes in each window.
+  SmallVector<Value, 4> windows{mask};
+  if (!places.areShort && offsetWidth == maxWidth && numWindows(width) > 1) {
+    Value windowOfLane = emit.shiftRight(offsets, 16);
+    windows.clear();
+    for (unsigned window = 0; window < numWindows(width); ++window)
+      windows.push_back(emit.compare(Comparison::Eq, windowOfLane, emit.integer(window, 32), mask));
+  } else if (!places.areShort && offsetWidth < maxWidth && isSkewed) {
+    Value wrapped = emit.compare(Comparison::Lt, offsets, addend, mask);
+    windows = {emit.maskLogic("pxor", {mask, wrapped}, laneWidth), wrapped};
+  }
 
   Value result;
-  unsigned windows = fitIn16Bits ? 1 : numWindows(width);
-  Value windowOfLane = windows > 1 ? emit.shiftRight(offsets, 16) : Value();
-  for (int64_t window = 0; window < windows; ++window) {
-    Value active = emit.castMask(
-        windowOfLane ? emit.compare(Comparison::Eq, windowOfLane, emit.integer(window, 32), mask) : mask,
-        laneWidth);
-    Value base = emit.advance(pointer, emit.index(window << 16));
+  for (auto [window, lanes] : llvm::enumerate(windows)) {
+    Value active = emit.castMask(lanes, laneWidth);
+    Value base = emit.advance(pointer, emit.index(static_cast<int64_t>(window) << 16));
     Value within = emit.bitcast(offsets, emit.unsignedType(laneWidth));
     if (stored) {
       emit.access("vscatter", {}, {stored, base, within, active});
@@ -190,8 +229,9 @@ private:
       offsets = emit.lanewise("vadds", {offsets, emit.i32(drop)});
       start = emit.sub(start, drop);
     }
-    return moveIndexed(emit, emit.advance(access.pointer, start), offsets,
-                       access.hasShortOffsets(layout, reg), mask, element, stored);
+    IndexedPlaces places{emit.advance(access.pointer, start), access.anchorAddress(layout, reg), offsets,
+                         access.hasShortOffsets(layout, reg)};
+    return moveIndexed(emit, places, mask, element, stored);
   }
 
   Value inElements(Value stride) {
@@ -324,19 +364,20 @@ const Rule storeRule{accessOptions, lowerStore, proposeForRows};
 namespace {
 
 struct IndexedOperands {
-  explicit IndexedOperands(Operation *op)
+  IndexedOperands(Operation *op, ScopeFacts &facts)
       : isScatter(isa<ScatterOp>(op)), data(isScatter ? op->getOperand(0) : op->getResult(0)),
         pointer(op->getOperand(isScatter ? 1 : 0)), offsets(op->getOperand(isScatter ? 2 : 1)),
-        mask(op->getOperands().back()) {}
+        mask(op->getOperands().back()), address(facts.residueOf(op->getOpOperand(isScatter ? 1 : 0))) {}
 
   bool isScatter;
   Value data, pointer, offsets, mask;
+  Residue address;
 };
 
 } // namespace
 
 static Options gatherScatterOptions(Operation *op, ScopeFacts &facts) {
-  IndexedOperands indexed(op);
+  IndexedOperands indexed(op, facts);
   unsigned length = lengthOf(indexed.data);
   Width offsetWidth = widthOf(indexed.offsets.getType());
   unsigned windows = offsetWidth == maxWidth ? numWindows(widthOf(indexed.data.getType())) : 1;
@@ -347,15 +388,14 @@ static Options gatherScatterOptions(Operation *op, ScopeFacts &facts) {
 }
 
 static void lowerGatherScatter(Operation *op, const Option &option, Lowering &lowering) {
-  IndexedOperands indexed(op);
+  IndexedOperands indexed(op, lowering.facts);
   Type element = storageOf(indexed.data);
   Registers result = lowering.get(indexed.offsets, option.operands);
   Registers stored = indexed.isScatter ? lowering.get(indexed.data, option.operands) : Registers{};
   SmallVector<Value, 4> masks =
       lowering.getExactMask(indexed.mask, option.operands, std::max(widthOf(element), 1U));
-  bool fitIn16Bits = widthOf(indexed.offsets.getType()) < maxWidth;
   for (auto [reg, value] : llvm::enumerate(result.values))
-    value = moveIndexed(lowering.emit, indexed.pointer, value, fitIn16Bits, masks[reg], element,
+    value = moveIndexed(lowering.emit, {indexed.pointer, indexed.address, value, false}, masks[reg], element,
                         indexed.isScatter ? stored.values[reg] : Value());
   if (!indexed.isScatter)
     lowering.set(indexed.data, std::move(result));

@@ -15,8 +15,9 @@ const VectorConversion *pto::findConversion(Type from, Type to) {
       {"f32", "hif8", "vcvtff", 4, Rounds | Saturates},
       {"f32", "s16", "vcvtfi", 2, Rounds | Saturates},
       {"f32", "s32", "vcvtfi", 1, Rounds | Saturates},
-      {"f32", "s64", "vcvtfi", 2, Rounds | Saturates | Composed},
+      {"f32", "s64", "vcvtfi", 2, Rounds | Saturates},
       {"f16", "f32", "vcvtff", 2, 0},
+      {"f16", "bf16", "vcvtff", 1, Rounds},
       {"f16", "f8e4m3", "vcvtff", 2, Rounds | Saturates | Composed},
       {"f16", "f8e5m2", "vcvtff", 2, Rounds | Saturates | Composed},
       {"f16", "hif8", "vcvtff", 2, Rounds | Saturates},
@@ -36,29 +37,29 @@ const VectorConversion *pto::findConversion(Type from, Type to) {
       {"hif8", "f32", "vcvtff", 4, 0},
       {"f4e1m2x2", "bf16", "vcvtff2", 4, 0},
       {"f4e2m1x2", "bf16", "vcvtff2", 4, 0},
-      {"s8", "f16", "vcvtif", 2, Composed},
+      {"s8", "f16", "vcvtif", 2, 0},
       {"s8", "s16", "vcvtii", 2, 0},
       {"s8", "s32", "vcvtii", 4, 0},
-      {"u8", "f16", "vcvtif", 2, Composed},
+      {"u8", "f16", "vcvtif", 2, 0},
       {"u8", "u16", "vcvtii", 2, 0},
       {"u8", "u32", "vcvtii", 4, 0},
-      {"s16", "f16", "vcvtif", 1, Rounds | Composed},
-      {"s16", "f32", "vcvtif", 2, Composed},
-      {"s16", "u8", "vcvtii", 2, Saturates | Composed},
+      {"s16", "f16", "vcvtif", 1, Rounds},
+      {"s16", "f32", "vcvtif", 2, 0},
+      {"s16", "u8", "vcvtii", 2, Saturates},
       {"s16", "s32", "vcvtii", 2, 0},
-      {"s16", "u32", "vcvtii", 2, Composed},
+      {"s16", "u32", "vcvtii", 2, 0},
       {"u16", "u8", "vcvtii", 2, Saturates},
       {"u16", "u32", "vcvtii", 2, 0},
       {"s32", "f32", "vcvtif", 1, Rounds},
       {"s32", "u8", "vcvtii", 4, Saturates},
       {"s32", "s16", "vcvtii", 2, Saturates},
-      {"s32", "u16", "vcvtii", 2, Saturates | Composed},
-      {"s32", "s64", "vcvtii", 2, Composed},
+      {"s32", "u16", "vcvtii", 2, Saturates},
+      {"s32", "s64", "vcvtii", 2, 0},
       {"u32", "u8", "vcvtii", 4, Saturates},
-      {"u32", "s16", "vcvtii", 2, Saturates | Composed},
+      {"u32", "s16", "vcvtii", 2, Saturates},
       {"u32", "u16", "vcvtii", 2, Saturates},
       {"s64", "f32", "vcvtif", 2, Rounds},
-      {"s64", "s32", "vcvtii", 2, Saturates | Composed},
+      {"s64", "s32", "vcvtii", 2, Saturates},
   };
   StringRef source = elementName(from), target = elementName(to);
   const auto *found =
@@ -87,6 +88,16 @@ const VectorConversion &VcvtOp::getConversion() {
 Rounding VcvtOp::getRounding() {
   return getRnd().value_or(isa<HiF8Type>(getType().getElementType()) ? Rounding::NearestAway
                                                                      : Rounding::NearestEven);
+}
+
+bool VcvtOp::hasInstruction() {
+  unsigned flags = getConversion().flags;
+  if (flags & VectorConversion::Composed)
+    return false;
+  if (isa<Float8E4M3FNType, Float8E5M2Type>(getType().getElementType()))
+    return getRounding() == Rounding::NearestEven;
+  return !(flags & VectorConversion::Rounds) || getRounding() != Rounding::Odd ||
+         getInput().getType().getElementType().isF32();
 }
 
 LogicalResult VcvtOp::verify() {

@@ -2,6 +2,7 @@
 
 #include "../OpGroups.h"
 #include "CopySyntax.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace pto;
@@ -144,6 +145,31 @@ LogicalResult MteGmUbOp::verify() {
 }
 
 LogicalResult MteUbGmOp::verify() { return verifyLoops(*this); }
+
+LogicalResult Vmrgsort4Op::verify() {
+  constexpr uint64_t longestList = 4095, allLists = 0b1111;
+  APInt config, counts;
+  if (!matchPattern(getConfig(), m_ConstantInt(&config)))
+    return success();
+  uint64_t repeats = config.extractBitsAsZExtValue(8, 0), lists = config.extractBitsAsZExtValue(4, 8);
+  if (repeats == 0)
+    return success();
+  if (lists != 0b11 && lists != 0b111 && lists != allLists)
+    return emitOpError() << "takes 3, 7 or 15 in bits 8-11 of its config, for two, three or four lists, not "
+                         << lists;
+  if (repeats > 1 && (lists != allLists || config[12]))
+    return emitOpError("repeats only on four lists, and cannot then stop early");
+  if (!matchPattern(getCount(), m_ConstantInt(&counts)))
+    return success();
+  for (unsigned list = 0; lists >> list; ++list) {
+    uint64_t length = counts.extractBitsAsZExtValue(16, 16 * list);
+    if (length > longestList)
+      return emitOpError() << "takes lists of at most " << longestList << " records, not " << length;
+    if (repeats > 1 && length != counts.extractBitsAsZExtValue(16, 0))
+      return emitOpError("repeats only on lists of one length");
+  }
+  return success();
+}
 
 #define GET_OP_CLASSES
 #include "pto/Dialect/Physical/DMAOps.cpp.inc"

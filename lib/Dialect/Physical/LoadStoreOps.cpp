@@ -1,6 +1,7 @@
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 
 #include "../OpGroups.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace pto;
@@ -20,6 +21,15 @@ LogicalResult VstsOp::verify() {
 LogicalResult VldusOp::verify() {
   if (bool(getIncrement()) != bool(getUpdatedBase()))
     return emitOpError("takes an increment exactly when it returns the advanced pointer");
+  return success();
+}
+
+LogicalResult VstusOp::verify() {
+  unsigned registerBits =
+      getValue().getType().getLanes() * elementBits(getValue().getType().getElementType());
+  unsigned most = registerBits / std::max(elementBits(getBase().getType().getElementType()), 8U);
+  if (APInt count; matchPattern(getOffset(), m_ConstantInt(&count)) && count.ugt(most))
+    return emitOpError() << "stores 0 to " << most << " elements of a register, not " << count.getSExtValue();
   return success();
 }
 

@@ -198,6 +198,10 @@ Value VectorBuilder::withScalarOperand(StringRef mnemonic, Value left, Value rig
 }
 
 Value VectorBuilder::lanewise(StringRef mnemonic, Operands inputs, Value mask) {
+  // The signed instruction would hold the sign bit in place.
+  if (Type lane = laneOf(inputs[0]); mnemonic.starts_with("vshl") && !lane.isUnsignedInteger())
+    return bitcast(lanewise(mnemonic, {bitcast(inputs[0], unsignedLane(elementBits(lane))), inputs[1]}, mask),
+                   lane);
   if (inputs.size() == 2 && isa<VRegType>(inputs[1].getType()))
     if (Value result = withScalarOperand(mnemonic, inputs[0], inputs[1], mask))
       return result;

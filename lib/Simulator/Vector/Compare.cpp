@@ -45,6 +45,8 @@ void addCompare(IntrinsicTable &table) {
       comparison.withScalar = withScalar;
       addVectorOp(table, (withScalar ? "vcmps." : "vcmp.") + mode, withScalar ? "M:VsM" : "M:VVM",
                   [comparison](Binder &binder, Element type) {
+                    if (bytesOf(type) == 8)
+                      warnUnsupported(binder, "comparison of 64-bit lanes");
                     withLaneType<Numbers>(
                         type, [&]<typename T>() { binder.bind(forHost<compareLanes<T>>(), comparison); });
                   });

@@ -1,9 +1,10 @@
 // Conversions between element types. When the width changes, the narrow side uses every second or fourth
 // lane, starting at `part`. The mask governs the source's lanes.
-#include "Vector/Lanes.h"
+#include "Vector/Saturation.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace pto::sim {
 namespace {
@@ -14,13 +15,15 @@ struct Conversion {
   /// Empty if the op has no such operand.
   std::optional<bool> saturation;
   uint8_t part = 0;
+  /// The rounding that only hif8 has, in place of `rounding`.
+  bool isHybrid = false;
+
+  bool givesFp8() const { return to == Element::E4M3 || to == Element::E5M2; }
 
   bool saturates(const Call &call) const {
-    constexpr unsigned floatsWrapBit = 48, integersWrapBit = 59;
-    uint64_t ctrl = call.registers().ctrl;
-    if (saturation && bitField(ctrl, Registers::globalSaturationBit, 1))
-      return !bitField(ctrl, isFloat(to) ? floatsWrapBit : integersWrapBit, 1);
-    return saturation.value_or(false);
+    if (!overrulesSaturation(call) || to == Element::F32)
+      return saturation.value_or(false);
+    return isFloat(to) ? saturatesFloats(call) : saturation && saturatesConversionsToIntegers(call);
   }
 };
 
@@ -36,11 +39,31 @@ template <typename F> void convertLanes(const Call &call, const Conversion &conv
       writeLane(result + at, toPart, toBytes, convert(readLane(source + at, 0, fromBytes)));
 }
 
+/// Rounds an f32 or f16 to a value of hif8. Near 1 it is left to round to nearest. Elsewhere the input's own
+/// lowest bits serve as a random threshold, and it rounds up if the bits that it loses reach that.
+double roundHybrid(double value, Element from) {
+  constexpr int fractionBits = 23, lowestExponent = -22, halfShift = 13;
+  int exponent = std::isnormal(value) ? std::ilogb(value) : 0;
+  if (std::abs(exponent) < 4 || exponent > 15 || exponent < lowestExponent - 1)
+    return value;
+  // Half of the smallest value loses even its leading bit.
+  int keptBits = exponent < lowestExponent ? -1 : exponent < -15 ? 0 : std::abs(exponent) < 8 ? 2 : 1;
+  int lostBits = fractionBits - keptBits, comparedBits = from == Element::F32 ? 14 : 2;
+  auto significand = static_cast<uint64_t>(std::ldexp(std::fabs(value), fractionBits - exponent));
+  uint64_t threshold = from == Element::F32 ? bitField(significand, 0, comparedBits)
+                                            : bitField(significand, halfShift, 1) << 1 | 1;
+  uint64_t kept =
+      (significand >> lostBits) + (bitField(significand, lostBits - comparedBits, comparedBits) >= threshold);
+  return std::copysign(std::ldexp(static_cast<double>(kept), exponent - keptBits), value);
+}
+
 void convertNumbers(Call call) {
   auto conversion = call.data<Conversion>();
-  bool saturates = conversion.saturates(call);
+  bool saturates = conversion.saturates(call), keepsNan = conversion.givesFp8() && keepsNanInFp8(call);
   convertLanes(call, conversion, [&](uint64_t bits) {
-    return encode(conversion.to, decode(conversion.from, bits), conversion.rounding, saturates);
+    double value = decode(conversion.from, bits);
+    return encode(conversion.to, conversion.isHybrid ? roundHybrid(value, conversion.from) : value,
+                  conversion.rounding, saturates && !(keepsNan && std::isnan(value)));
   });
 }
 
@@ -49,7 +72,8 @@ void convertIntegers(Call call) {
   unsigned fromBits = isSignedInteger(conversion.from) ? bitsOf(conversion.from) : 64,
            toBits = bitsOf(conversion.to);
   int64_t lowest = INT64_MIN, highest = INT64_MAX;
-  if (conversion.saturates(call) && toBits < 64) {
+  // Widening always saturates, which matters from si16 to ui32.
+  if ((conversion.saturates(call) || toBits > bitsOf(conversion.from)) && toBits < 64) {
     lowest = isSignedInteger(conversion.to) ? llvm::minIntN(toBits) : 0;
     highest = lowest + static_cast<int64_t>(llvm::maxUIntN(toBits));
   }
@@ -67,25 +91,23 @@ template <typename T> PTO_INLINE void widenToFloat(Call call) {
 }
 
 template <typename T> PTO_INLINE void narrowToNearest(Call call) {
-  constexpr uint32_t infinity = std::is_same_v<T, Half> ? 0x7C00 : 0x7F80;
   auto conversion = call.data<Conversion>();
   bool saturates = conversion.saturates(call);
   const auto *source = call.in<float>(0);
   const auto *mask = call.in<uint32_t>(1);
   auto *__restrict result = call.out<uint32_t>();
   for (unsigned lane = 0; lane < laneCount<float>; ++lane) {
-    uint32_t bits = laneOf<T>(source[lane]), magnitude = bits & 0x7FFF;
-    uint32_t finite = magnitude > infinity ? 0 : bits - (magnitude == infinity);
-    result[lane] = ((saturates ? finite : bits) << 16 * conversion.part) & activeBits(mask[lane]);
+    uint32_t bits = laneOf<T>(source[lane]);
+    result[lane] = ((saturates ? saturated<T>(bits) : bits) << 16 * conversion.part) & activeBits(mask[lane]);
   }
 }
 
-/// Two neighbouring bf16 lanes are one byte of four-bit floats.
+/// Two neighbouring bf16 lanes are one byte of four-bit floats. The mask bit of the even lane governs both.
 void packFourBitFloats(Call call) {
   auto conversion = call.data<Conversion>();
   std::memset(call.out(), 0, vectorBytes);
   for (unsigned lane = 0; lane < laneCount<BFloat>; ++lane)
-    if (call.in(1)[2 * lane])
+    if (call.in(1)[lane / 2 * 4])
       call.out()[lane / 2 * 4 + conversion.part] |=
           encode(conversion.to, valueOf<BFloat>(call.in<uint16_t>(0)[lane]), conversion.rounding)
           << lane % 2 * 4;
@@ -138,22 +160,32 @@ void defineConversion(Binder &binder) {
   bool integers = !isFloat(from) && !isFloat(to),
        saturationFirst = integers || (from == Element::BF16 && to == Element::F16);
   for (unsigned index = 2; index < end; ++index)
-    if ((index == 2) == saturationFirst)
+    if ((index == 2) == saturationFirst) {
       conversion.saturation = binder.immediate(index).value_or(0) != 0;
-    else
+    } else {
+      constexpr uint64_t hybridMode = 6;
       conversion.rounding = binder.rounding(index);
+      conversion.isHybrid = to == Element::HiF8 && binder.constant(index) == hybridMode;
+    }
   if (integers && to == Element::S8)
     warnUnsupported(binder, "conversion of an integer to si8");
+  if ((conversion.givesFp8() && conversion.rounding != Rounding::NearestEven) ||
+      (conversion.rounding == Rounding::Odd && (from != Element::F32 || to != Element::F16)))
+    warnUnsupported(binder,
+                    "conversion from " + nameOf(from) + " to " + nameOf(to) + " in this rounding mode");
   binder.bind(chooseConverter(conversion), conversion);
 }
 
 void roundLanes(Call call) {
   auto conversion = call.data<Conversion>();
   unsigned bytes = bytesOf(conversion.from);
+  bool saturates = conversion.saturates(call);
   for (unsigned lane = 0; lane < vectorBytes / bytes; ++lane) {
     double value =
         roundToIntegral(decode(conversion.from, readLane(call.in(0), lane, bytes)), conversion.rounding);
-    writeLane(call.out(), lane, bytes, call.in(2)[lane * bytes] ? encode(conversion.from, value) : 0);
+    writeLane(call.out(), lane, bytes,
+              call.in(2)[lane * bytes] ? encode(conversion.from, value, Rounding::NearestEven, saturates)
+                                       : 0);
   }
 }
 
@@ -162,6 +194,7 @@ void multiplyAndNarrow(Call call) {
     uint32_t bits = encode(Element::F16, call.in<float>(0)[lane] * call.arg<float>(1), Rounding::NearestAway);
     call.out<uint32_t>()[lane] = (bits << call.arg(3) % 2 * 16) & activeBits(call.in<uint32_t>(2)[lane]);
   }
+  saturateHalfResult(call);
 }
 
 } // namespace

@@ -1,6 +1,8 @@
 // Ops whose every lane depends on the same lane of the operands. Inactive lanes become zero.
 #include "Vector/LaneMath.h"
+#include "Vector/Saturation.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <cmath>
 
@@ -24,11 +26,28 @@ template <typename T, typename V> PTO_INLINE V multiplyAdd(V a, V b, V c) {
   }
 }
 
-template <typename V> PTO_INLINE V quotient(V a, V b) {
-  if constexpr (std::is_integral_v<V>)
+/// The value as a lane of T, or zero if that is subnormal. Division, roots, exponentials and logarithms do
+/// this to their operands and results.
+template <typename T, typename V> PTO_INLINE V flushed(V value) {
+  if constexpr (std::is_integral_v<T>) {
+    return value;
+  } else {
+    constexpr float smallestNormal = std::is_same_v<T, Half> ? 0x1p-14F : 0x1p-126F;
+    V rounded = valueOf<T>(laneOf<T>(value));
+    return std::fabs(rounded) < smallestNormal ? std::copysign(0.0F, rounded) : rounded;
+  }
+}
+
+template <typename T, typename V> PTO_INLINE V quotient(V a, V b) {
+  if constexpr (std::is_integral_v<V>) {
     if (b == 0 || (std::is_signed_v<V> && b == static_cast<V>(-1)))
       return b ? -a : 0;
-  return a / b;
+    return a / b;
+  } else {
+    constexpr uint32_t deviceNan = 0x7FFFFFFF;
+    V result = flushed<T>(flushed<T>(a) / flushed<T>(b));
+    return __builtin_isnan(result) ? std::bit_cast<V>(deviceNan) : result;
+  }
 }
 
 template <typename V> PTO_INLINE V magnitude(V a) {
@@ -53,25 +72,33 @@ template <typename V> PTO_INLINE V signFill(V a) {
   return std::is_signed_v<V> ? a >> (8 * sizeof(V) - 1) : 0;
 }
 
+/// A signed lane keeps its sign bit, and loses the bits below it, unless the count exceeds the lane's width.
+template <typename V> PTO_INLINE V shiftedLeft(V a, V count) {
+  using B = Bits<V>;
+  constexpr B sign = std::is_signed_v<V> ? B{1} << (8 * sizeof(V) - 1) : 0;
+  B shifted = isShiftInRange(count) ? static_cast<B>(a) << count : 0;
+  return static_cast<B>(count) > 8 * sizeof(V) ? 0 : (shifted & ~sign) | (a & sign);
+}
+
 PTO_LANE_FUNCTION(Add, a + b);
 PTO_LANE_FUNCTION(Subtract, a - b);
 PTO_LANE_FUNCTION(Multiply, a *b);
-PTO_LANE_FUNCTION(Divide, quotient(a, b));
+PTO_LANE_FUNCTION(Divide, quotient<T>(a, b));
 PTO_LANE_FUNCTION(Maximum, maximumOf(a, b));
 PTO_LANE_FUNCTION(Minimum, minimumOf(a, b));
 PTO_LANE_FUNCTION(And, a &b);
 PTO_LANE_FUNCTION(Or, a | b);
 PTO_LANE_FUNCTION(Xor, a ^ b);
 PTO_LANE_FUNCTION(Not, ~a);
-PTO_LANE_FUNCTION(ShiftLeft, isShiftInRange(b) ? a << b : 0);
+PTO_LANE_FUNCTION(ShiftLeft, shiftedLeft(a, b));
 PTO_LANE_FUNCTION(ShiftRight, isShiftInRange(b) ? a >> b : signFill(a));
 PTO_LANE_FUNCTION(Negate, -a);
 PTO_LANE_FUNCTION(Absolute, magnitude(a));
-PTO_LANE_FUNCTION(Exponential, fromReal<V>(exponential(a)));
-PTO_LANE_FUNCTION(Logarithm, fromReal<V>(std::log(static_cast<double>(a))));
-PTO_LANE_FUNCTION(SquareRoot, fromReal<V>(std::sqrt(static_cast<float>(a))));
+PTO_LANE_FUNCTION(Exponential, flushed<T>(fromReal<V>(exponential(a))));
+PTO_LANE_FUNCTION(Logarithm, fromReal<V>(std::log(static_cast<double>(flushed<T>(a)))));
+PTO_LANE_FUNCTION(SquareRoot, fromReal<V>(std::sqrt(static_cast<float>(flushed<T>(a)))));
 PTO_LANE_FUNCTION(Relu, a > 0 ? a : 0);
-PTO_LANE_FUNCTION(LeakyRelu, a > 0 || a == 0 ? a : a * b);
+PTO_LANE_FUNCTION(LeakyRelu, a > 0 ? a : a * b);
 PTO_LANE_FUNCTION(AccumulateProduct, multiplyAdd<T>(b, c, a));
 PTO_LANE_FUNCTION(MultiplyThenAdd, multiplyAdd<T>(a, b, c));
 PTO_LANE_FUNCTION(First, a);
@@ -90,31 +117,60 @@ PTO_INLINE void mapLanes(void *__restrict result, const void *a, const void *b, 
   }
 }
 
+/// What CTRL can make an op saturate.
+enum class Saturates : uint8_t { Nothing, Halves, HalvesAndSums, HalvesAndDifferences };
+
 struct LaneMap {
   void (*run)(void *, const void *, const void *, const void *, const void *);
   uint8_t laneBytes, maskIndex;
+  Element type;
+  Saturates saturates;
 };
 
-void mapVectors(Call call) {
-  const auto &map = call.data<LaneMap>();
-  map.run(call.out(), call.in(0), call.in(1), call.in(2), call.in(map.maskIndex));
+void saturateIntegers(const Call &call, const LaneMap &map, const uint8_t *a, const uint8_t *b) {
+  unsigned bits = 8 * map.laneBytes;
+  bool isSigned = isSignedInteger(map.type);
+  int64_t lowest = isSigned ? llvm::minIntN(bits) : 0, highest = llvm::maxIntN(bits + !isSigned);
+  for (unsigned lane = 0; lane < vectorBytes / map.laneBytes; ++lane) {
+    auto read = [&](const uint8_t *lanes) {
+      return llvm::SignExtend64(readLane(lanes, lane, map.laneBytes), isSigned ? bits : 64);
+    };
+    int64_t exact = map.saturates == Saturates::HalvesAndSums ? read(a) + read(b) : read(a) - read(b);
+    if (call.in(map.maskIndex)[lane * map.laneBytes])
+      writeLane(call.out(), lane, map.laneBytes, std::clamp(exact, lowest, highest));
+  }
 }
+
+PTO_INLINE void runMap(const Call &call, const uint8_t *a, const uint8_t *b, const uint8_t *c) {
+  const auto &map = call.data<LaneMap>();
+  map.run(call.out(), a, b, c, call.in(map.maskIndex));
+  if (map.saturates == Saturates::Nothing)
+    return;
+  if (map.type == Element::F16)
+    saturateHalfResult(call);
+  else if (saturatesIntegerSums(call))
+    saturateIntegers(call, map, a, b);
+}
+
+void mapVectors(Call call) { runMap(call, call.in(0), call.in(1), call.in(2)); }
 
 /// The operand before the mask is a scalar.
 PTO_INLINE void mapWithScalar(Call call) {
   const auto &map = call.data<LaneMap>();
   Register scalar;
   splat(scalar.bytes, call.arg(map.maskIndex - 1), map.laneBytes);
-  map.run(call.out(), map.maskIndex > 1 ? call.in(0) : scalar.bytes,
-          map.maskIndex > 2 ? call.in(1) : scalar.bytes, scalar.bytes, call.in(map.maskIndex));
+  runMap(call, map.maskIndex > 1 ? call.in(0) : scalar.bytes, map.maskIndex > 2 ? call.in(1) : scalar.bytes,
+         scalar.bytes);
 }
 
 /// The count has 16 bits, whatever the lanes have.
 void shiftByScalar(Call call) {
-  const auto &map = call.data<LaneMap>();
+  if (auto given = call.arg<int16_t>(1); given < 0)
+    call.report("bad-operand",
+                "a shift by " + llvm::Twine(given) + " is undefined; the count cannot be negative");
   Register count;
-  splat(count.bytes, std::min<uint64_t>(call.arg(1), 64), map.laneBytes);
-  map.run(call.out(), call.in(0), count.bytes, count.bytes, call.in(2));
+  splat(count.bytes, std::min<uint64_t>(call.arg(1), INT8_MAX), call.data<LaneMap>().laneBytes);
+  runMap(call, call.in(0), count.bytes, count.bytes);
 }
 
 template <bool highest> void duplicateLane(Call call) {
@@ -122,7 +178,7 @@ template <bool highest> void duplicateLane(Call call) {
   Register lane;
   splat(lane.bytes, readLane(call.in(0), highest ? vectorBytes / map.laneBytes - 1 : 0, map.laneBytes),
         map.laneBytes);
-  map.run(call.out(), lane.bytes, lane.bytes, lane.bytes, call.in(1));
+  runMap(call, lane.bytes, lane.bytes, lane.bytes);
 }
 
 /// `vabs` of the one-byte floats; the data has the sign bits.
@@ -133,14 +189,28 @@ void clearSigns(Call call) {
 
 bool worksOnDevice(llvm::StringRef name, Element type) {
   bool isIeee = type == Element::F16 || type == Element::F32;
+  if (bytesOf(type) == 8)
+    return false;
   return llvm::StringSwitch<bool>(name)
       .Cases("vdiv", "vexp", "vln", "vsqrt", "vlrelu", "vprelu", "vaxpy", isIeee)
       .Cases("vabs", "vneg", type != Element::BF16)
       .Case("vrelu", isIeee || type == Element::S32)
-      .Case("vmul", bytesOf(type) > 1)
-      .Case("vmuls", type != Element::S8 && type != Element::BF16)
-      .Case("vmula", type != Element::S8)
+      .Cases("vmul", "vmula", bytesOf(type) > 1)
+      .Case("vmuls", bytesOf(type) > 1 && type != Element::BF16)
       .Default(true);
+}
+
+/// Products never saturate, and nor do the ops that only choose or move lanes.
+Saturates saturationOf(llvm::StringRef name, Element type) {
+  auto saturates = llvm::StringSwitch<Saturates>(name)
+                       .Cases("vadd", "vadds", Saturates::HalvesAndSums)
+                       .Case("vsub", Saturates::HalvesAndDifferences)
+                       .Cases("vdiv", "vexp", "vln", "vsqrt", "vlrelu", "vprelu", "vmula", "vaxpy", "vmadd",
+                              Saturates::Halves)
+                       .Default(Saturates::Nothing);
+  bool applies =
+      type == Element::F16 || (!isFloat(type) && bytesOf(type) < 8 && saturates != Saturates::Halves);
+  return applies ? saturates : Saturates::Nothing;
 }
 
 using MapFinder = LaneMap (*)(Element);
@@ -173,8 +243,8 @@ constexpr ElementwiseOp elementwiseOps[] = {
     {"vor", "V:VVM", findMap<Or, Raw>},
     {"vxor", "V:VVM", findMap<Xor, Raw>},
     {"vnot", "V:VM", findMap<Not, Raw>},
-    {"vshl", "V:VVM", findMap<ShiftLeft, Wrapping>},
-    {"vshls", "V:VsM", findMap<ShiftLeft, Wrapping>, shiftByScalar},
+    {"vshl", "V:VVM", findMap<ShiftLeft, Integers>},
+    {"vshls", "V:VsM", findMap<ShiftLeft, Integers>, shiftByScalar},
     {"vshr", "V:VVM", findMap<ShiftRight, Integers>},
     {"vshrs", "V:VsM", findMap<ShiftRight, Integers>, shiftByScalar},
     {"vneg", "V:VM", findMap<Negate, Modular>},
@@ -201,6 +271,8 @@ void defineElementwise(const ElementwiseOp &op, Binder &binder, Element type) {
     return;
   llvm::StringRef operands = op.signature.split(':').second;
   map.maskIndex = operands.find('M');
+  map.type = type;
+  map.saturates = saturationOf(op.name, type);
   if (!worksOnDevice(op.name, type))
     warnUnsupported(binder, op.name + " for " + nameOf(type));
   // A loop reads three operands, whatever it uses of them.
@@ -237,7 +309,8 @@ template <typename T> PTO_INLINE void exponentialOfDifference(Call call) {
              *mask = call.in<Bits<T>>(2) + part;
   auto *__restrict result = call.out<uint32_t>();
   for (unsigned lane = 0; lane < laneCount<float>; ++lane)
-    result[lane] = laneOf<float>(exponential(valueOf<T>(a[lane * stride]) - valueOf<T>(b[lane * stride]))) &
+    result[lane] = laneOf<float>(flushed<float>(
+                       exponential(valueOf<T>(a[lane * stride]) - valueOf<T>(b[lane * stride])))) &
                    activeBits<uint32_t>(mask[lane * stride]);
 }
 

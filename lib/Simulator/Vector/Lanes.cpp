@@ -49,6 +49,13 @@ std::optional<std::pair<Element, Element>> parseConversion(llvm::StringRef word)
   return std::nullopt;
 }
 
+unsigned halfNamedBy(const Call &call, unsigned operand) {
+  auto half = call.arg<int32_t>(operand);
+  if (half != 0 && half != 1)
+    call.report("bad-operand", "this names half " + llvm::Twine(half) + ", but the hardware takes 0 or 1");
+  return half & 1;
+}
+
 void warnUnsupported(Binder &binder, const llvm::Twine &what) {
   binder.warn("unsupported-op", "the A5 has no working " + what + " ('" + binder.site.intrinsic + "')");
 }

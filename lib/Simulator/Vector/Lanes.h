@@ -148,6 +148,10 @@ void addVectorOp(IntrinsicTable &table, llvm::StringRef name, llvm::StringRef si
 /// The types in a word such as `f322bf16`.
 std::optional<std::pair<Element, Element>> parseConversion(llvm::StringRef word);
 
+/// An operand that picks the lower or the upper half of something. Its field has one bit, so a number above 1
+/// is a finding.
+unsigned halfNamedBy(const Call &call, unsigned operand);
+
 /// Makes a finding of an op that has a name but does not work on the device. It is still simulated.
 void warnUnsupported(Binder &binder, const llvm::Twine &what);
 

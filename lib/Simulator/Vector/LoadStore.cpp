@@ -16,12 +16,20 @@ struct Addressing {
 
   PTO_INLINE Address resolve(const Call &call, int64_t offset) const {
     Address address{Space::UB, call.arg(pointer)};
-    if (update < 0)
+    if (update < 0) {
       address.offset += offset;
-    else
+    } else {
       *call.out<uint64_t>(update) = address.offset + offset;
+      if (offset & (alignment - 1))
+        reportStep(call, offset);
+    }
     call.checkAlignment(address, alignment);
     return address;
+  }
+
+  void reportStep(const Call &call, int64_t step) const {
+    call.report("misaligned", "this advances its pointer by " + llvm::Twine(step) +
+                                  " bytes, which is not a multiple of " + llvm::Twine(unsigned{alignment}));
   }
 };
 
@@ -70,22 +78,26 @@ template <typename Unit> void loadDeinterleaved(Call call) {
   deinterleave<Unit>(call.out(0), call.out(1), loaded, laneCount<Unit>);
 }
 
-/// Writes the lanes that are active in a mask for B, each `bytes` wide in `lanes` and in memory.
-template <typename B, unsigned bytes> PTO_INLINE void storeActive(const Call &call, const uint8_t *lanes) {
-  Address address = addressOf(call);
-  const B *mask = call.in<B>(5);
+/// Writes those of `count` lanes that are active in a mask for B, each `bytes` wide in `lanes` and in memory.
+template <typename B, unsigned bytes>
+PTO_INLINE void writeActive(const Call &call, Address address, const uint8_t *lanes, const B *mask,
+                            unsigned count) {
   B all = 1;
-  for (unsigned lane = 0; lane < laneCount<B>; ++lane)
+  for (unsigned lane = 0; lane < count; ++lane)
     all &= mask[lane];
   if (all)
-    return call.write(address, lanes, laneCount<B> * bytes);
-  for (unsigned lane = 0; lane < laneCount<B>; ++lane) {
+    return call.write(address, lanes, count * bytes);
+  for (unsigned lane = 0; lane < count; ++lane) {
     unsigned first = lane;
-    while (lane < laneCount<B> && (mask[lane] & 1))
+    while (lane < count && (mask[lane] & 1))
       ++lane;
     if (lane > first)
       call.write(address + first * bytes, lanes + first * bytes, (lane - first) * bytes);
   }
+}
+
+template <typename B, unsigned bytes> PTO_INLINE void storeActive(const Call &call, const uint8_t *lanes) {
+  writeActive<B, bytes>(call, addressOf(call), lanes, call.in<B>(5), laneCount<B>);
 }
 
 template <typename B> PTO_INLINE void storeWhole(Call call) { storeActive<B, sizeof(B)>(call, call.in(0)); }
@@ -156,7 +168,7 @@ struct Transfer {
       if (distribution.code != code)
         continue;
       if (!distribution.worksOnDevice)
-        warnUnsupported(binder, "store that merges channels");
+        warnUnsupported(binder, "access in distribution mode " + llvm::Twine(code));
       addressing.alignment = distribution.alignment;
       addressing.offsetUnit = offsetsAreAligned ? distribution.alignment : 1;
       return binder.bind(distribution.handler, addressing);
@@ -182,9 +194,12 @@ void loadStridedBlocks(Call call) {
                       [&](Address address, unsigned at) { call.read(address, call.out() + at, blockBytes); });
 }
 
-void storeStridedBlocks(Call call) {
-  forEachStridedBlock(
-      call, [&](Address address, unsigned at) { call.write(address, call.in(0) + at, blockBytes); });
+/// Unlike the load, this leaves out a block's inactive lanes.
+template <typename B> void storeStridedBlocks(Call call) {
+  forEachStridedBlock(call, [&](Address address, unsigned at) {
+    writeActive<B, sizeof(B)>(call, address, call.in(0) + at, call.in<B>(4) + at / sizeof(B),
+                              blockBytes / sizeof(B));
+  });
 }
 
 void gatherBlocks(Call call) {
@@ -207,7 +222,7 @@ struct Indexing {
 template <typename F> void forEachIndexed(const Call &call, F move) {
   auto [elementBytes, laneBytes, pointer] = call.data<Indexing>();
   Address base{Space::UB, call.arg(pointer)};
-  call.checkAlignment(base, elementBytes);
+  call.checkAlignment(base, blockBytes);
   for (unsigned at = 0; at < vectorBytes; at += laneBytes)
     if (call.in(pointer + 2)[at])
       move(base + readLane(call.in(pointer + 1) + at, 0, laneBytes) * elementBytes, at, elementBytes);
@@ -234,30 +249,30 @@ void addLoadsAndStores(IntrinsicTable &table) {
   using u32 = uint32_t;
   using u64 = uint64_t;
   const std::vector<Distribution> loads = {
-      {0, forHost<loadWhole>()},                                // NORM
-      {1, loadBroadcast<u8>, 1},                                // BRC_B8
-      {2, loadBroadcast<u16>, 2},                               // BRC_B16
-      {3, loadBroadcast<u32>, 4},                               // BRC_B32
-      {6, loadRepeated<u8, 2>},                                 // US_B8
-      {7, loadRepeated<u16, 2>},                                // US_B16
-      {8, loadShuffled<2 * vectorBytes, keepEven<u8>>},         // DS_B8
-      {9, loadShuffled<2 * vectorBytes, keepEven<u16>>},        // DS_B16
-      {13, loadWidened<u8, u16>},                               // UNPK_B8
-      {14, loadWidened<u16, u32>},                              // UNPK_B16
-      {15, loadBroadcast<Block>},                               // BRC_BLK
-      {16, loadRepeated<u16, 16>, 16},                          // E2B_B16
-      {17, loadRepeated<u32, 8>},                               // E2B_B32
-      {18, loadWidened<u32, u64>},                              // UNPK_B32
-      {20, loadWidened<u8, u32>},                               // UNPK4
-      {21, loadShuffled<vectorBytes, transposeBlocks<u8, 4>>},  // SPLT4CHN
-      {22, loadShuffled<vectorBytes, transposeBlocks<u8, 2>>},  // SPLT2CHN_B8
-      {23, loadShuffled<vectorBytes, transposeBlocks<u16, 2>>}, // SPLT2CHN_B16
+      {0, forHost<loadWhole>()},                                                   // NORM
+      {1, loadBroadcast<u8>, 1},                                                   // BRC_B8
+      {2, loadBroadcast<u16>, 2},                                                  // BRC_B16
+      {3, loadBroadcast<u32>, 4},                                                  // BRC_B32
+      {6, loadRepeated<u8, 2>},                                                    // US_B8
+      {7, loadRepeated<u16, 2>},                                                   // US_B16
+      {8, loadShuffled<2 * vectorBytes, keepEven<u8>>},                            // DS_B8
+      {9, loadShuffled<2 * vectorBytes, keepEven<u16>>},                           // DS_B16
+      {13, loadWidened<u8, u16>},                                                  // UNPK_B8
+      {14, loadWidened<u16, u32>},                                                 // UNPK_B16
+      {15, loadBroadcast<Block>},                                                  // BRC_BLK
+      {16, loadRepeated<u16, 16>, 16},                                             // E2B_B16
+      {17, loadRepeated<u32, 8>},                                                  // E2B_B32
+      {18, loadWidened<u32, u64>},                                                 // UNPK_B32
+      {20, loadWidened<u8, u32>},                                                  // UNPK4
+      {21, loadShuffled<vectorBytes, transposeBlocks<u8, 4>>, blockBytes, false},  // SPLT4CHN
+      {22, loadShuffled<vectorBytes, transposeBlocks<u8, 2>>, blockBytes, false},  // SPLT2CHN_B8
+      {23, loadShuffled<vectorBytes, transposeBlocks<u16, 2>>, blockBytes, false}, // SPLT2CHN_B16
   };
   const std::vector<Distribution> dualLoads = {
-      {10, loadDeinterleaved<Block>}, // BDINTLV
-      {11, loadDeinterleaved<u8>},    // DINTLV_B8
-      {12, loadDeinterleaved<u16>},   // DINTLV_B16
-      {19, loadDeinterleaved<u32>},   // DINTLV_B32
+      {10, loadDeinterleaved<Block>, blockBytes, false}, // BDINTLV
+      {11, loadDeinterleaved<u8>},                       // DINTLV_B8
+      {12, loadDeinterleaved<u16>},                      // DINTLV_B16
+      {19, loadDeinterleaved<u32>},                      // DINTLV_B32
   };
   const std::vector<Distribution> stores = {
       {0, forHost<storeWhole<u8>>()},                                          // NORM_B8
@@ -301,14 +316,19 @@ void addLoadsAndStores(IntrinsicTable &table) {
   for (const Transfer &transfer : transfers)
     transfer.addTo(table);
 
-  auto addStrided = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler,
-                        Addressing addressing) {
-    addVectorOp(table, name, signature, [=](Binder &binder, Element) { binder.bind(handler, addressing); });
+  auto addStridedLoad = [&](llvm::StringRef name, llvm::StringRef signature, Addressing addressing) {
+    addVectorOp(table, name, signature,
+                [=](Binder &binder, Element) { binder.bind(loadStridedBlocks, addressing); });
   };
-  addStrided("vsldb", "V:6ssM", loadStridedBlocks, {0});
-  addStrided("vsldb.post", "V6:6ssM", loadStridedBlocks, {0, 1});
-  addStrided("vsstb", ":V6ssM", storeStridedBlocks, {1});
-  addStrided("vsstb.post", "6:V6ssM", storeStridedBlocks, {1, 0});
+  addStridedLoad("vsldb", "V:6ssM", {0});
+  addStridedLoad("vsldb.post", "V6:6ssM", {0, 1});
+  auto addStridedStore = [&](llvm::StringRef name, llvm::StringRef signature, Addressing addressing) {
+    addVectorOp(table, name, signature, [=](Binder &binder, Element type) {
+      withLaneType<Raw>(type, [&]<typename B>() { binder.bind(storeStridedBlocks<B>, addressing); });
+    });
+  };
+  addStridedStore("vsstb", ":V6ssM", {1});
+  addStridedStore("vsstb.post", "6:V6ssM", {1, 0});
 
   auto addIndexed = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler,
                         unsigned narrowestIndex, unsigned pointer) {

@@ -23,11 +23,11 @@ template <typename B> void deinterleaveRegisters(Call call) {
 
 template <typename From, typename To> void packIntoHalf(Call call) {
   std::memset(call.out(), 0, vectorBytes);
-  resizeLanes<From, To>(call.out() + call.arg(1) % 2 * halfBytes, call.in(0));
+  resizeLanes<From, To>(call.out() + halfNamedBy(call, 1) * halfBytes, call.in(0));
 }
 
 template <typename From, typename To> void unpackHalf(Call call) {
-  resizeLanes<From, To>(call.out(), call.in(0) + call.arg(1) % 2 * halfBytes);
+  resizeLanes<From, To>(call.out(), call.in(0) + halfNamedBy(call, 1) * halfBytes);
 }
 
 /// Adds `vpack` or an unpack. Its name has the wider type, or both.
@@ -59,8 +59,9 @@ void squeeze(Call call) {
   for (unsigned lane = 0; lane < vectorBytes / bytes; ++lane)
     if (call.in(1)[lane * bytes])
       writeLane(call.out(), kept++, bytes, readLane(call.in(0), lane, bytes));
-  if (call.arg(2))
-    call.registers().squeezedBytes = kept * bytes;
+  if (call.arg(2) && std::exchange(call.registers().squeezedBytes, kept * bytes))
+    call.report("bad-operand",
+                "no vstur has stored the lanes of the vsqz before this one; the two must alternate");
 }
 
 void countActiveBefore(Call call) {

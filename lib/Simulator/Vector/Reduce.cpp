@@ -1,5 +1,6 @@
 // Reductions and histograms. Sums of floats add neighbours first, in a tree, and round at each level.
 #include "Vector/LaneMath.h"
+#include "Vector/Saturation.h"
 
 #include <cmath>
 #include <limits>
@@ -28,11 +29,16 @@ template <typename T, Fold fold> void reduceGroups(Call call) {
     V value = valueOf<T>(source[lane]);
     values[lane] = mask[lane] & 1 ? value : identityOf<V, fold>();
   }
+  bool saturates = std::is_same_v<T, Half> && saturatesFloats(call);
+  auto sumOf = [=](V a, V b) {
+    Bits<T> sum = laneOf<T>(a + b);
+    return valueOf<T>(saturates ? saturated<Half>(sum) : sum);
+  };
   unsigned count = laneCount<T>;
   for (; count > call.data<unsigned>(); level += count, count /= 2)
     for (unsigned lane = 0; lane < count / 2; ++lane) {
       V a = level[2 * lane], b = level[2 * lane + 1];
-      level[count + lane] = fold == Fold::Sum   ? valueOf<T>(laneOf<T>(a + b))
+      level[count + lane] = fold == Fold::Sum   ? sumOf(a, b)
                             : fold == Fold::Max ? maximumOf(a, b)
                                                 : minimumOf(a, b);
     }
@@ -62,13 +68,16 @@ template <typename T, Fold fold> void markExtrema(Call call) {
     call.out<Bits<T>>(1)[lane] = holdsExtremum<T>(call, lane);
 }
 
-/// Integers of 8 and 16 bits sum into twice their width.
+/// As `reduceGroups`, but integers of 8 and 16 bits sum into twice their width.
 template <typename T> void sumIntegers(Call call) {
-  uint64_t sum = 0;
-  for (unsigned lane = 0; lane < laneCount<T>; ++lane)
-    sum += call.in<T>(0)[lane] * (call.in<T>(1)[lane] & 1);
+  unsigned groups = call.data<unsigned>(), groupSize = laneCount<T> / groups;
   std::memset(call.out(), 0, vectorBytes);
-  std::memcpy(call.out(), &sum, sizeof(T) < 4 ? 2 * sizeof(T) : sizeof(T));
+  for (unsigned group = 0; group < groups; ++group) {
+    uint64_t sum = 0;
+    for (unsigned lane = group * groupSize; lane < (group + 1) * groupSize; ++lane)
+      sum += call.in<T>(0)[lane] * (call.in<T>(1)[lane] & 1);
+    writeLane(call.out(), group, sizeof(T) < 4 ? 2 * sizeof(T) : sizeof(T), sum);
+  }
 }
 
 template <bool cumulative> void addToHistogram(Call call) {
@@ -78,22 +87,37 @@ template <bool cumulative> void addToHistogram(Call call) {
   if (cumulative)
     std::partial_sum(counts.begin(), counts.end(), counts.begin());
   constexpr unsigned bins = laneCount<uint16_t>;
+  unsigned half = halfNamedBy(call, 3);
   for (unsigned bin = 0; bin < bins; ++bin)
-    call.out<uint16_t>()[bin] = call.in<uint16_t>(0)[bin] + counts[call.arg(3) % 2 * bins + bin];
+    call.out<uint16_t>()[bin] = call.in<uint16_t>(0)[bin] + counts[half * bins + bin];
 }
 
 constexpr unsigned wholeRegister = 1, eachBlock = vectorBytes / blockBytes;
 
+void addReduction(IntrinsicTable &table, const std::string &name, llvm::StringRef signature,
+                  void (*define)(Binder &, Element)) {
+  addVectorOp(table, name, signature, [=](Binder &binder, Element type) {
+    if (bytesOf(type) == 1 || bytesOf(type) == 8 || type == Element::BF16)
+      warnUnsupported(binder, llvm::Twine(name) + " for " + nameOf(type));
+    define(binder, type);
+  });
+}
+
 template <Fold fold> void addExtrema(IntrinsicTable &table, const std::string &name) {
-  addVectorOp(table, "vc" + name, "V:VM", [](Binder &binder, Element type) {
+  addReduction(table, "vc" + name, "V:VM", [](Binder &binder, Element type) {
     withLaneType<Numbers>(type, [&]<typename T>() { binder.bind(findExtremum<T, fold>, wholeRegister); });
   });
-  addVectorOp(table, "vcb" + name, "VM:VM", [](Binder &binder, Element type) {
+  addReduction(table, "vcb" + name, "VM:VM", [](Binder &binder, Element type) {
     withLaneType<Numbers>(type, [&]<typename T>() { binder.bind(markExtrema<T, fold>, wholeRegister); });
   });
-  addVectorOp(table, "vcg" + name, "V:VM", [](Binder &binder, Element type) {
+  addReduction(table, "vcg" + name, "V:VM", [](Binder &binder, Element type) {
     withLaneType<Numbers>(type, [&]<typename T>() { binder.bind(reduceGroups<T, fold>, eachBlock); });
   });
+}
+
+template <unsigned groups> void defineSums(Binder &binder, Element type) {
+  withLaneType<Floats>(type, [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, groups); });
+  withLaneType<Integers>(type, [&]<typename T>() { binder.bind(sumIntegers<T>, groups); });
 }
 
 } // namespace
@@ -101,17 +125,10 @@ template <Fold fold> void addExtrema(IntrinsicTable &table, const std::string &n
 void addReductions(IntrinsicTable &table) {
   addExtrema<Fold::Max>(table, "max");
   addExtrema<Fold::Min>(table, "min");
-  addVectorOp(table, "vcadd", "V:VM", [](Binder &binder, Element type) {
-    if (bytesOf(type) == 1)
-      warnUnsupported(binder, "vcadd for " + nameOf(type));
-    withLaneType<Floats>(type, [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, wholeRegister); });
-    withLaneType<Integers>(type, [&]<typename T>() { binder.bind(sumIntegers<T>); });
-  });
-  addVectorOp(table, "vcgadd", "V:VM", [](Binder &binder, Element type) {
-    withLaneType<Modular>(type, [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, eachBlock); });
-  });
+  addReduction(table, "vcadd", "V:VM", defineSums<wholeRegister>);
+  addReduction(table, "vcgadd", "V:VM", defineSums<eachBlock>);
   // It adds pairs of lanes; the specification wrongly calls it a prefix sum.
-  addVectorOp(table, "vcpadd", "V:VM", [](Binder &binder, Element type) {
+  addReduction(table, "vcpadd", "V:VM", [](Binder &binder, Element type) {
     withLaneType<Floats>(type,
                          [&]<typename T>() { binder.bind(reduceGroups<T, Fold::Sum>, laneCount<T> / 2); });
   });

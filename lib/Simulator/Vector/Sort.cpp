@@ -16,7 +16,14 @@ template <typename T> bool scoresHigher(const Proposal &first, const Proposal &s
   return a > b || (__builtin_isnan(a) && !__builtin_isnan(b));
 }
 
+void checkRepeats(const Call &call, uint64_t repeats) {
+  if (repeats == 0)
+    call.report("bad-operand",
+                "this sort has 0 repeats in its field of 8 bits, and the A5 may run it all the same");
+}
+
 template <typename T> void sortGroups(Call call) {
+  checkRepeats(call, bitField(call.arg(3), 56, 8));
   constexpr unsigned groupSize = 32;
   Address to{Space::UB, call.arg(0)}, scoresAt{Space::UB, call.arg(1)}, indicesAt{Space::UB, call.arg(2)};
   for (Address address : {to, scoresAt, indicesAt})
@@ -36,24 +43,62 @@ template <typename T> void sortGroups(Call call) {
   }
 }
 
-/// Operands 1 and 2 hold four addresses, in records, and four lengths. Operand 3 has the repeats, the lists
-/// in use, and whether to stop when a list runs out.
+constexpr unsigned listCount = 4;
+
+/// Operand 1 holds four addresses and operand 2 four lengths, all in records. Operand 3 has the repeats, the
+/// lists in use, and whether to stop when a list runs out.
+struct Merge {
+  explicit Merge(const Call &call)
+      : repeats(bitField(call.arg(3), 0, 8)), listsInUse(bitField(call.arg(3), 8, listCount)),
+        stopsEarly(bitField(call.arg(3), 12, 1)), destination(call.arg(0) / sizeof(Proposal)) {
+    for (unsigned list = 0; list < listCount; ++list) {
+      starts[list] = bitField(call.arg(1), 16 * list, 16);
+      lengths[list] = bitField(listsInUse, list, 1) * bitField(call.arg(2), 16 * list, 16);
+      total += lengths[list];
+    }
+  }
+
+  /// Why the hardware does not define this merge; empty if it does.
+  llvm::StringRef flaw() const {
+    constexpr uint64_t longestList = 4095;
+    if (!llvm::is_contained({0b11U, 0b111U, 0b1111U}, listsInUse))
+      return "must use its first two, three or four lists";
+    for (unsigned list = 0; list < listCount; ++list) {
+      if (lengths[list] > longestList)
+        return "takes lists of at most 4,095 records";
+      if (repeats > 1 &&
+          (stopsEarly || lengths[list] != lengths[0] || starts[list] != starts[0] + list * lengths[0]))
+        return "repeats only on four lists of one length that lie back to back, and cannot then stop early";
+      uint64_t end = starts[list] + (repeats - 1) * total + lengths[list];
+      if (repeats && lengths[list] && starts[list] < destination + repeats * total && destination < end)
+        return "cannot write over its own lists";
+    }
+    return {};
+  }
+
+  uint64_t repeats;
+  unsigned listsInUse;
+  bool stopsEarly;
+  uint64_t destination, total = 0;
+  std::array<uint64_t, listCount> starts{}, lengths{};
+};
+
 template <typename T> void mergeLists(Call call) {
-  constexpr unsigned listCount = 4;
-  bool stopsEarly = bitField(call.arg(3), 12, 1);
+  Merge merge(call);
+  checkRepeats(call, merge.repeats);
+  if (llvm::StringRef flaw = merge.flaw(); !flaw.empty())
+    call.report("bad-operand", "vmrgsort4 " + flaw);
   Address to{Space::UB, call.arg(0)};
   call.checkAlignment(to, blockBytes);
+  uint64_t total = merge.total;
   std::array<std::vector<Proposal>, listCount> lists;
-  size_t total = 0;
-  for (unsigned list = 0; list < listCount; ++list) {
-    lists[list].resize(bitField(call.arg(3), 8 + list, 1) * bitField(call.arg(2), 16 * list, 16));
-    total += lists[list].size();
-  }
-  for (uint64_t repeat = 0;
-       repeat < bitField(call.arg(3), 0, 8) && call.charge(static_cast<int64_t>(total / 8)); ++repeat) {
-    for (unsigned list = 0; list < listCount; ++list)
-      call.read({Space::UB, (bitField(call.arg(1), 16 * list, 16) + repeat * total) * sizeof(Proposal)},
-                lists[list].data(), lists[list].size() * sizeof(Proposal));
+  for (uint64_t repeat = 0; repeat < merge.repeats && call.charge(static_cast<int64_t>(total / 8));
+       ++repeat) {
+    for (unsigned list = 0; list < listCount; ++list) {
+      lists[list].resize(merge.lengths[list]);
+      call.read({Space::UB, (merge.starts[list] + repeat * total) * sizeof(Proposal)}, lists[list].data(),
+                lists[list].size() * sizeof(Proposal));
+    }
     std::array<size_t, listCount> taken{};
     std::vector<Proposal> merged;
     while (merged.size() < total) {
@@ -63,12 +108,12 @@ template <typename T> void mergeLists(Call call) {
             (best == listCount || scoresHigher<T>(lists[list][taken[list]], lists[best][taken[best]])))
           best = list;
       merged.push_back(lists[best][taken[best]++]);
-      if (stopsEarly && taken[best] == lists[best].size())
+      if (merge.stopsEarly && taken[best] == lists[best].size())
         break;
     }
     call.write(to + repeat * total * sizeof(Proposal), merged.data(), merged.size() * sizeof(Proposal));
     call.registers().mergeSortCounts =
-        stopsEarly ? taken[0] | taken[1] << 16 | taken[2] << 32 | taken[3] << 48 : 0;
+        merge.stopsEarly ? taken[0] | taken[1] << 16 | taken[2] << 32 | taken[3] << 48 : 0;
   }
 }
 

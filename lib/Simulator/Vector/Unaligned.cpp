@@ -86,11 +86,22 @@ template <bool post> void storeUnaligned(Call call) {
     *call.out<uint64_t>(1) = call.arg(1) + call.arg(2);
 }
 
+uint32_t readAr(const Call &call) {
+  std::optional<uint32_t> ar = call.registers().ar;
+  if (!ar)
+    call.report("bad-operand",
+                "AR still holds what an earlier kernel left in it; clear it first with sprclr");
+  return ar.value_or(0);
+}
+
 void storeSqueezed(Call call) {
-  Registers &registers = call.registers();
-  appendToStream(call, 2, call.arg(1) + registers.ar, call.in(0), registers.squeezedBytes);
+  std::optional<uint32_t> bytes = std::exchange(call.registers().squeezedBytes, std::nullopt);
+  if (!bytes)
+    call.report("bad-operand", "no vsqz has given this vstur a length; the two must alternate");
+  uint32_t offset = readAr(call);
+  appendToStream(call, 2, call.arg(1) + offset, call.in(0), bytes.value_or(0));
   if (call.arg(3))
-    registers.ar += registers.squeezedBytes;
+    call.registers().ar = offset + bytes.value_or(0);
 }
 
 /// Stores one bit for each lane.
@@ -98,6 +109,7 @@ template <typename B> void storeMaskUnaligned(Call call) {
   uint8_t packed[laneCount<B> / 8] = {};
   for (unsigned lane = 0; lane < laneCount<B>; ++lane)
     packed[lane / 8] |= (call.in<B>(0)[lane] & 1) << lane % 8;
+  call.checkAlignment({Space::UB, call.arg(1)}, sizeof packed);
   appendToStream(call, 2, call.arg(1), packed, sizeof packed);
   *call.out<uint64_t>(1) = call.arg(1) + sizeof packed;
 }
@@ -113,7 +125,8 @@ template <bool post> uint64_t offsetAddress(const Call &call, int64_t offsetUnit
 template <bool post, int offsetUnit> void storeAr(Call call) {
   Address address{Space::UB, offsetAddress<post>(call, offsetUnit)};
   call.checkAlignment(address, sizeof(uint32_t));
-  call.write(address, &call.registers().ar, sizeof(uint32_t));
+  uint32_t ar = readAr(call);
+  call.write(address, &ar, sizeof ar);
 }
 
 } // namespace
@@ -133,8 +146,7 @@ void addUnaligned(IntrinsicTable &table) {
   table.add("vstas", ":A6ss", Pipe::V, [](Call call) { flushStream(call, offsetAddress<false>(call, 1)); });
   table.add("vstas.post", "6:A6ss", Pipe::V,
             [](Call call) { flushStream(call, offsetAddress<true>(call, 1)); });
-  table.add("vstar", ":A6s", Pipe::V,
-            [](Call call) { flushStream(call, call.arg(1) + call.registers().ar); });
+  table.add("vstar", ":A6s", Pipe::V, [](Call call) { flushStream(call, call.arg(1) + readAr(call)); });
 
   table.add("sprclr", ":s", Pipe::V, [](Call call) { call.registers().ar = 0; });
   table.add("sprsts", ":s6ss", Pipe::V, storeAr<false, 1>);

@@ -1,9 +1,12 @@
 #include "pto/Transforms/Bisheng/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Physical/DMAOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
+#include "pto/Dialect/Physical/ShuffleOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Dialect/Physical/VectorBuilder.h"
 #include "pto/Transforms/Speculation.h"
@@ -79,47 +82,57 @@ void liftScalarFloats(VecScopeOp scope) {
   }
 }
 
+/// A vsqz hands its count to the next vstur through one register, so the two must alternate. A vstur that has
+/// a branch, a loop or another such op between it and its vsqz gets a vsqz of its own.
+void pairSqueezesWithStores(Block *block) {
+  Operation *waiting = nullptr;
+  for (Operation &op : *block) {
+    if (auto store = dyn_cast<VsturOp>(op)) {
+      if (auto squeeze = store.getValue().getDefiningOp<VsqzOp>(); squeeze && squeeze != waiting) {
+        store.getValueMutable().assign(OpBuilder(store).clone(*squeeze)->getResult(0));
+        if (squeeze->use_empty())
+          squeeze->erase();
+      }
+    }
+    if (isa<VsqzOp, VsturOp>(op) || op.getNumRegions())
+      waiting = &op;
+  }
+}
+
 void repairScope(VecScopeOp scope) {
+  scope->walk(pairSqueezesWithStores);
   usePostUpdateBlockLoads(scope);
   liftScalarFloats(scope);
 }
 
-/// While this bit of CTRL is set, the register overrides each conversion's own SAT or NOSAT.
-void clearGlobalSaturation(func::FuncOp function) {
-  constexpr int64_t globalSaturationBit = 60;
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
-  Value control = builder.create<GetCtrlOp>(builder.getI64Type());
-  Value bit = builder.create<arith::ConstantIntOp>(globalSaturationBit, 64);
-  builder.create<SetCtrlOp>(builder.create<Sbitset0Op>(builder.getI64Type(), control, bit));
+/// The A5 may run a sort of no repeats all the same, so such a sort is skipped.
+void skipIfNoRepeats(Operation *sort) {
+  Value operand = sort->getOperands().back();
+  // A merge has its repeats in the low byte of a control word.
+  int64_t field = isa<Vmrgsort4Op>(sort) ? UINT8_MAX : -1;
+  if (std::optional<int64_t> known = getConstantIntValue(operand)) {
+    if ((*known & field) == 0)
+      sort->erase();
+    return;
+  }
+  ScalarBuilder builder(sort);
+  Value any = builder.cmp(arith::CmpIPredicate::ne, builder.bitAnd(operand, field), 0);
+  sort->moveBefore(builder.create<scf::IfOp>(any).thenYield());
 }
 
 bool isVectorPipeBarrier(Operation *op) {
   return isa<BarrierOp, PipeBarrierOp>(op) && op->getAttrOfType<PipeAttr>("pipe").getValue() == Pipe::V;
 }
 
-void warnOfChannelMerge(VstsOp store) {
-  StoreDist dist = store.getDistOrDefault();
-  if (llvm::is_contained({StoreDist::MRG4CHN_B8, StoreDist::MRG2CHN_B8, StoreDist::MRG2CHN_B16}, dist))
-    emitWarning(store.getLoc()) << "the specification says that the A5 does not run the mode "
-                                << stringifyStoreDist(dist) << "; use pto.vintlv or pto.vstsx2";
-}
-
 struct AvoidFaults : pto::impl::AvoidFaultsBase<AvoidFaults> {
   void runOnOperation() override {
-    bool choosesSaturation = false;
-    // In post-order, so a function comes after its ops.
     getOperation().walk([&](Operation *op) {
-      if (auto convert = dyn_cast<VcvtOp>(op))
-        choosesSaturation |= (convert.getConversion().flags & VectorConversion::Saturates) != 0;
-      else if (auto store = dyn_cast<VstsOp>(op))
-        warnOfChannelMerge(store);
-      else if (auto scope = dyn_cast<VecScopeOp>(op))
+      if (auto scope = dyn_cast<VecScopeOp>(op))
         repairScope(scope);
       else if (isVectorPipeBarrier(op))
         op->erase(); // The A5's vector pipe keeps its own order, and has no such barrier.
-      else if (auto function = dyn_cast<func::FuncOp>(op);
-               function && std::exchange(choosesSaturation, false))
-        clearGlobalSaturation(function);
+      else if (isa<VbitsortOp, Vmrgsort4Op>(op))
+        skipIfNoRepeats(op);
     });
   }
 };

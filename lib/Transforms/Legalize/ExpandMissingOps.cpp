@@ -4,7 +4,6 @@
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
-#include "pto/Dialect/Physical/ReductionOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -24,14 +23,9 @@ Value lastOperand(Operation *op) { return op->getOperands().back(); }
 Value runOnLanes(VectorBuilder &builder, Operation *op, Type lane) {
   auto type = cast<VRegType>(op->getResult(0).getType());
   Operation *clone = op->clone();
-  for (OpOperand &operand : clone->getOpOperands()) {
-    Value value = operand.get();
-    if (value.getType() == type)
-      operand.set(builder.bitcast(value, lane));
-    else if (value.getType() == type.getElementType() && !value.getType().isSignlessInteger())
-      operand.set(builder.create<UnrealizedConversionCastOp>(builder.getIntegerType(elementBits(lane)), value)
-                      .getResult(0));
-  }
+  for (OpOperand &operand : clone->getOpOperands())
+    if (operand.get().getType() == type)
+      operand.set(builder.bitcast(operand.get(), lane));
   clone->getResult(0).setType(VRegType::get(lane));
   return builder.bitcast(builder.insert(clone)->getResult(0), type.getElementType());
 }
@@ -76,10 +70,10 @@ Value expandBFloat(VectorBuilder &builder, Operation *op) {
       })
       .Case([&](VlreluOp) { return builder.masked<VpreluOp>({operand(0), splat(1)}, lastOperand(op)); })
       .Case([&](VpreluOp) {
-        Value negative =
-            builder.compare(Comparison::Lt, operand(0), builder.scalar(builder.getBF16Type(), 0));
+        Value positive =
+            builder.compare(Comparison::Gt, operand(0), builder.scalar(builder.getBF16Type(), 0));
         Value scaled = builder.lanewise<VmulOp>({operand(0), operand(1)});
-        return builder.keepActive(builder.masked<VselOp>({scaled, operand(0)}, negative), lastOperand(op));
+        return builder.keepActive(builder.masked<VselOp>({operand(0), scaled}, positive), lastOperand(op));
       })
       .Default([](Operation *) { return Value(); });
 }
@@ -108,43 +102,74 @@ Value expandWideLogic(VectorBuilder &builder, Operation *op) {
   return runOnLanes(builder, op, builder.unsignedLane(32));
 }
 
-Value expandByteSum(VectorBuilder &builder, VcaddOp op) {
-  Type lane = op.getType().getElementType();
-  Value even = builder.convert(op.getInput(), lane, 0, op.getMask()),
-        odd = builder.convert(op.getInput(), lane, 1, op.getMask());
-  Value pairs = builder.lanewise<VaddOp>({even, odd});
-  Value sum = builder.create<VcaddOp>(VRegType::get(builder.getIntegerType(32, !lane.isUnsignedInteger())),
-                                      pairs, builder.allLanesOf(pairs));
-  return builder.keepActive(builder.bitcast(sum, lane),
-                            builder.pattern(op.getType().getMaskType(), MaskPattern::VL1));
+/// There is no 8-bit multiplication. The low byte of a 16-bit product is the product of the low bytes, and a
+/// second product puts that of the high bytes in its place.
+Value multiplyBytes(VectorBuilder &builder, Value left, Value right) {
+  Type byte = VectorBuilder::laneOf(left), pair = builder.unsignedLane(16);
+  left = builder.bitcast(left, pair);
+  right = builder.bitcast(right, pair);
+  Value even = builder.lanewise<VmulOp>({left, right});
+  Value odd = builder.lanewise<VmulOp>(
+      {builder.lanewise<VshrsOp>({left, builder.shiftCount(8)}),
+       builder.lanewise<VandOp>({right, builder.splat(pair, builder.scalar(pair, 0xFF00))})});
+  Value evenBytes = builder.create<PbitcastOp>(VRegType::get(byte).getMaskType(), builder.allLanesOf(left));
+  return builder.masked<VselOp>({builder.bitcast(even, byte), builder.bitcast(odd, byte)}, evenBytes);
 }
 
-/// A comparison of 64-bit lanes sets only the bits of their low words, so its complement must do the same.
-Value keepLowWords(VectorBuilder &builder, Value mask) {
+Value expandByteProduct(VectorBuilder &builder, Operation *op, Type lane) {
+  if (auto sum = dyn_cast<VmulaOp>(op))
+    return builder.masked<VaddOp>({sum.getAcc(), multiplyBytes(builder, sum.getLhs(), sum.getRhs())},
+                                  sum.getMask());
+  Value factor = isa<VmulsOp>(op) ? builder.splat(lane, op->getOperand(1)) : op->getOperand(1);
+  return builder.keepActive(multiplyBytes(builder, op->getOperand(0), factor), lastOperand(op));
+}
+
+/// The unsigned low words and the signed high words of 64-bit lanes, or of a scalar in every lane.
+std::pair<Value, Value> wordsOf(VectorBuilder &builder, Value wide) {
+  Type low = builder.unsignedLane(32), high = builder.signedLane(32);
+  if (isa<VRegType>(wide.getType())) {
+    Value words = builder.bitcast(wide, low);
+    auto halves = builder.create<VdintlvOp>(words.getType(), words.getType(), words, words);
+    return {halves.getLow(), builder.bitcast(halves.getHigh(), high)};
+  }
+  wide = builder.signless(wide);
+  return {builder.splat(low, builder.i32(wide)), builder.splat(high, builder.i32(builder.shr(wide, 32)))};
+}
+
+/// The high words decide, unless they are equal. In the masks, the bit of a lane's low word stands for it.
+Value expandWideComparison(VectorBuilder &builder, Comparison comparison, Value left, Value right,
+                           Value mask) {
+  using enum Comparison;
   auto type = cast<MaskType>(mask.getType());
-  Value lowWords = builder.create<PdintlvB32Op>(type, type, mask, mask).getLow();
-  return builder.create<PintlvB32Op>(type, type, lowWords, builder.pattern(type, MaskPattern::None)).getLow();
+  auto [leftLow, leftHigh] = wordsOf(builder, left);
+  auto [rightLow, rightHigh] = wordsOf(builder, right);
+  Value active = builder.create<PdintlvB32Op>(type, type, mask, mask).getLow();
+  Value holds =
+      builder.compare(comparison, leftLow, rightLow, builder.compare(Eq, leftHigh, rightHigh, active));
+  if (comparison != Eq) {
+    Comparison strict = comparison == Le ? Lt : comparison == Ge ? Gt : comparison;
+    holds = builder.masked<PorOp>({holds, builder.compare(strict, leftHigh, rightHigh, active)}, active);
+  }
+  return builder.create<PintlvB32Op>(type, type, holds, builder.pattern(type, MaskPattern::None)).getLow();
 }
 
-/// Only lt, gt and, between vectors, eq are on record for every type.
+/// Only lt, gt and, between vectors, eq are on record for every type and every version of CANN.
 Value expandComparison(VectorBuilder &builder, Comparison comparison, Value left, Value right, Value mask) {
   using enum Comparison;
   Type lane = VectorBuilder::laneOf(left);
   bool withScalar = !isa<VRegType>(right.getType());
+  if (lane.isInteger(64))
+    return expandWideComparison(builder, comparison, left, right, mask);
   if (comparison == Lt || comparison == Gt)
     return {};
   if (!withScalar && (comparison == Eq || (lane.isUnsignedInteger(16) && comparison != Ge)))
     return {};
-  if (lane.isInteger(64))
-    mask = keepLowWords(builder, mask);
   auto holds = [&](Comparison other) { return builder.compare(other, left, right, mask); };
   if (comparison == Ne || (lane.isInteger() && comparison != Eq))
     return builder.masked<PnotOp>(holds(comparison == Ne ? Eq : comparison == Le ? Gt : Lt), mask);
   // A NaN fails every ordered comparison, so floats cannot use the complement.
   if (comparison != Eq)
     return builder.masked<PorOp>({holds(comparison == Le ? Lt : Gt), holds(Eq)}, mask);
-  if (lane.isInteger(64))
-    return builder.masked<PnotOp>(builder.masked<PorOp>({holds(Lt), holds(Gt)}, mask), mask);
   return builder.compare(Eq, left, builder.splat(lane, right), mask);
 }
 
@@ -154,11 +179,9 @@ template <typename PairOp, typename HalfOp> Value halfOfPair(VectorBuilder &buil
 }
 
 /// The replacement for `op`'s one result, or null if the op works as it is.
-Value expansionOf(Operation *op, Type lane) {
-  VectorBuilder builder(op);
+Value expansionOf(VectorBuilder &builder, Operation *op, Type lane) {
   if (Value expanded = lane.isBF16() ? expandBFloat(builder, op) : Value())
     return expanded;
-  bool isSignedByte = lane.isInteger(8) && !lane.isUnsignedInteger();
   auto when = [](bool needed, function_ref<Value()> expand) { return needed ? expand() : Value(); };
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](VaddOp) {
@@ -167,16 +190,22 @@ Value expansionOf(Operation *op, Type lane) {
       .Case([&](VsubOp) {
         return when(lane.isInteger(64), [&] { return expandWideSum<VsubcOp, VsubcsOp>(builder, op); });
       })
-      .Case<VandOp, VorOp, VxorOp, VnotOp, VselOp>(
-          [&](auto) { return when(lane.isInteger(64), [&] { return expandWideLogic(builder, op); }); })
-      .Case<VmulaOp, VmulsOp>([&](auto) {
-        return when(isSignedByte, [&] { return runOnLanes(builder, op, builder.unsignedLane(8)); });
+      .Case<VandOp, VorOp, VxorOp, VnotOp, VselOp>([&](auto) {
+        if (lane.isInteger(64))
+          return expandWideLogic(builder, op);
+        // The hardware has no vxor for floats, and no vor or vnot for bf16.
+        return when((isa<VxorOp>(op) && isa<Float16Type, BFloat16Type, Float32Type>(lane)) ||
+                        (isa<VorOp, VnotOp>(op) && lane.isBF16()),
+                    [&] { return runOnLanes(builder, op, builder.unsignedLane(elementBits(lane))); });
       })
-      .Case([&](VmulOp product) {
-        return when(lane.isInteger(8), [&] {
-          return builder.masked<VmulaOp>(
-              {builder.splat(lane, builder.scalar(lane, 0)), product.getLhs(), product.getRhs()},
-              product.getMask());
+      .Case<VmulOp, VmulsOp, VmulaOp>(
+          [&](auto) { return when(lane.isInteger(8), [&] { return expandByteProduct(builder, op, lane); }); })
+      // The signed instruction holds the sign bit in place, which only lanes that are declared signed ask
+      // for.
+      .Case<VshlOp, VshlsOp>([&](auto) {
+        return when(lane.isSignlessInteger(), [&] {
+          return builder.lanewise(op->getName().stripDialect(), {op->getOperand(0), op->getOperand(1)},
+                                  lastOperand(op));
         });
       })
       .Case([&](VdivOp quotient) {
@@ -193,14 +222,12 @@ Value expansionOf(Operation *op, Type lane) {
           return builder.masked<VmaxsOp>({relu.getInput(), builder.scalar(lane, 0)}, relu.getMask());
         });
       })
-      .Case([&](VcaddOp sum) { return when(lane.isInteger(8), [&] { return expandByteSum(builder, sum); }); })
       .Case<VcmpOp, VcmpsOp>([&](auto compare) {
         return expandComparison(builder, compare.getCmpMode(), op->getOperand(0), op->getOperand(1),
                                 compare.getMask());
       })
       .Case([&](VcvtOp convert) {
-        return when(convert.getConversion().flags & VectorConversion::Composed,
-                    [&] { return composeConversion(builder, convert); });
+        return when(!convert.hasInstruction(), [&] { return composeConversion(builder, convert); });
       })
       .Case([&](VmulscvtOp fused) {
         return when(fused.getRnd() != Rounding::NearestAway, [&] {
@@ -228,16 +255,28 @@ Value expansionOf(Operation *op, Type lane) {
       .Default([](Operation *) { return Value(); });
 }
 
+std::optional<Replacement> replacementOf(Operation *op) {
+  VRegType data = isa<Instruction>(op) ? getDataType(op) : nullptr;
+  if (!data)
+    return std::nullopt;
+  VectorBuilder builder(op);
+  if (std::optional<Replacement> results = expandDistribution(builder, op))
+    return results;
+  if (std::optional<Replacement> results = expandReduction(builder, op))
+    return results;
+  Value result = op->getNumResults() == 1 ? expansionOf(builder, op, data.getElementType()) : nullptr;
+  return result ? std::optional(Replacement{result}) : std::nullopt;
+}
+
 struct ExpandMissingOps : pto::impl::ExpandMissingOpsBase<ExpandMissingOps> {
   void runOnOperation() override {
     getOperation().walk([](Block *block) {
       for (auto next = block->begin(); next != block->end();) {
         Operation *op = &*next++, *before = op->getPrevNode();
-        VRegType data = op->getNumResults() == 1 ? getDataType(op) : nullptr;
-        Value replacement = data ? expansionOf(op, data.getElementType()) : nullptr;
+        std::optional<Replacement> replacement = replacementOf(op);
         if (!replacement)
           continue;
-        op->getResult(0).replaceAllUsesWith(replacement);
+        op->replaceAllUsesWith(*replacement);
         op->erase();
         // An expansion may use ops that need one themselves.
         next = before ? std::next(before->getIterator()) : block->begin();

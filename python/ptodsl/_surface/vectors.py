@@ -13,8 +13,8 @@ from ptodsl._ir.values import Operand, Value, adapt, expect, python_number
 from ptodsl._surface.dtypes import element_type
 
 __all__ = [
-    "make_mask", "pbitcast", "plds", "ppack", "psts", "punpack", "vaxpy", "vbitcast", "vbr", "vcadd", "vci", "vcvt",
-    "vdup", "vexpdif", "vgather2", "vgatherb", "vlds", "vpack", "vstur", "vsunpack", "vunpack", "vzunpack",
+    "make_mask", "pbitcast", "plds", "ppack", "psts", "punpack", "vaxpy", "vbitcast", "vbr", "vcadd", "vcgadd", "vci",
+    "vcvt", "vdup", "vexpdif", "vgather2", "vgatherb", "vlds", "vpack", "vstur", "vsunpack", "vunpack", "vzunpack",
 ]  # fmt: skip
 
 
@@ -122,6 +122,12 @@ def vcadd(vector: Value, mask: Value) -> Value:
     if isinstance(dtype, IntType) and dtype.bits < 32:
         dtype = integer(2 * dtype.bits, dtype.signedness)
     return ops.vcadd(vector, mask, results=[VRegType(dtype)])[0]
+
+
+def vcgadd(vector: Value, mask: Value) -> Value:
+    """The sum of each 32-byte block, in lanes 0 to 7 of the same type."""
+    vector, dtype = _vector(vector, "vcgadd")
+    return ops.vcgadd(vector, mask, results=[VRegType(dtype)])[0]
 
 
 def vcvt(

@@ -41,7 +41,7 @@ def VminOp : PTO_BinaryOp<"vmin", "Minimum", Numbers>, Takes<"bypassed(6)">;
 def VandOp : PTO_BinaryOp<"vand", "Bitwise and", [PTO_UpTo32Bits, PTO_Int<64>], 0>, Takes<"bypassed(6)">;
 def VorOp : PTO_BinaryOp<"vor", "Bitwise or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
 def VxorOp : PTO_BinaryOp<"vxor", "Bitwise exclusive or", [PTO_UpTo32Bits, PTO_Int<64>], 0>;
-def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is not negative, else lhs * rhs", Floats, 0, MasksAdaptToLanes>,
+def VpreluOp : PTO_BinaryOp<"vprelu", "lhs where it is positive, else lhs * rhs", Floats, 0, MasksAdaptToLanes>,
     Takes<"assumed(bypassed(8))">;
 
 class PTO_ShiftOp<string mnemonic, string text>
@@ -53,7 +53,7 @@ class PTO_ShiftOp<string mnemonic, string text>
   let results = (outs PTO_VReg:$result);
 }
 
-def VshlOp : PTO_ShiftOp<"vshl", "Left shift by each lane's count">;
+def VshlOp : PTO_ShiftOp<"vshl", "Left shift by each lane's count; signed lanes keep their sign bit">;
 def VshrOp : PTO_ShiftOp<"vshr", "Right shift by each lane's count; logical for unsigned lanes">;
 
 class PTO_WithScalarOp<string mnemonic, string text, list<Type> elements, bit bySign = 1>
@@ -66,16 +66,18 @@ def VaddsOp : PTO_WithScalarOp<"vadds", "Sum with a scalar", Numbers>, Takes<"by
 def VmulsOp : PTO_WithScalarOp<"vmuls", "Product with a scalar", Numbers>, Takes<"bypassed(8)">;
 def VmaxsOp : PTO_WithScalarOp<"vmaxs", "Maximum with a scalar", Numbers>, Takes<"bypassed(6)">;
 def VminsOp : PTO_WithScalarOp<"vmins", "Minimum with a scalar", Numbers>, Takes<"bypassed(6)">;
-def VlreluOp : PTO_WithScalarOp<"vlrelu", "The lane where it is not negative, else lane * scalar", Floats, 0>,
+def VlreluOp : PTO_WithScalarOp<"vlrelu", "The lane where it is positive, else lane * scalar", Floats, 0>,
     Takes<"assumed(bypassed(8))">;
 
 class PTO_ShiftByScalarOp<string mnemonic, string text>
-    : PTO_LanewiseOp<mnemonic, text, 1, "x", [SameVectorTypes], MasksAdaptToLanes> {
+    : PTO_LanewiseOp<mnemonic, text, 1, "x", [SameVectorTypes, ChecksConstants], MasksAdaptToLanes> {
   let arguments = (ins PTO_VRegOf<Ints>:$input, PTO_Int<16>:$scalar, PTO_Mask:$mask);
   let results = (outs PTO_VReg:$result);
+  let hasVerifier = 1;
 }
 
-def VshlsOp : PTO_ShiftByScalarOp<"vshls", "Left shift by one count">, Takes<"bypassed(6)">;
+def VshlsOp : PTO_ShiftByScalarOp<"vshls", "Left shift by one count; signed lanes keep their sign bit">,
+    Takes<"bypassed(6)">;
 def VshrsOp : PTO_ShiftByScalarOp<"vshrs", "Right shift by one count; logical for unsigned lanes">,
     Takes<"bypassed(6)">;
 

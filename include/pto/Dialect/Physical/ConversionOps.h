@@ -11,7 +11,7 @@ struct VectorConversion {
     Saturates = 2,
     /// The intrinsic takes its saturation argument before its rounding argument.
     SaturationFirst = 4,
-    /// No intrinsic for the pair is on record, so it is composed from those that are.
+    /// The hardware has no instruction for the pair, so it takes steps.
     Composed = 8,
   };
 

@@ -5,7 +5,7 @@ def VcvtOp : PTO_VectorOp<"vcvt", "Converts the active lanes", [MasksMatchLanes,
   let description = [{
     Where the width changes, `part` says which narrow lane inside each wide lane is read or written.
     `rnd` defaults to `R` (`A` for hif8), `sat` to `NOSAT`, and `part` to the first.
-    Signless integers count as signed.
+    Signless integers count as signed. From si16 to ui32, negative numbers become 0.
   }];
   let arguments = (ins PTO_VReg:$input, PTO_Mask:$mask, OptionalAttr<PTO_Keyword<PTO_Rounding>>:$rnd,
                        OptionalAttr<PTO_Keyword<PTO_Saturation>>:$sat, OptionalAttr<PTO_Keyword<PTO_Part>>:$part);
@@ -15,6 +15,8 @@ def VcvtOp : PTO_VectorOp<"vcvt", "Converts the active lanes", [MasksMatchLanes,
   let members = [{
     const VectorConversion &getConversion();
     Rounding getRounding();
+    /// Whether one instruction converts this pair of types in this rounding mode.
+    bool hasInstruction();
     bool saturates() { return getSat() == Saturation::Sat; }
     unsigned getPartIndex() { return partIndex(getPart().value_or(Part::Even)); }
   }];

@@ -123,7 +123,8 @@ def VbitsortOp : PTO_BulkOp<"vbitsort", "Sorts each 32 scores, highest first, in
   let hasCustomAccesses = 1;
 }
 
-def Vmrgsort4Op : PTO_BulkOp<"vmrgsort4", "Merges up to four sorted lists of records", "V"> {
+def Vmrgsort4Op : PTO_BulkOp<"vmrgsort4", "Merges up to four sorted lists of records", "V", [ChecksConstants]> {
+  let hasVerifier = 1;
   let arguments = (ins PTO_ScorePtr:$destination, PTO_UBPtr:$source0, PTO_UBPtr:$source1, PTO_UBPtr:$source2,
                        PTO_UBPtr:$source3, I64:$count, I64:$config);
   let hasCustomAccesses = 1;

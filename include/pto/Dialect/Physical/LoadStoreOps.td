@@ -81,9 +81,10 @@ def VsldbOp : PTO_AccessOp<"vsldb", "Loads block i from 32-byte block repeat_str
   let intrinsicArgs = !strconcat("getSource(), ", BlockStrides, ", isPostUpdate(*this), getMask()");
 }
 
-def VsstbOp : PTO_AccessOp<"vsstb", "Stores block i to 32-byte block repeat_stride + i * block_stride">,
+def VsstbOp : PTO_AccessOp<"vsstb", "Stores the active lanes of block i to 32-byte block repeat_stride + i * block_stride">,
     Takes<"assumed(store(9))">,
-    AtOffset<"MemoryAccess::write(getDestination(), blockBytes).repeated(8, blocksOf(getBlockStride())).under(getMask(), 8)",
+    AtOffset<"MemoryAccess::write(getDestination(), blockBytes).repeated(8, blocksOf(getBlockStride()))"
+             ".under(getMask(), 8).partly()",
              "blocksOf(getRepeatStride())"> {
   let arguments = (ins PTO_VReg:$value, Destination:$destination, I16:$block_stride, I16:$repeat_stride, PTO_Mask:$mask);
   let results = UpdatedBase;
@@ -161,8 +162,9 @@ def InitAlignOp : PTO_VectorOp<"init_align", "Starts an unaligned store stream">
   let intrinsic = "init.vector.align.data";
 }
 
-def VstusOp : PTO_AccessOp<"vstus", "Appends the first `offset` elements of a register to a store stream">,
-    Takes<"assumed(store(9))"> {
+def VstusOp : PTO_AccessOp<"vstus", "Appends the first `offset` elements of a register to a store stream",
+                           [ChecksConstants]>, Takes<"assumed(store(9))"> {
+  let hasVerifier = 1;
   let arguments = (ins PTO_Align:$align_in, I32:$offset, PTO_VReg:$value, Destination:$base);
   let results = !con((outs PTO_Align:$align_out), UpdatedBase);
   let assemblyFormat = !strconcat("operands", LoadTypes);

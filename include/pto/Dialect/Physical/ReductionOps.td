@@ -24,7 +24,10 @@ def VcminOp : PTO_ReductionOp<"vcmin", "Minimum in lane 0, and its first positio
 class PTO_GroupOp<string mnemonic, string text, list<Type> elements = Ints # [F16, F32]>
     : PTO_ReductionOp<mnemonic, text, elements, [SameVectorTypes, MasksAdaptToLanes, ReducesLanes]>;
 
-def VcgaddOp : PTO_GroupOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7">, Takes<"assumed(groupReduction())">;
+def VcgaddOp : PTO_ReductionOp<"vcgadd", "Sum of each 32-byte block, in lanes 0 to 7; 16-bit integers may widen to 32 bits",
+                               Ints # [F16, F32], [MasksAdaptToLanes, ReducesLanes]>, Takes<"assumed(groupReduction())"> {
+  let hasVerifier = 1;
+}
 def VcgmaxOp : PTO_GroupOp<"vcgmax", "Maximum of each 32-byte block, in lanes 0 to 7">, Takes<"groupReduction()">;
 def VcgminOp : PTO_GroupOp<"vcgmin", "Minimum of each 32-byte block, in lanes 0 to 7">,
     Takes<"assumed(groupReduction())">;
@@ -41,11 +44,13 @@ def VcbminOp : PTO_ReductionOp<"vcbmin", "Minimum in lane 0, and the lanes that 
 }
 
 class PTO_HistogramOp<string mnemonic, string text>
-    : PTO_VectorOp<mnemonic, text, [AllTypesMatch<["acc", "result"]>, Pure]>, Takes<"assumed(reduction(16, 17))"> {
+    : PTO_VectorOp<mnemonic, text, [AllTypesMatch<["acc", "result"]>, ChecksConstants, Pure]>,
+      Takes<"assumed(reduction(16, 17))"> {
   let arguments = (ins PTO_VRegOf<[UI16, I16]>:$acc, PTO_VRegOf<[UI8, I8]>:$source, PTO_MaskOf<8>:$mask, I32:$bin);
   let results = (outs PTO_VReg:$result);
   let assemblyFormat = OperandsFormat;
   let intrinsic = mnemonic # ".m";
+  let hasVerifier = 1;
 }
 
 def Dhistv2Op : PTO_HistogramOp<"dhistv2", "Adds to lane i the count of samples equal to 128 * bin + i">;

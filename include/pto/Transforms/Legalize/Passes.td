@@ -15,3 +15,5 @@ def ExpandMissingOps : PTO_Pass<"expand-missing-ops", "Build ops that have no wo
     division, for one. Each is replaced by working ops that give the same lanes.
   }];
 }
+
+def SetUpVectorUnit : PTO_Pass<"set-up-vector-unit", "Give CTRL and AR the values that vector code needs, and restore CTRL on exit">;

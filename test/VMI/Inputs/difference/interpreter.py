@@ -36,8 +36,13 @@ def multiply_add(a, b, c):
     return np.where(moves, np.nextafter(total, np.copysign(np.inf, lost)), total)
 
 
+def flushed(element, values):
+    """With zero for what rounds to a subnormal."""
+    return np.where(abs(element.decode(element.encode(values))) < 2.0**element.min_exponent, values * 0, values)
+
+
 def leaky(x, slope):
-    return np.where(x >= 0, x, x * slope)
+    return np.where(x > 0, x, x * slope)
 
 
 # On decoded numbers. The forms that take a scalar have the same name and a final "s".
@@ -165,7 +170,11 @@ class Interpreter:
         if not element:
             return [function(*inputs)]
         numbers, mask = self.numbers(op, inputs)
-        return [element.encode(np.where(mask, function(*numbers), 0))]
+        if op.name in ("vdiv", "vexp", "vln", "vsqrt") and isinstance(element, Float):
+            result = flushed(element, function(*(flushed(element, x) for x in numbers)))
+        else:
+            result = function(*numbers)
+        return [element.encode(np.where(mask, result, 0))]
 
     def do_vmull(self, op, *inputs):
         (a, b), mask = self.numbers(op, inputs)

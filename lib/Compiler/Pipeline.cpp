@@ -66,6 +66,9 @@ static void lowerToPhysical(OpPassManager &passes, const CompileOptions &options
 /// This comes before the optimiser, so that it sees, and can improve, every instruction that will run.
 static void legalize(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createExpandCopies());
+  passes.addPass(createLegalizeSync());
+  passes.addPass(createExpandAtomics());
+  passes.addPass(createExpandScalarConversions());
   passes.addPass(createExpandMissingOps());
   passes.addPass(createSimplify());
 }

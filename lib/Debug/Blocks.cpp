@@ -27,7 +27,9 @@ Blocks Blocks::create(Bytes zeros, Grid grid, uint64_t magic) {
   for (uint64_t slot = 0; slot < grid.slots(); ++slot) {
     write(blocks[slot], head::blockBytes, blocks.blockBytes);
     write(blocks[slot], head::coreId, slot);
-    write(blocks[slot], head::blockCount, grid.blocks);
+    write(blocks[slot], head::blockCount, grid.isBoundByChip ? grid.slots() : grid.blocks);
+    write(blocks[slot], head::launchedBlocks, grid.blocks);
+    write(blocks[slot], head::vectorsPerBlock, grid.vectorsPerBlock);
     write(blocks[slot], head::magic, magic);
   }
   return blocks;
@@ -48,10 +50,15 @@ static std::optional<uint64_t> findSecondHead(Bytes bytes, uint64_t magic, uint6
 static std::optional<Grid> findGrid(Bytes bytes, uint64_t blockBytes) {
   for (uint64_t offset = 0; offset < bytes.size(); offset += blockBytes)
     // A cube-only or vector-only launch has one vector slot for each block, and a mixed one has two.
-    for (uint64_t vectors : {1, 2})
-      if (Grid grid{read(bytes.drop_front(offset), head::blockCount), vectors};
-          grid.slots() == bytes.size() / blockBytes)
+    for (uint64_t vectors : {1, 2}) {
+      Bytes block = bytes.drop_front(offset);
+      uint64_t slots = bytes.size() / blockBytes, count = read(block, head::blockCount);
+      // `blockNum` counts either the launch's blocks or, in a buffer that is bound by the chip, the slots.
+      bool isBound = count == slots && read(block, head::vectorsPerBlock) == vectors;
+      if (Grid grid{isBound ? read(block, head::launchedBlocks) : count, vectors, isBound};
+          grid.slots() == slots)
         return grid;
+    }
   return std::nullopt;
 }
 
@@ -79,13 +86,15 @@ llvm::Error Blocks::check(uint64_t slot) const {
   return llvm::Error::success();
 }
 
-std::string Blocks::nameOf(uint64_t slot) const {
+std::string Blocks::nameOf(uint64_t slot, std::optional<uint64_t> blockIndex) const {
   if (!grid)
     return "slot " + std::to_string(slot);
   uint64_t firstVector = grid->slotOf(/*isCube=*/false, 0, 0);
+  if (grid->slots() == grid->cores())
+    blockIndex.reset();
   if (slot < firstVector)
-    return nameOfCore(/*isCube=*/true, slot, 0);
-  uint64_t vector = slot - firstVector;
+    return nameOfCore(/*isCube=*/true, blockIndex.value_or(slot), 0);
+  uint64_t vector = blockIndex.value_or(slot - firstVector);
   return nameOfCore(/*isCube=*/false, vector / grid->vectorsPerBlock, vector % grid->vectorsPerBlock);
 }
 

@@ -101,7 +101,47 @@ std::string convert(const Conversion &conversion, uint64_t slot) {
   llvm_unreachable("every kind is handled");
 }
 
+/// Between the two copies of a stored format.
+constexpr auto originalMark = llvm::StringLiteral::withInnerNUL("\0\1pto");
+
+/// The nearest conversion that the vendor's host knows.
+std::string spellingForHost(const Conversion &conversion) {
+  llvm::StringRef letters = llvm::StringRef(conversion.spelling).drop_front();
+  bool isInteger = llvm::StringRef("diuxX").contains(conversion.letter);
+  if (isInteger && !letters.consume_front("ll"))
+    letters.consume_front("l");
+  if (letters.size() == 1 && (isInteger || llvm::StringRef("fFp").contains(conversion.letter)))
+    return conversion.spelling;
+  if (conversion.kind == Kind::Float)
+    return "%f";
+  if (conversion.kind == Kind::Character)
+    return "%d";
+  return conversion.letter == 'o' ? "0x%x" : std::string{'%', conversion.letter};
+}
+
+void appendLiteral(std::string &format, llvm::StringRef text) {
+  for (char letter : text)
+    format.append(letter == '%' ? 2 : 1, letter);
+}
+
 } // namespace
+
+std::string Format::store(llvm::StringRef text) {
+  Format format = llvm::cantFail(parse(text));
+  std::string stored;
+  for (const Conversion &conversion : format.conversions) {
+    appendLiteral(stored, conversion.before);
+    stored += spellingForHost(conversion);
+  }
+  appendLiteral(stored, format.rest);
+  return stored == text ? stored : stored + originalMark.str() + text.str();
+}
+
+llvm::Expected<Format> Format::parseStored(llvm::StringRef stored) {
+  if (llvm::StringRef rest = stored.substr(stored.find('\0')); rest.consume_front(originalMark))
+    stored = rest;
+  return parse(stored.take_front(stored.find('\0')));
+}
 
 llvm::Expected<Format> Format::parse(llvm::StringRef text) {
   if (text.contains('\0'))

@@ -118,7 +118,7 @@ private:
     if (hasType(record, Type::Tensor))
       return readTensor(record);
     return Timestamp{static_cast<uint32_t>(read(record, timestamp::id)), read(record, timestamp::ticks),
-                     read(record, timestamp::entryTicks)};
+                     read(record, timestamp::entryTicks), read(record, timestamp::blockIndex)};
   }
 
   llvm::Expected<PrintRecord> readMessage(Bytes record) const {
@@ -134,13 +134,13 @@ private:
     llvm::StringRef text(reinterpret_cast<const char *>(tail.data()), tail.size());
     if (!text.contains('\0'))
       return corrupt(record, prefix::length, "the format does not end within that");
-    llvm::Expected<Format> format = Format::parse(text.take_front(text.find('\0')));
+    llvm::Expected<Format> format = Format::parseStored(text);
     if (!format)
       return corrupt(record, field, "in the format there " + llvm::toString(format.takeError()));
     if (format->conversions.size() != slots.size())
       return corrupt(record, field,
                      llvm::formatv("the format takes {0} arguments", format->conversions.size()));
-    return Message{hasType(record, Type::Assert), format->fill(slots)};
+    return Message{hasType(record, Type::Assert), format->fill(slots), read(record, message::blockIndex)};
   }
 
   llvm::Expected<PrintRecord> readTensor(Bytes record) const {
@@ -155,8 +155,11 @@ private:
                      llvm::formatv("the record has room for {0}, in elements of {1}",
                                    record.size() - tensor::bytes, storageBytesOf(type)));
     return Tensor{static_cast<uint32_t>(read(record, tensor::id)),
-                  static_cast<uint32_t>(read(record, tensor::address)), static_cast<Memory>(memory),
-                  static_cast<DataType>(type), record.slice(tensor::bytes, bytes)};
+                  static_cast<uint32_t>(read(record, tensor::address)),
+                  static_cast<Memory>(memory),
+                  static_cast<DataType>(type),
+                  record.slice(tensor::bytes, bytes),
+                  read(record, tensor::blockIndex)};
   }
 
   const Blocks &blocks;

@@ -16,6 +16,10 @@ class Estimate;
 struct GlobalChecks;
 struct Rendezvous;
 
+/// How much of UB a vector core's `kernel`, which may be null, has to itself. It is less if that launches
+/// threads.
+uint64_t usableUBBytesOf(const Function *kernel);
+
 class Launch {
 public:
   /// `arguments` are the bits of the kernel's parameters.
@@ -45,6 +49,7 @@ public:
   const Entry &entry;
   const RunOptions &options;
   const std::vector<uint64_t> arguments;
+  const uint64_t usableUBBytes = usableUBBytesOf(entry.vector);
   /// The program's globals, the caller's buffers, and then those for print and the PMU.
   std::vector<Buffer> buffers;
   /// The cross-core signals that wait for all blocks.

@@ -106,7 +106,7 @@ Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &e
   } else if (kind == CoreKind::Vector) {
     Storage &memory = cluster.memory(Space::UB, subBlock);
     ub = memory.data();
-    directBytes = memory.size();
+    directBytes = launch.usableUBBytes;
   }
   if (kind == CoreKind::Cube)
     registers.ctrl |= uint64_t{1} << Registers::noSaturationBit;

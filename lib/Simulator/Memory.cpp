@@ -36,6 +36,19 @@ struct Window {
           static_cast<size_t>(last - first)};
 }
 
+/// A load may run on into the reserved bytes, since it takes a whole register. Prints are staged there.
+[[gnu::cold, gnu::noinline]] void checkReservedUB(const Call &call, Address address, size_t bytes,
+                                                  bool isWrite) {
+  uint64_t usable = call.core().launch.usableUBBytes;
+  if (call.site().isDebug || (!isWrite && address.offset < usable))
+    return;
+  call.report("out-of-bounds",
+              llvm::formatv("{0} of {1} bytes at {2} is outside the {3} KiB that a kernel {4}may use",
+                            isWrite ? "write" : "read", bytes, call.describe(address),
+                            usable / chip::kibibyte,
+                            usable == chip::usableUBBytesWithSimt ? "with SIMT threads " : ""));
+}
+
 [[gnu::always_inline]] inline Window locate(const Call &call, Address address, size_t bytes, bool isWrite) {
   Core &core = call.core();
   // A pointer in the default address space may also be to a global.
@@ -65,9 +78,11 @@ struct Window {
   }
 
   auto size = static_cast<int64_t>(memory.size()), length = static_cast<int64_t>(bytes);
-  if (start >= 0 && start <= size - length)
-    return {address, memory.data() + start, 0, bytes};
-  return clip(call, address, memory, start, length, isWrite);
+  if (start < 0 || start > size - length)
+    return clip(call, address, memory, start, length, isWrite);
+  if (address.space == Space::UB && address.offset + bytes > core.launch.usableUBBytes)
+    checkReservedUB(call, address, bytes, isWrite);
+  return {address, memory.data() + start, 0, bytes};
 }
 
 } // namespace
@@ -103,7 +118,7 @@ void Call::writeMemory(Address to, const std::byte *from, size_t bytes, Path pat
   if (Checker *checker = core().cluster.checker.get()) {
     Twin &twin = checker->twin;
     if (const DebugHost *debugHost = core().launch.debugHost.get())
-      debugHost->checkWrite(*this, address, count);
+      debugHost->checkWrite(*this, address);
     // Looking at doubtful data is what a print is for.
     if (isGlobal && path != Path::Atomic && !site().isDebug)
       twin.noteGlobalWrite(address.offset, from, count);

@@ -35,11 +35,11 @@ Expected<Toolchain> ObjectDriver::prepare(CompileOptions &options, bool detectVe
   std::optional<CannVersion> version;
   if (Error error = toolchain->readVersion().moveInto(version))
     return error;
+  // Releases differ in their intrinsic names, and Bisheng may misread a name that it does not know.
   if (!version)
-    errs() << "ptoas: warning: no file in ASCEND_HOME_PATH states the CANN version, so this is for "
-              "9.0.0-beta.1; "
-              "--cann-output-version sets another\n";
-  options.cann = version.value_or(CannVersion{9, 0, 0, 1});
+    return createStringError("no file in ASCEND_HOME_PATH states the CANN version; give it with "
+                             "--cann-output-version, as in --cann-output-version=9.0.0");
+  options.cann = *version;
   return toolchain;
 }
 

@@ -16,11 +16,22 @@ void write(Bytes structure, Field field, uint64_t value);
 /// The cores of a launch.
 struct Grid {
   uint64_t blocks = 1, vectorsPerBlock = 1;
+  /// Whether there are at most as many slots as the chip has cores, as in a print buffer.
+  bool isBoundByChip = false;
 
   uint64_t slotOf(bool isCube, uint64_t block, uint64_t subBlock) const {
-    return debug::slotOf(isCube, block, blocks, subBlock, vectorsPerBlock);
+    if (!isBoundByChip)
+      return debug::slotOf(isCube, block, blocks, subBlock, vectorsPerBlock);
+    auto [first, count] = print::slotsOfKind(isCube, blocks, slots());
+    return first + (isCube ? block : block * vectorsPerBlock + subBlock) % count;
   }
-  uint64_t slots() const { return slotOf(/*isCube=*/false, blocks, 0); }
+  uint64_t cores() const { return blocks + blocks * vectorsPerBlock; }
+  uint64_t slots() const {
+    if (!isBoundByChip)
+      return cores();
+    return std::min(blocks, print::mostCubeSlots) +
+           std::min(blocks * vectorsPerBlock, print::mostVectorSlots);
+  }
 };
 
 /// Such as "block 3, vector core 1".
@@ -39,8 +50,9 @@ public:
 
   /// Fails unless the slot's head has the magic and the block length.
   llvm::Error check(uint64_t slot) const;
-  /// The core's name, or "slot 5" if no head describes a launch of this size.
-  std::string nameOf(uint64_t slot) const;
+  /// The core's name, or "slot 5" if no head describes a launch of this size. Of the cores that share a slot,
+  /// it names the one with a record's `blockIndex`, or else the first.
+  std::string nameOf(uint64_t slot, std::optional<uint64_t> blockIndex = std::nullopt) const;
   /// "CORE: FIELD is VALUE, but PROBLEM". `structure` is the field's, unless that is the head.
   llvm::Error corrupt(uint64_t slot, const llvm::Twine &structure, Field field, uint64_t value,
                       const llvm::Twine &problem) const;

@@ -29,6 +29,12 @@ struct Format {
   std::string rest;
 
   static llvm::Expected<Format> parse(llvm::StringRef text);
+  /// What a record holds for the valid format `text`. The vendor's host ends a message at the first flag,
+  /// width, precision or letter that it does not know. So a format with any of those is stored twice: first
+  /// with the nearest conversions that the host knows, and then, after a NUL and a mark, as it was written.
+  static std::string store(llvm::StringRef text);
+  /// Undoes `store`. `stored` may go on past its last NUL.
+  static llvm::Expected<Format> parseStored(llvm::StringRef stored);
   /// `slots` has one for each conversion: a 64-bit integer, or an f32 in the low half.
   std::string fill(llvm::ArrayRef<uint64_t> slots) const;
 };

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <algorithm>
 #include <cstdint>
 
 namespace pto::debug {
@@ -23,7 +24,9 @@ constexpr llvm::StringLiteral pointerMetadata = "pto.debug";
 //===--- Which block is whose ---===//
 // `Number` is an integer on the host, and a value of the IR in the compiler.
 
-/// Cube cores come first, whether or not the kernel uses them.
+inline uint64_t smallerOf(uint64_t left, uint64_t right) { return std::min(left, right); }
+
+/// A slot for each core of each block. Cube cores come first, whether or not the kernel uses them.
 template <typename Number>
 Number slotOf(bool isCube, Number block, Number blockCount, Number subBlock, Number subBlockCount) {
   return isCube ? block : blockCount + block * subBlockCount + subBlock;
@@ -37,6 +40,8 @@ template <typename Number> Number addressOfSlot(Number buffer, Number slot, Numb
 namespace head {
 constexpr Field blockBytes{0, 4, "block length"}, coreId{4, 4, "coreId"}, blockCount{8, 4, "blockNum"},
     magic{16, 2, "magic"};
+/// pto-sim notes its launch in words that AscendC leaves unused, so that the decoder can name the cores.
+constexpr Field launchedBlocks{40, 4, "launched blocks"}, vectorsPerBlock{44, 4, "vector cores a block"};
 } // namespace head
 
 //===--- Device print, in AscendC's format ---===//
@@ -46,6 +51,16 @@ namespace print {
 constexpr llvm::StringLiteral symbol = "g_sysPrintFifoSpace";
 constexpr uint64_t magic = 0xAE86, defaultBlockBytes = 32 << 10;
 
+/// The host allocates a slot for each core of the chip, however many blocks there are, and `blockNum` counts
+/// the slots. Scalar code cannot ask which core it is on, so the blocks take the slots of their kind in turn.
+constexpr uint64_t mostCubeSlots = 36, mostVectorSlots = 72;
+
+/// The first of the slots for one kind of core, and their number.
+template <typename Number> std::pair<Number, Number> slotsOfKind(bool isCube, Number blocks, Number slots) {
+  Number cubes = smallerOf(smallerOf(blocks, mostCubeSlots), slots / 2);
+  return isCube ? std::pair(cubes * 0, cubes) : std::pair(cubes, slots - cubes);
+}
+
 /// The loader sets the global only if this section has the record {u16 tag, u16 length, u32 enablesPrint}.
 namespace meta {
 constexpr llvm::StringLiteral section = ".ascend.meta";
@@ -53,8 +68,10 @@ constexpr Field tag{0, 2, "tag"}, length{2, 2, "length"}, feature{4, 4, "feature
 constexpr unsigned bytes = 8, debugTag = 4, enablesPrint = 1, enablesAssert = 5;
 } // namespace meta
 
-// The rest of the head. AscendC leaves the word that counts dropped records unused.
-constexpr Field ringBytes{12, 4, "ringBufLen"}, ringAddress{24, 8, "ringBufAddr"}, dropped{52, 4, "dropped"};
+// The rest of the head. AscendC leaves the last two words unused. `lock` is 1 while a core writes to a ring
+// that it shares.
+constexpr Field ringBytes{12, 4, "ringBufLen"}, ringAddress{24, 8, "ringBufAddr"}, lock{48, 4, "lock"},
+    dropped{52, 4, "dropped"};
 constexpr unsigned headBytes = 56;
 
 enum class Type : uint8_t {
@@ -79,8 +96,8 @@ constexpr Field offset{8, 8, "bufOffset"}, recordCount{16, 8, "packIdx"};
 constexpr unsigned bytes = 24;
 } // namespace position
 
-/// A core drops a record for which there is still no room after this many waits.
-constexpr uint64_t waits = 15, ticksPerWait = 15'000'000;
+/// A core drops a record for which there is still no room after this many waits. The host looks every 200 ms.
+constexpr uint64_t waits = 15, ticksPerWait = 300'000'000;
 
 /// A print or an assert: a slot for each argument, and then the format.
 namespace message {
@@ -126,8 +143,11 @@ constexpr Field id{8, 4, "id"}, blockIndex{12, 2, "blockIdx"}, ticks{16, 8, "cyc
 constexpr unsigned bytes = 48;
 } // namespace timestamp
 
-/// A vector scope cannot reach GM, so its records wait in UB, below the vector unit's stack.
-constexpr uint64_t stagingAddress = (256 - 8) << 10, stagingBytes = 2 << 10;
+/// A vector scope cannot reach GM, so its records wait in the first bytes of UB's reserved part.
+constexpr uint64_t stagingBytes = 2 << 10;
+/// The address in the record of a dumped vector, which lay in no memory. Any of `stagingBytes` addresses from
+/// here on means the same.
+constexpr uint64_t vectorAddress = 0x3E000;
 } // namespace print
 
 //===--- The performance monitor ---===//

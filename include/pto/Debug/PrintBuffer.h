@@ -10,6 +10,7 @@ namespace pto::debug {
 struct Message {
   bool isAssert;
   std::string text;
+  uint64_t blockIndex = 0;
 };
 
 struct Tensor {
@@ -18,11 +19,12 @@ struct Tensor {
   print::DataType type;
   /// Whole elements. It points into the ring.
   llvm::ArrayRef<std::byte> data;
+  uint64_t blockIndex = 0;
 };
 
 struct Timestamp {
   uint32_t id;
-  uint64_t ticks, entryTicks;
+  uint64_t ticks, entryTicks, blockIndex = 0;
 };
 
 using PrintRecord = std::variant<Message, Tensor, Timestamp>;

@@ -14,10 +14,10 @@ template <typename Enum> uint64_t encodingOf(std::optional<Enum> keyword) {
   return keyword ? static_cast<uint64_t>(*keyword) : 0;
 }
 
-/// Gives fields of CTRL a value for one instruction.
+/// Gives fields of CTRL a value for one instruction, or for a kernel.
 class ControlOverride {
 public:
-  /// The bits that the cube and the fixpipe read.
+  /// The bits that copies, the cube, the fixpipe and threads read.
   enum Field : uint8_t {
     AtomicType = 6,
     AtomicOp = 9,
@@ -27,6 +27,7 @@ public:
     NoSaturation = 48,
     KeepsNaN = 50,
     NDirection = 51,
+    GlobalSaturation = 60,
   };
 
   void set(Field field, uint64_t value, unsigned width = 1) {
@@ -34,16 +35,23 @@ public:
     bits |= value << field;
   }
 
+  /// Sets the fields, and gives what CTRL held before; null if there are no fields.
+  llvm::Value *apply(Emitter &emitter) const {
+    if (!mask)
+      return nullptr;
+    llvm::IRBuilder<> &builder = emitter.builder;
+    llvm::Value *before = emitter.callIntrinsic("GET.CTRL", builder.getInt64Ty(), {});
+    emitter.callIntrinsic("SET.CTRL", builder.getVoidTy(),
+                          withBits(emitter, builder.CreateAnd(before, ~mask), bits));
+    return before;
+  }
+
   /// Calls `llvm.hivm.NAME` with the fields set, and then restores CTRL.
   void call(Emitter &emitter, const llvm::Twine &name, llvm::ArrayRef<llvm::Value *> arguments) const {
-    llvm::IRBuilder<> &builder = emitter.builder;
-    llvm::Value *saved = mask ? emitter.callIntrinsic("GET.CTRL", builder.getInt64Ty(), {}) : nullptr;
-    if (saved)
-      emitter.callIntrinsic("SET.CTRL", builder.getVoidTy(),
-                            withBits(emitter, builder.CreateAnd(saved, ~mask), bits));
-    emitter.callIntrinsic(name, builder.getVoidTy(), arguments);
-    if (saved)
-      emitter.callIntrinsic("SET.CTRL", builder.getVoidTy(), saved);
+    llvm::Value *before = apply(emitter);
+    emitter.callIntrinsic(name, emitter.builder.getVoidTy(), arguments);
+    if (before)
+      emitter.callIntrinsic("SET.CTRL", emitter.builder.getVoidTy(), before);
   }
 
 private:

@@ -9,52 +9,56 @@ static void setFixpipeRegister(Emitter &emitter, StringRef name, llvm::Value *va
   emitter.callIntrinsic(name, emitter.builder.getVoidTy(), value);
 }
 
-static llvm::Value *floatParameter(Emitter &emitter, Value value) {
-  return emitter.toInteger(emitter.builder.CreateFPExt(emitter.get(value), emitter.builder.getFloatTy()), 64);
+static llvm::Value *asFloat(Emitter &emitter, Value value) {
+  return emitter.builder.CreateFPExt(emitter.get(value), emitter.builder.getFloatTy());
 }
 
 namespace {
 /// Part of the fixpipe buffer.
 struct ParameterBank {
-  const char *contents;
+  const char *offsetName;
   uint64_t base;
   unsigned rowBytes;
 };
+constexpr ParameterBank scaleBank{"fb address of the scales", 0, 128};
+constexpr ParameterBank slopeBank{"fb address of the ReLU slopes, less 0x10000,", chip::fixpipeSlopesAddress,
+                                  64};
 } // namespace
 
-/// The number of the row that `pointer` points to.
+/// The number of the row that `pointer` points to; null after an error.
 static llvm::Value *parameterRow(Emitter &emitter, Operation *op, Value pointer, const ParameterBank &bank) {
-  constexpr uint64_t bankSpacing = 0x10000;
-  llvm::Value *address = emitter.toInteger(emitter.get(pointer), 64);
-  if (auto *known = dyn_cast<llvm::ConstantInt>(address);
-      known && (known->getZExtValue() - bank.base >= bankSpacing || known->getZExtValue() % bank.rowBytes))
-    emitWarning(op->getLoc()) << "the fixpipe reads its " << bank.contents << " from fb address " << bank.base
-                              << " plus a multiple of " << bank.rowBytes << ", so not from "
-                              << known->getZExtValue();
-  return emitter.builder.CreateAnd(emitter.builder.CreateLShr(address, llvm::Log2_32(bank.rowBytes)), 0xFF);
+  llvm::IRBuilder<> &builder = emitter.builder;
+  llvm::Value *offset =
+      builder.CreateSub(emitter.toInteger(emitter.get(pointer), 64), builder.getInt64(bank.base));
+  offset = emitter.placeField(op, offset,
+                              {bank.offsetName, chip::fixpipeBankBytes - bank.rowBytes, bank.rowBytes});
+  return offset ? builder.CreateAnd(builder.CreateLShr(offset, llvm::Log2_32(bank.rowBytes)), 0xFF) : nullptr;
 }
 
-static void setConversionRegisters(Emitter &emitter, Operation *op, const Fixpipe &store) {
+static LogicalResult setParameterRows(Emitter &emitter, Operation *op, const Fixpipe &store) {
   llvm::IRBuilder<> &builder = emitter.builder;
-  QuantMode mode = store.getConversion();
+  bool readsScales = scalesEachColumn(store.getConversion()),
+       readsSlopes = store.reluMode == ReluMode::vector_relu;
+  if (!readsScales && !readsSlopes)
+    return success();
+  llvm::Value *scales = readsScales ? parameterRow(emitter, op, store.quant, scaleBank) : builder.getInt64(0);
+  llvm::Value *slopes = readsSlopes ? parameterRow(emitter, op, store.relu, slopeBank) : builder.getInt64(0);
+  if (!scales || !slopes)
+    return failure();
+  setFixpipeRegister(emitter, "SET.FPC", builder.CreateOr(builder.CreateShl(scales, 8), slopes));
+  return success();
+}
+
+static void setConversionRegisters(Emitter &emitter, const Fixpipe &store) {
+  llvm::IRBuilder<> &builder = emitter.builder;
   StringRef result = elementName(pointeeOf(store.destination));
-  llvm::Value *rows = nullptr;
-  if (scalesEachColumn(mode)) {
-    rows = builder.CreateShl(parameterRow(emitter, op, store.quant, {"scales", 0, 128}), 8);
-  } else if (store.quant) {
-    // Bit 46 makes an 8-bit result signed.
-    setFixpipeRegister(
-        emitter, "SET.QUANT.PRE.v300",
-        withBits(emitter, floatParameter(emitter, store.quant), uint64_t{result == "s8"} << 46));
-  }
-  if (store.reluMode == ReluMode::vector_relu) {
-    llvm::Value *slopes = parameterRow(emitter, op, store.relu, {"ReLU slopes", 0x10000, 64});
-    rows = rows ? builder.CreateOr(rows, slopes) : slopes;
-  } else if (store.relu) {
-    setFixpipeRegister(emitter, "SET.RELU.ALPHA", floatParameter(emitter, store.relu));
-  }
-  if (rows)
-    setFixpipeRegister(emitter, "SET.FPC", rows);
+  // Bit 46 makes an 8-bit result signed.
+  if (store.quant && !scalesEachColumn(store.getConversion()))
+    setFixpipeRegister(emitter, "SET.QUANT.PRE.v300",
+                       withBits(emitter, emitter.toInteger(asFloat(emitter, store.quant), 64),
+                                uint64_t{result == "s8"} << 46));
+  if (store.reluMode == ReluMode::scalar_relu)
+    setFixpipeRegister(emitter, "SET.RELU.ALPHA", emitter.toInteger(asFloat(emitter, store.relu), 64));
   if (store.clip) {
     llvm::Value *bound = emitter.get(store.clip);
     if (store.clip.getType().isInteger())
@@ -112,9 +116,10 @@ static LogicalResult emitFixpipe(Emitter &emitter, Operation *op, const Fixpipe 
   if (store.sid)
     fields.fields.push_back({store.sid, 0, 4, "stream id"});
   llvm::Value *shape = emitter.argument(op, fields), *modes = fixpipeModes(emitter, op, store);
-  if (!shape || !modes || failed(setLayoutRegisters(emitter, op, store)))
+  if (!shape || !modes || failed(setLayoutRegisters(emitter, op, store)) ||
+      failed(setParameterRows(emitter, op, store)))
     return failure();
-  setConversionRegisters(emitter, op, store);
+  setConversionRegisters(emitter, store);
 
   ControlOverride control;
   if (store.atomicType) {

@@ -10,6 +10,12 @@ namespace pto {
 
 using Values = llvm::SmallVector<llvm::Value *, 8>;
 
+/// What a field of a control word can hold: the multiples of `multiple` from 0 to `most`.
+struct FieldLimit {
+  llvm::StringRef name;
+  uint64_t most, multiple = 1;
+};
+
 /// Builds one LLVM module from one core's physical ops.
 ///
 /// A register of byte floats is held as <256 x i8>, and one of 64-bit lanes as <64 x i32>, so that every move
@@ -53,6 +59,10 @@ public:
                                 llvm::ArrayRef<llvm::Value *> arguments) {
     return call("llvm.hivm." + name, result, arguments);
   }
+  /// The integer `value`, shifted left in a word of `bits`. A constant beyond the limit is an error at `op`
+  /// and gives null. Any other value is marked for pto-sim to check.
+  llvm::Value *placeField(mlir::Operation *op, llvm::Value *value, const FieldLimit &limit,
+                          unsigned shift = 0, unsigned bits = 64);
   /// Null, after an error at `op`, if a constant does not fit its field.
   llvm::Value *argument(mlir::Operation *op, const IntrinsicArg &arg);
   /// Calls `llvm.hivm.NAME` and makes its results `op`'s.
@@ -117,6 +127,9 @@ private:
 
 /// Gives `function` the convention and the limits of the pto.simt_entry function `source`.
 void markSimtEntry(Emitter &emitter, llvm::Function &function, mlir::func::FuncOp source);
+
+/// Gives the special registers the values that the finished `kernel` relies on, and restores them at its end.
+void setUpSpecialRegisters(Emitter &emitter, llvm::Function &kernel);
 
 void addArithLowerings(LoweringTable &table);
 void addControlFlowLowerings(LoweringTable &table);

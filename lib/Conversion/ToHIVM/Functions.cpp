@@ -108,6 +108,9 @@ LogicalResult Emitter::emitModule(ModuleOp source) {
   for (auto function : source.getOps<func::FuncOp>())
     if (!function.isExternal() && failed(defineFunction(function)))
       return failure();
+  for (auto function : source.getOps<func::FuncOp>())
+    if (isKernel(function) && !function.isExternal())
+      setUpSpecialRegisters(*this, *getFunction(function.getSymNameAttr()));
   llvm::SetVector<const llvm::Function *> launchers = findLaunchers(module);
   for (auto function : source.getOps<func::FuncOp>())
     if (llvm::Function *kernel = getFunction(function.getSymNameAttr());

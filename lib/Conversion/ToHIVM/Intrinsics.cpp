@@ -1,6 +1,7 @@
 // The one lowering that serves every op whose record names an intrinsic.
 #include "Emitter.h"
 #include "IntrinsicName.h"
+#include "pto/Toolchain/FieldMetadata.h"
 
 using namespace mlir;
 using namespace pto;
@@ -18,24 +19,45 @@ llvm::CallInst *Emitter::call(const Twine &name, llvm::Type *result, ArrayRef<ll
   return builder.CreateCall(callee, arguments);
 }
 
+llvm::Value *Emitter::placeField(Operation *op, llvm::Value *value, const FieldLimit &limit, unsigned shift,
+                                 unsigned bits) {
+  if (auto *constant = dyn_cast<llvm::ConstantInt>(value)) {
+    if (constant->getValue().ule(limit.most) && constant->getZExtValue() % limit.multiple == 0)
+      return builder.getIntN(bits, constant->getZExtValue() << shift);
+    InFlightDiagnostic error = op->emitError() << "the " << limit.name << " is " << constant->getSExtValue()
+                                               << ", but the hardware takes 0 to " << limit.most;
+    if (limit.multiple > 1)
+      error << " in steps of " << limit.multiple;
+    return nullptr;
+  }
+  bool alwaysFits =
+      limit.multiple == 1 && llvm::maxUIntN(value->getType()->getScalarSizeInBits()) <= limit.most;
+  value = toInteger(value, alwaysFits ? bits : 64);
+  if (alwaysFits)
+    return shift ? builder.CreateShl(value, shift) : value;
+  // Made by hand, since the mark needs an instruction even where the shift is 0.
+  llvm::Instruction *placed = builder.Insert(llvm::BinaryOperator::CreateShl(value, builder.getInt64(shift)));
+  llvm::LLVMContext &context = module.getContext();
+  auto number = [&](uint64_t each) { return llvm::ConstantAsMetadata::get(builder.getInt64(each)); };
+  placed->setMetadata(fieldMetadata,
+                      llvm::MDNode::get(context, {llvm::MDString::get(context, limit.name),
+                                                  number(limit.most), number(limit.multiple)}));
+  return toInteger(placed, bits);
+}
+
 static llvm::Value *packFields(Emitter &emitter, Operation *op, const IntrinsicArg &arg) {
   llvm::IRBuilder<> &builder = emitter.builder;
   uint64_t constantPart = 0;
   llvm::Value *word = nullptr;
   for (const BitField &field : arg.fields) {
-    uint64_t largest = llvm::maxUIntN(field.width);
-    if (auto *constant = dyn_cast<llvm::ConstantInt>(emitter.get(field.value))) {
-      if (constant->getValue().ugt(largest)) {
-        op->emitError() << "the " << field.name << " is " << constant->getSExtValue()
-                        << ", but the hardware takes 0 to " << largest;
-        return nullptr;
-      }
-      constantPart |= constant->getZExtValue() << field.shift;
-      continue;
-    }
-    llvm::Value *bits = emitter.toInteger(emitter.get(field.value), arg.bits);
-    bits = field.shift ? builder.CreateShl(bits, field.shift) : bits;
-    word = word ? builder.CreateOr(word, bits) : bits;
+    llvm::Value *bits = emitter.placeField(op, emitter.get(field.value),
+                                           {field.name, llvm::maxUIntN(field.width)}, field.shift, arg.bits);
+    if (!bits)
+      return nullptr;
+    if (auto *constant = dyn_cast<llvm::ConstantInt>(bits))
+      constantPart |= constant->getZExtValue();
+    else
+      word = word ? builder.CreateOr(word, bits) : bits;
   }
   if (!word)
     return builder.getIntN(arg.bits, constantPart);

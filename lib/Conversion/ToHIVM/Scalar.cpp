@@ -81,15 +81,30 @@ LogicalResult emitCacheMaintenance(Emitter &emitter, DcciOp op) {
 
 constexpr auto emitCrossCoreSignal = [](Emitter &emitter, auto op) {
   llvm::IRBuilder<> &builder = emitter.builder;
-  llvm::Value *given = emitter.argument(op, idArgument(op.getEventId(), op.getDynamicId()));
-  llvm::Value *id = builder.CreateAnd(given, 0xF);
-  // The specification lets sync.set add 16 for vector core 1, but the message has no room for that.
-  if (auto *known = dyn_cast<llvm::ConstantInt>(id); known && id != given)
-    emitWarning(op.getLoc()) << "a cross-core id has 4 bits, so this sends signal " << known->getZExtValue()
-                             << "; to reach one vector core, use pto.set_intra_block";
-  llvm::Value *message = builder.CreateOr(builder.CreateShl(id, 8), 1 | op.getFftsMode() << 4);
-  emitter.callIntrinsic("SET.CROSS.CORE", builder.getVoidTy(),
-                        {emitter.argument(op, i64(op.getPipe())), message});
+  llvm::Value *id =
+      emitter.placeField(op, emitter.argument(op, idArgument(op.getEventId(), op.getDynamicId())),
+                         {"signal's id", chip::crossCoreIds - 1}, 8);
+  if (!id)
+    return failure();
+  emitter.callIntrinsic(
+      "SET.CROSS.CORE", builder.getVoidTy(),
+      {emitter.argument(op, i64(op.getPipe())), builder.CreateOr(id, 1 | op.getFftsMode() << 4)});
+  return success();
+};
+
+/// The cube core knows the signals of vector core 1 as 16 to 31, and programs use those numbers on that core
+/// too. But a vector core has only 0 to 15.
+constexpr auto emitIntraBlockSignal = [](Emitter &emitter, auto op) {
+  llvm::Value *id =
+      emitter.placeField(op, emitter.argument(op, idArgument(op.getEventId(), op.getDynamicId())),
+                         {"signal's id", chip::vectorCoresPerBlock * chip::crossCoreIds - 1});
+  if (!id)
+    return failure();
+  if (emitter.kind == KernelKind::Vector)
+    id = emitter.builder.CreateAnd(id, chip::crossCoreIds - 1);
+  emitter.callIntrinsic(op.getInfo().intrinsic, emitter.builder.getVoidTy(),
+                        {emitter.argument(op, i64(op.getPipe())), id});
+  return success();
 };
 
 LogicalResult emitBitSort(Emitter &emitter, VbitsortOp op) {
@@ -98,20 +113,25 @@ LogicalResult emitBitSort(Emitter &emitter, VbitsortOp op) {
                                 packed({{op.getRepeatTimes(), 56, 8, "repeat count"}})});
 }
 
-void emitMergeSort(Emitter &emitter, Vmrgsort4Op op) {
+LogicalResult emitMergeSort(Emitter &emitter, Vmrgsort4Op op) {
   llvm::IRBuilder<> &builder = emitter.builder;
-  // Four 16-bit addresses, in units of one 8-byte record.
+  // Four 16-bit addresses, in units of one record.
+  constexpr uint64_t recordBytes = 8;
   llvm::Value *lists = builder.getInt64(0);
   for (auto [position, source] : llvm::enumerate(op.getOperands().slice(1, 4))) {
-    llvm::Value *record =
-        builder.CreateAnd(builder.CreateLShr(emitter.toInteger(emitter.get(source), 64), 3), 0xFFFF);
-    lists = builder.CreateOr(builder.CreateShl(record, 16 * position), lists);
+    llvm::Value *address = emitter.placeField(op, emitter.toInteger(emitter.get(source), 64),
+                                              {"address of a list", UINT16_MAX * recordBytes, recordBytes});
+    if (!address)
+      return failure();
+    lists = builder.CreateOr(
+        builder.CreateShl(builder.CreateLShr(address, llvm::Log2_64(recordBytes)), 16 * position), lists);
   }
   llvm::Value *destination = emitter.get(op.getDestination());
   emitter.callIntrinsic("VMRGSORT." + elementName(op.getDestination().getType().getElementType()) + ".V300",
                         builder.getVoidTy(),
                         {destination, builder.CreateIntToPtr(lists, destination->getType()),
                          emitter.get(op.getCount()), emitter.get(op.getConfig())});
+  return success();
 }
 
 void emitMergeCounts(Emitter &emitter, GetVms4SrOp op) {
@@ -135,6 +155,7 @@ void pto::addScalarLowerings(LoweringTable &table) {
       [](Emitter &emitter, UndefOp op) { return llvm::UndefValue::get(emitter.convertType(op.getType())); });
   table.add<DcciOp>(emitCacheMaintenance);
   table.add<SyncSetOp, SetCrossBlockOp>(emitCrossCoreSignal);
+  table.add<SetIntraBlockOp, WaitIntraBlockOp, SetIntraCoreOp, WaitIntraCoreOp>(emitIntraBlockSignal);
   table.add<VbitsortOp>(emitBitSort);
   table.add<Vmrgsort4Op>(emitMergeSort);
   table.add<GetVms4SrOp>(emitMergeCounts);

@@ -36,8 +36,14 @@ constexpr auto emitLaneShuffle = [](Emitter &emitter, auto op) {
   llvm::IRBuilder<> &builder = emitter.builder;
   unsigned groupBits = warpLanes - op.getWidth(),
            limit = isa<ShuffleUpOp>(op.getOperation()) ? 0 : warpLanes - 1;
-  llvm::Value *control = builder.CreateOr(builder.CreateAnd(emitter.get(op.getLane()), warpLanes - 1),
-                                          groupBits << 16 | limit << 8);
+  llvm::Value *lane = emitter.get(op.getLane());
+  // The field has five bits. A distance that leaves the warp gives each lane its own value, as 0 does.
+  if (isa<ShuffleUpOp, ShuffleDownOp>(op.getOperation()))
+    lane = builder.CreateSelect(builder.CreateICmpULT(lane, builder.getInt32(warpLanes)), lane,
+                                builder.getInt32(0));
+  else
+    lane = builder.CreateAnd(lane, warpLanes - 1);
+  llvm::Value *control = builder.CreateOr(lane, groupBits << 16 | limit << 8);
   auto shuffle = [&](llvm::Value *bits) {
     return emitter.callIntrinsic(op.getInfo().intrinsic, builder.getInt32Ty(),
                                  {emitter.toInteger(bits, 32), control});

@@ -1,6 +1,7 @@
 #include "pto/Dialect/Core/Instruction.h"
 
 #include "pto/Support/Spelling.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace pto;
@@ -74,6 +75,15 @@ bool pto::isPostUpdate(Operation *op) {
   return op->getNumResults() && isa<PtrType>(op->getResult(op->getNumResults() - 1).getType());
 }
 
+/// Whether some op lets an attribute of this name choose what it does. Labels choose nothing.
+static bool choosesBehaviour(StringAttr name) {
+  if (llvm::is_contained({"id", "name"}, name.getValue()))
+    return false;
+  return llvm::any_of(name.getContext()->getRegisteredOperations(), [&](RegisteredOperationName op) {
+    return op.hasInterface<Instruction>() && llvm::is_contained(op.getAttributeNames(), name);
+  });
+}
+
 LogicalResult pto::verifyAttributeNames(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs()) {
     StringRef name = attribute.getName();
@@ -83,6 +93,12 @@ LogicalResult pto::verifyAttributeNames(Operation *op) {
                                  op->getName().getAttributeNames().end());
     if (std::string hint = didYouMean(name, known); !hint.empty())
       return op->emitOpError() << "has no attribute '" << name << "'" << hint;
+    // Its writer expects the op to obey it, as its twin of another level does. Any other name is a note.
+    if (choosesBehaviour(attribute.getName())) {
+      llvm::erase_if(known, [](StringRef own) { return own.ends_with("SegmentSizes"); });
+      return op->emitOpError() << "has no attribute '" << name << "', though other ops do; it takes "
+                               << (known.empty() ? "none" : llvm::join(known, ", "));
+    }
     emitWarning(op->getLoc()) << "'" << op->getName() << "' ignores the attribute '" << name << "'";
   }
   return success();

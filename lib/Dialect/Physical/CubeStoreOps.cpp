@@ -225,6 +225,10 @@ static LogicalResult verifyConversion(Operation *op, const Fixpipe &store) {
     return op->emitOpError() << "reads results of f32 or i32, not " << from;
   if (bool(store.quant) != store.quantMode.has_value())
     return op->emitOpError("takes the scale and the mode of pre_quant together");
+  if (store.saturation == FixpipeSaturation::sat_preserve_nan && toName != "f8e4m3" &&
+      elementBits(to) <= 16 && !to.isInteger())
+    return op->emitOpError() << "can saturate and keep NaN only in f8E4M3FN results, not in " << to
+                             << "; write sat or nosat";
   QuantMode mode = store.getConversion();
   if (mode == QuantMode::no_convert) {
     if (fromName != toName)

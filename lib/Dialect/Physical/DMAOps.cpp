@@ -3,6 +3,7 @@
 #include "../OpGroups.h"
 #include "CopySyntax.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Target/Copies.h"
 
 using namespace mlir;
 using namespace pto;
@@ -137,10 +138,27 @@ template <typename CopyOp> static LogicalResult verifyLoops(CopyOp op) {
   return success();
 }
 
+static LogicalResult verifyPadding(Operation *op, Value left, Value right, unsigned elementBytes) {
+  uint64_t most = chip::mostPaddingBytes / elementBytes;
+  for (Value count : {left, right})
+    if (APInt number; count && matchPattern(count, m_ConstantInt(&number)) && number.ugt(most))
+      return op->emitOpError() << "pads each side of a row with at most " << most << " elements ("
+                               << chip::mostPaddingBytes << " bytes), not " << number.getSExtValue();
+  return success();
+}
+
+/// The instruction moves a wider element as 32-bit words, and counts its padding in those.
+LogicalResult CopyGmToUbufOp::verify() {
+  return verifyPadding(*this, getLeftPaddingCount(), getRightPaddingCount(),
+                       std::min<unsigned>(pointeeBytes(getSource()), sizeof(uint32_t)));
+}
+
 LogicalResult MteGmUbOp::verify() {
   if (bool(getLeftPaddingCount()) != bool(getRightPaddingCount()) ||
       (getLeftPaddingCount() && !getPadValue()))
     return emitOpError("takes its two padding counts together, and only with a pad value");
+  if (failed(verifyPadding(*this, getLeftPaddingCount(), getRightPaddingCount(), pointeeBytes(getSource()))))
+    return failure();
   return verifyLoops(*this);
 }
 

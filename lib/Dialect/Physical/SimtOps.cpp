@@ -44,6 +44,16 @@ int64_t pto::getMaxThreads(Operation *function) {
   return limit ? limit.getValue().getSExtValue() : defaultSimtThreads;
 }
 
+uint64_t pto::usableUBBytes(Operation *function) {
+  WalkResult launches = function->walk([](Operation *op) {
+    return isa<SectionSimtOp, SimtLaunchOp, StoreVfSimtInfoOp>(op) ? WalkResult::interrupt()
+                                                                   : WalkResult::advance();
+  });
+  return launches.wasInterrupted() || function->hasAttr(simtEntryAttrName)
+             ? chip::usableUBBytesWithSimt
+             : chip::infoOf(chip::Memory::UB).usableBytes();
+}
+
 static std::optional<int32_t> constantDimension(Value value) {
   APInt bits;
   return matchPattern(value, m_ConstantInt(&bits)) ? std::optional<int32_t>(bits.getSExtValue())

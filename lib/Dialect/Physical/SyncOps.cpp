@@ -179,9 +179,14 @@ static LogicalResult verifyId(Operation *op, std::optional<uint32_t> staticId, V
   APInt id(32, staticId.value_or(0));
   if (dynamicId)
     (void)matchPattern(dynamicId, m_ConstantInt(&id));
-  if (id.uge(ids))
-    return op->emitOpError() << "takes an id from 0 to " << ids - 1 << ", not " << id.getSExtValue();
-  return success();
+  if (id.ult(ids))
+    return success();
+  InFlightDiagnostic error = op->emitOpError()
+                             << "takes an id from 0 to " << ids - 1 << ", not " << id.getSExtValue();
+  // The specification lets these two add 16 for vector core 1, but their message has no room for that.
+  if (isa<SyncSetOp, SyncWaitOp>(op))
+    error << "; to reach one vector core, use pto.set_intra_block and pto.wait_intra_block";
+  return error;
 }
 
 IntrinsicArg pto::idArgument(std::optional<uint32_t> staticId, Value dynamicId) {

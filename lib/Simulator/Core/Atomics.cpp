@@ -1,7 +1,9 @@
 // `atom.OPERATION.{G,S}.TYPE`: a read-modify-write of GM or UB, from scalar code or from a SIMT thread.
 #include "Checks/Checker.h"
 #include "Intrinsics.h"
+#include "Launch.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cmath>
@@ -54,11 +56,24 @@ uint64_t updateLanes(const AtomicOp &op, uint64_t old, uint64_t given) {
   return result;
 }
 
+/// A 16-bit element is updated by a compare-and-swap of the word around it, and that word may end two bytes
+/// after the buffer. A device's buffers are padded, so this is no fault if those bytes stay as they are.
+bool swapsLastHalfWord(const Call &call, const AtomicOp &op) {
+  if (op.update != Update::CompareAndSwap || op.space != Space::GM || bitsOf(op.type) != 32 ||
+      (call.arg(1) ^ call.arg(2)) >> 16)
+    return false;
+  llvm::ArrayRef<Buffer> buffers = call.core().launch.buffers;
+  uint64_t index = nearestBuffer(call.arg(0));
+  return index < buffers.size() && call.arg(0) + 2 == addressOfBuffer(index) + buffers[index].bytes.size();
+}
+
 void runAtomic(Call call) {
   const auto &op = call.data<AtomicOp>();
   Address address{op.space, call.arg(0)};
   unsigned bytes = op.lanes * bytesOf(op.type);
   call.checkAlignment(address, bytes);
+  if (swapsLastHalfWord(call, op))
+    bytes = 2;
   uint64_t old = 0;
   call.read(address, &old, bytes, Path::Atomic);
   *call.out<uint64_t>() = old;
@@ -83,8 +98,12 @@ void defineAtomic(Binder &binder) {
   if (!binder.expect(std::string(isGlobal ? "s:1" : "s:6") +
                      (op.update == Update::CompareAndSwap ? "sss" : "ss")))
     return;
+  if (bitsOf(op.type) == 16 && !isPair && op.update <= Update::Min && !binder.call.use_empty())
+    binder.warn("unsupported-op",
+                "the A5 does not return the right old value from an atomic on one 16-bit float");
   binder.isControl();
-  if (isGlobal)
+  // The lock of a print ring is never held while its core waits for another block.
+  if (isGlobal && !binder.site.isDebug)
     binder.communicates();
   binder.bind(runAtomic, op);
 }

@@ -1,6 +1,8 @@
 // Copies between GM and UB, and within UB.
 #include "Core/Dma.h"
 
+#include "pto/Target/Copies.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace pto::sim {
@@ -15,25 +17,36 @@ struct Strides {
 uint64_t burstCount(const Call &call) { return bitField(call.arg(2), 4, 21); }
 uint64_t burstBytes(const Call &call) { return bitField(call.arg(2), 25, 21); }
 
-/// Calls `move(gm, local)` for each burst. Bursts whose local stride equals their length may lie back to
+void checkRowCount(const Call &call, uint64_t rows) {
+  if (rows > chip::mostCopyRows)
+    call.report("field-overflow",
+                llvm::formatv("a copy has at most {0} rows, not {1}", chip::mostCopyRows, rows));
+}
+
+/// Calls `move(gm, local, row)` for each burst. Bursts whose local stride equals their length may lie back to
 /// back.
 template <typename F>
 void forEachBurst(const Call &call, const DmaLoops &loops, Address gm, Address local, F move) {
   Strides burst(call.arg(3)), inner(loops.innerStrides), outer(loops.outerStrides);
   uint64_t bytes = burstBytes(call);
+  if (!bytes)
+    return;
+  checkRowCount(call, burstCount(call));
   for (uint64_t j = 0; j < bitField(loops.sizes, 21, 21); ++j)
     for (uint64_t i = 0; i < bitField(loops.sizes, 0, 21) && call.charge(1); ++i)
       for (uint64_t row = 0; row < burstCount(call); ++row) {
         Address rowStart = local + (j * outer.local + i * inner.local + row * burst.local);
         if (row == 0 || burst.local != bytes)
           call.checkAlignment(rowStart, blockBytes);
-        move(gm + (j * outer.gm + i * inner.gm + row * burst.gm), rowStart);
+        move(gm + (j * outer.gm + i * inner.gm + row * burst.gm), rowStart, row);
         if (!call.charge(static_cast<int64_t>(1 + bytes / vectorBytes)))
           return;
       }
 }
 
 void fillWithPadding(const Call &call, Address to, uint64_t bytes, unsigned elementBytes, uint64_t value) {
+  if (!bytes)
+    return;
   llvm::SmallVector<uint8_t, vectorBytes> padding(bytes);
   for (uint64_t at = 0; at < bytes; ++at)
     padding[at] = value >> 8 * ((to.offset + at) % elementBytes);
@@ -48,7 +61,7 @@ void copyUbToGm(Call call) {
   uint64_t bytes = burstBytes(call);
   std::vector<std::byte> staged(call.hasAtomicMode() ? bytes : 0);
   forEachBurst(call, call.registers().ubToGm, {Space::GM, call.arg(0)}, {Space::UB, call.arg(1)},
-               [&](Address gm, Address ub) {
+               [&](Address gm, Address ub, uint64_t) {
                  if (staged.empty())
                    return call.copy(gm, ub, bytes);
                  call.read(ub, staged.data(), bytes);
@@ -58,6 +71,7 @@ void copyUbToGm(Call call) {
 
 void copyUbToUb(Call call) {
   auto field = [&](unsigned index) { return bitField(call.arg(2), 16 * index, 16); };
+  checkRowCount(call, field(0));
   copyBlocks(call, {Space::UB, call.arg(0)}, {Space::UB, call.arg(1)}, field(0), field(1), field(2),
              field(3));
 }
@@ -79,18 +93,31 @@ void copyInFromGm(const Call &call, Space destination, const DmaLoops &loops, un
   uint64_t bytes = burstBytes(call);
   uint64_t left = bitField(call.arg(2), 46, 6) * elementBytes,
            right = bitField(call.arg(2), 52, 6) * elementBytes;
-  bool pads = bitField(call.arg(2), 58, 1);
-  forEachBurst(call, loops, {Space::GM, call.arg(1)}, {destination, call.arg(0)},
-               [&](Address gm, Address row) {
-                 call.copy(row + left, gm, bytes);
-                 if (!pads)
-                   return;
-                 uint64_t end = left + bytes;
-                 fillWithPadding(call, row, left, elementBytes, padValue);
-                 fillWithPadding(call, row + end,
-                                 llvm::alignTo(row.offset + end + right, blockBytes) - row.offset - end,
-                                 elementBytes, padValue);
-               });
+  bool hasPadValue = bitField(call.arg(2), 58, 1);
+  uint64_t rows = burstCount(call);
+  bool isBackToBack = rows > 1 && Strides(call.arg(3)).local == bytes;
+  if (std::max(left, right) > chip::mostPaddingBytes)
+    call.report("field-overflow",
+                llvm::formatv("a row takes at most {0} bytes of padding on each side, not {1}",
+                              chip::mostPaddingBytes, std::max(left, right)));
+  if (isBackToBack && bytes && (left || right))
+    call.report("bad-operand", "rows that lie back to back have no room for padding; widen their stride");
+  if (rows && bytes % elementBytes)
+    call.report("misaligned", llvm::formatv("a row of {0} bytes does not hold whole {1}-byte elements", bytes,
+                                            elementBytes));
+
+  auto moveRow = [&](Address gm, Address row, uint64_t number) {
+    call.copy(row + left, gm, bytes);
+    // The engine writes whole blocks. Without a pad value it fills them with the row's first element.
+    uint64_t end = row.offset + left + bytes;
+    uint64_t tail = isBackToBack && number + 1 < rows ? 0 : llvm::alignTo(end + right, blockBytes) - end;
+    uint64_t value = hasPadValue ? padValue : 0;
+    if (!hasPadValue && (left || tail))
+      call.read(gm, &value, std::min<uint64_t>(elementBytes, bytes));
+    fillWithPadding(call, row, left, elementBytes, value);
+    fillWithPadding(call, row + left + bytes, tail, elementBytes, value);
+  };
+  forEachBurst(call, loops, {Space::GM, call.arg(1)}, {destination, call.arg(0)}, moveRow);
 }
 
 void copyBlocks(const Call &call, Address to, Address from, uint64_t count, uint64_t blocks,

@@ -77,8 +77,8 @@ Converter::Converter(const Call &call, const Quantization &quantization, Relu re
     : quantization(quantization), relu(relu),
       keepsType(quantization.to == Element::F32 && quantization.scaling == Scaling::None), clips(clips),
       saturates(quantization.to != Element::F32 && !isSet(call, ControlBit::NoSaturation)),
-      keepsNaN(isSet(call, ControlBit::KeepsNaN)), clipBits(call.registers().cube.clip),
-      parameters(columns, call.registers().cube.quantization),
+      keepsNaN(quantization.to == Element::E4M3 && isSet(call, ControlBit::KeepsNaN)),
+      clipBits(call.registers().cube.clip), parameters(columns, call.registers().cube.quantization),
       slopes(columns, call.registers().cube.reluSlope) {
   constexpr unsigned parameterRowBytes = 128, slopeRowBytes = 64;
   uint64_t rows = call.registers().cube.parameterRows;
@@ -88,6 +88,13 @@ Converter::Converter(const Call &call, const Quantization &quantization, Relu re
   if (relu == Relu::ColumnSlopes)
     call.read({Space::Fixpipe, fixpipeBankBytes + bitField(rows, 0, 8) * slopeRowBytes}, slopes.data(),
               columns * sizeof(uint32_t));
+  auto isUnusable = [](uint64_t parameter) {
+    auto factor = static_cast<float>(factorIn(parameter));
+    return factor != 0 && !std::isnormal(factor);
+  };
+  if ((quantization.scaling != Scaling::None && llvm::any_of(parameters, isUnusable)) ||
+      (relu >= Relu::SingleSlope && llvm::any_of(slopes, isUnusable)))
+    call.report("bad-operand", "a scale or a ReLU slope cannot be infinite, NaN or subnormal");
 }
 
 uint32_t Converter::convert(uint32_t bits, size_t column) const {
@@ -98,17 +105,18 @@ uint32_t Converter::convert(uint32_t bits, size_t column) const {
   double value = decode(quantization.from, bits);
   if (quantization.throughF16)
     value = decode(Element::F16, encode(Element::F16, value, Rounding::NearestEven, true));
-  if (quantization.scaling != Scaling::None) {
-    uint64_t parameter = parameters[column];
-    value *= factorIn(parameter);
-    if (!isFloat(to))
-      value = roundToIntegral(value, Rounding::NearestEven) +
-              static_cast<double>(llvm::SignExtend64<9>(bitField(parameter, 37, 9)));
-    if (to == Element::U8 && bitField(parameter, 46, 1))
-      to = Element::S8;
-  }
+  // There is one multiplication. Under a ReLU, a negative result takes the slope in place of the scale.
+  uint64_t parameter = parameters[column];
+  bool scales = quantization.scaling != Scaling::None;
   if (relu != Relu::None && value < 0)
     value = relu == Relu::Normal ? 0 : value * factorIn(slopes[column]);
+  else if (scales)
+    value *= factorIn(parameter);
+  if (scales && !isFloat(to))
+    value = roundToIntegral(value, Rounding::NearestEven) +
+            static_cast<double>(llvm::SignExtend64<9>(bitField(parameter, 37, 9)));
+  if (scales && to == Element::U8 && bitField(parameter, 46, 1))
+    to = Element::S8;
   if (clips)
     value = std::min(value, decode(isFloat(to)         ? Element::F16
                                    : to == Element::U8 ? Element::U16
@@ -218,6 +226,19 @@ OutputFormat formatOfStore(const Call &call, unsigned bits) {
           bits, call.arg(2) >> 32, bits <= 8 || splitsChannels ? blockBytes * 8 / bits : resultColumns};
 }
 
+/// L1 and UB take rows, or columns, of whole blocks. Fractals have whole groups of columns, in GM too.
+void checkExtents(const Call &call, Space destination, const OutputFormat &format, uint64_t m, uint64_t n) {
+  bool isFractals = format.layout == OutputFormat::Layout::Fractals,
+       isColumns = format.layout == OutputFormat::Layout::Columns;
+  uint64_t extent = isColumns ? m : n;
+  uint64_t multiple = isFractals                 ? std::min(format.groupColumns, resultColumns)
+                      : destination == Space::GM ? 1
+                                                 : blockBytes * 8 / format.elementBits;
+  if (extent % multiple)
+    call.report("misaligned", llvm::formatv("this store to {0} needs {1} to be a multiple of {2}, not {3}",
+                                            nameOf(destination), isColumns ? "m" : "n", multiple, extent));
+}
+
 struct StoreTarget {
   Space space;
   /// The conversion that the intrinsic's name implies, if its control word asks for none.
@@ -253,7 +274,9 @@ void storeResults(Call call) {
                      llvm::formatv("{0} x {1} results are more than L0C holds", std::max(m, tile.rows), n));
   Address to{space, call.arg(0)};
   call.checkAlignment({Space::L0C, tile.offset}, resultRowBytes);
-  call.checkAlignment(to, space == Space::GM ? bytesOf(quantization->to) : blockBytes);
+  bool takesAnyElement = space == Space::GM && format.layout == OutputFormat::Layout::Rows;
+  call.checkAlignment(to, takesAnyElement ? bytesOf(quantization->to) : blockBytes);
+  checkExtents(call, space, format, m, n);
 
   Converter converter(call, *quantization, static_cast<Relu>(relu), bitField(control, 30, 2), n);
   std::vector<uint32_t> results(m * llvm::alignTo(n, format.groupColumns));

@@ -66,7 +66,9 @@ void widenNarrow(std::vector<float> &values, const std::vector<uint8_t> &stored,
 /// The factor's elements as the multiplier sees them, in the order that they are stored.
 std::vector<float> readValues(const Call &call, const Factor &factor) {
   std::vector<uint8_t> stored(factor.bytes());
-  call.checkAlignment(factor.address, fractalBytes);
+  // A block of scales belongs to 64 elements along k, which take two fractals if they have 8 bits.
+  bool scalesSpanTwoFractals = call.data<MadTypes>().scaled && bitsOf(factor.type) == 8;
+  call.checkAlignment(factor.address, scalesSpanTwoFractals ? 2 * fractalBytes : fractalBytes);
   call.read(factor.address, stored.data(), stored.size());
   std::vector<float> values(stored.size() * 8 / bitsOf(factor.type));
   if (factor.type == Element::F16)
@@ -177,7 +179,8 @@ void accumulate(const Call &call, const Factor &left, const Factor &right, uint3
         add(results, sums.data(), !isSet(call, ControlBit::NoSaturation));
       else
         for (unsigned index = 0; index < resultsPerFractal; ++index)
-          results[index] += static_cast<int32_t>(sums[index]);
+          results[index] = std::clamp<int64_t>(
+              static_cast<int32_t>(results[index]) + static_cast<int64_t>(sums[index]), INT32_MIN, INT32_MAX);
     }
 }
 
@@ -208,7 +211,7 @@ void multiplyMatrices(Call call) {
       !fitsIn(call, Space::L0B, k, n, right.bytes()) || !fitsIn(call, Space::L0C, m, n, bytes) ||
       !call.charge(static_cast<int64_t>(rows * groups * k / 64)))
     return;
-  call.checkAlignment(destination, resultRowBytes);
+  call.checkAlignment(destination, fractalRows * resultRowBytes);
   ResultTile tile{destination.offset, rows, groups, rows};
   UnitFlagMode unitFlagMode = unitFlagModeOf(call);
   awaitUnitFlags(call, unitFlagMode, tile);
@@ -216,6 +219,7 @@ void multiplyMatrices(Call call) {
   std::vector<uint32_t> results(bytes / sizeof(uint32_t));
   if (!startsAtZero && startsAtBias) {
     std::vector<uint32_t> biases(groups * resultColumns);
+    call.checkAlignment(bias, resultRowBytes);
     call.read(bias, biases.data(), n * sizeof(uint32_t));
     for (size_t row = 0; row < groups * rows; ++row)
       std::memcpy(&results[row * resultColumns], &biases[row / rows * resultColumns], resultRowBytes);

@@ -118,6 +118,10 @@ void loadBias(Call call) {
   call.checkAlignment(to, resultRowBytes);
   std::vector<std::byte> given(bursts.length * blockBytes);
   std::vector<uint32_t> biases(given.size() / bytesOf(type));
+  if (bursts.count && biases.size() % resultColumns)
+    call.report("misaligned",
+                llvm::formatv("the bias table is written {0} biases at a time, so a row cannot have {1}",
+                              resultColumns, biases.size()));
   for (uint64_t burst = 0; burst < bursts.count && call.charge(static_cast<int64_t>(1 + bursts.length));
        ++burst) {
     call.read(from + burst * (given.size() + bursts.sourceGap * blockBytes), given.data(), given.size());
@@ -133,7 +137,8 @@ void loadBias(Call call) {
 
 /// The address has the bank from bit 16.
 void loadFixpipeParameters(Call call) {
-  constexpr unsigned unitBlocks = 2;
+  // The length and the gap in the destination count units of two blocks, but the gap in L1 counts blocks.
+  constexpr unsigned unitBlocks = 2, scaleRowBytes = 128;
   Bursts bursts(call.arg(2));
   uint64_t bank = call.arg(0) >> 16, offset = bitField(call.arg(0), 0, 16);
   uint64_t units =
@@ -144,8 +149,10 @@ void loadFixpipeParameters(Call call) {
         llvm::formatv("{0} bytes at fixpipe buffer address {1:x} do not fit: it has {2} bytes of "
                       "scales at 0 and of ReLU slopes at 0x10000",
                       units * unitBlocks * blockBytes, call.arg(0), fixpipeBankBytes));
-  copyBlocks(call, {Space::Fixpipe, bank * fixpipeBankBytes + offset}, {Space::L1, call.arg(1)}, bursts.count,
-             bursts.length * unitBlocks, bursts.sourceGap * unitBlocks, bursts.destinationGap * unitBlocks);
+  Address to{Space::Fixpipe, bank * fixpipeBankBytes + offset};
+  call.checkAlignment(to, bank ? unitBlocks * blockBytes : scaleRowBytes);
+  copyBlocks(call, to, {Space::L1, call.arg(1)}, bursts.count, bursts.length * unitBlocks, bursts.sourceGap,
+             bursts.destinationGap * unitBlocks);
 }
 
 } // namespace

@@ -22,7 +22,7 @@ Element elementOfDump(debug::print::DataType type) {
 std::string originOf(const debug::Tensor &tensor) {
   using namespace debug::print;
   constexpr llvm::StringLiteral names[] = {"GM", "UB", "L1", "L0A", "L0B", "L0C"};
-  if (tensor.memory == Memory::UB && tensor.address - stagingAddress < stagingBytes)
+  if (tensor.memory == Memory::UB && tensor.address - vectorAddress < stagingBytes)
     return "in a vector";
   // A record has only the low half of a GM address.
   if (tensor.memory == Memory::GM)
@@ -69,7 +69,8 @@ llvm::Error forEachSlot(const debug::Blocks &blocks, llvm::function_ref<llvm::Er
 llvm::Error drainAsText(const debug::PrintBuffer &buffer, uint64_t slot,
                         llvm::function_ref<void(llvm::StringRef)> show) {
   return buffer.drain(slot, [&](const debug::PrintRecord &record) {
-    show(std::visit([&](const auto &each) { return textOf(each, buffer.blocks.nameOf(slot)); }, record));
+    show(std::visit(
+        [&](const auto &each) { return textOf(each, buffer.blocks.nameOf(slot, each.blockIndex)); }, record));
   });
 }
 

@@ -58,7 +58,8 @@ const llvm::Instruction *pointerSourceOf(const llvm::Instruction &instruction) {
 bool isDebugAccess(const llvm::Instruction &instruction) {
   // Enough for the post-update stores of the longest vector that can be staged.
   constexpr unsigned longestChain = 64;
-  if (instruction.getModule()->global_empty() || !llvm::isa<llvm::StoreInst, llvm::CallInst>(instruction))
+  if (instruction.getModule()->global_empty() ||
+      !llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::CallInst>(instruction))
     return false;
   const llvm::Instruction *source = pointerSourceOf(instruction);
   for (unsigned step = 0; source && step < longestChain; ++step, source = pointerSourceOf(*source))
@@ -73,8 +74,10 @@ llvm::Error checkDebugOptions(const RunOptions &options) {
     return llvm::createStringError(
         llvm::formatv("a print block has 0 bytes, or a multiple of {0} from {1} on, not {2}",
                       debug::cacheLineBytes, debug::PrintBuffer::leastBlockBytes, printBytes));
-  uint64_t largest = std::max(printBytes, pmuBlockBytes(options.debug.pmuRecords.value_or(0)));
-  if (largest * debug::Grid{options.blocks, 2}.slots() > largestDebugBytes)
+  uint64_t pmuBytes = pmuBlockBytes(options.debug.pmuRecords.value_or(0)),
+           largest = std::max(printBytes, pmuBytes);
+  if (printBytes * debug::Grid{options.blocks, 2, /*isBoundByChip=*/true}.slots() > largestDebugBytes ||
+      pmuBytes * debug::Grid{options.blocks, 2}.slots() > largestDebugBytes)
     return llvm::createStringError(
         llvm::formatv("print or PMU blocks of {0} bytes for all cores would take more than {1} GiB", largest,
                       largestDebugBytes >> 30));
@@ -83,7 +86,9 @@ llvm::Error checkDebugOptions(const RunOptions &options) {
 
 DebugHost::DebugHost(Launch &launch)
     : launch(launch), options(launch.options.debug),
-      grid{launch.options.blocks, launch.entry.cube && launch.entry.vector ? 2U : 1U}, slots(grid.slots()) {}
+      grid{launch.options.blocks, launch.entry.cube && launch.entry.vector ? 2U : 1U},
+      printGrid{grid.blocks, grid.vectorsPerBlock, /*isBoundByChip=*/true}, slots(grid.slots()),
+      isCorrupt(printGrid.slots()) {}
 
 std::unique_ptr<DebugHost> DebugHost::create(Launch &launch) {
   std::optional<Buffer> print = findPointer(launch, debug::print::symbol),
@@ -106,15 +111,11 @@ DebugHost::Region DebugHost::addRegion(llvm::StringRef name, size_t bytes) {
 }
 
 void DebugHost::setUpPrint(const Buffer &pointer) {
-  if (const Function *entry = launch.entry.vector)
-    usesStaging = llvm::any_of(entry->instructions, [](const Instruction &instruction) {
-      return instruction.site->isDebug && instruction.site->scope;
-    });
-  uint64_t blockBytes = options.printBlockBytes.value_or(fitDefault(debug::print::defaultBlockBytes, grid));
+  uint64_t blockBytes = options.printBlockBytes.value_or(debug::print::defaultBlockBytes);
   if (!blockBytes || llvm::none_of(launch.code.globals, enablesPrint))
     return;
-  printRegion = addRegion("device print", grid.slots() * blockBytes);
-  rings.emplace(debug::PrintBuffer::create(printRegion.bytes(), printRegion.address, grid));
+  printRegion = addRegion("device print", printGrid.slots() * blockBytes);
+  rings.emplace(debug::PrintBuffer::create(printRegion.bytes(), printRegion.address, printGrid));
   debug::write(pointer.bytes, pointerField, printRegion.address);
 }
 
@@ -138,22 +139,20 @@ uint64_t DebugHost::slotOf(const Core &core) const {
   return grid.slotOf(core.kind == CoreKind::Cube, core.cluster.block, core.subBlock);
 }
 
-void DebugHost::checkWrite(const Call &call, Address address, size_t bytes) const {
-  using debug::print::stagingAddress, debug::print::stagingBytes;
-  if (usesStaging && address.space == Space::UB && !call.site().isDebug &&
-      address.offset < stagingAddress + stagingBytes && address.offset + bytes > stagingAddress)
-    call.report(
-        "debug-buffer",
-        llvm::formatv("this write to {0} reaches into the {1} bytes from {2:x} on, where vector scopes "
-                      "keep what they print",
-                      call.describe(address), stagingBytes, stagingAddress));
+uint64_t DebugHost::printSlotOf(const Core &core) const {
+  return printGrid.slotOf(core.kind == CoreKind::Cube, core.cluster.block, core.subBlock);
+}
+
+void DebugHost::checkWrite(const Call &call, Address address) const {
   for (const Region *region : {&printRegion, &pmuRegion}) {
     if (!region->holds(address))
       continue;
-    uint64_t owner = (address.offset - region->address) / (region->storage.size() / grid.slots());
-    if (!call.site().isDebug || owner != slotOf(call.core()))
+    bool isPmu = region == &pmuRegion;
+    const debug::Blocks &blocks = isPmu ? *pmuBlocks : rings->blocks;
+    uint64_t owner = (address.offset - region->address) / (region->storage.size() / blocks.slots());
+    if (!call.site().isDebug || owner != (isPmu ? slotOf(call.core()) : printSlotOf(call.core())))
       call.report("debug-buffer", "this write to " + call.describe(address) + " damages the records of " +
-                                      (region == &pmuRegion ? *pmuBlocks : rings->blocks).nameOf(owner));
+                                      blocks.nameOf(owner));
   }
 }
 
@@ -196,7 +195,7 @@ bool DebugHost::accessRegister(const Call &call, Address address, unsigned bytes
 
 void DebugHost::noteCacheFlush(const Call &call) {
   if (options.drain == Drain::EachRecord && printRegion.holds({Space::GM, call.arg(0)}))
-    drain(slotOf(call.core()));
+    drain(printSlotOf(call.core()));
 }
 
 uint64_t DebugHost::readClock(const Call &call) {
@@ -210,7 +209,7 @@ uint64_t DebugHost::readClock(const Call &call) {
   slot.idleReads = isIdle ? slot.idleReads + 1 : 0;
   if (isIdle && options.drain != Drain::AtEnd) {
     launch.awaitTurn(core.cluster.block);
-    drain(slotOf(core));
+    drain(printSlotOf(core));
   }
   if (slot.idleReads > exactReads) {
     slot.skippedTicks += uint64_t{1} << std::min(slot.idleReads - exactReads, longestLeapBits);
@@ -229,7 +228,7 @@ void DebugHost::reportCorrupt(llvm::StringRef buffer, llvm::Error errors) {
 }
 
 void DebugHost::drain(uint64_t slot) {
-  if (!rings || slots[slot].isCorrupt)
+  if (!rings || isCorrupt[slot])
     return;
   llvm::Error error = drainAsText(*rings, slot, [&](llvm::StringRef text) {
     if (options.onPrint)
@@ -238,7 +237,7 @@ void DebugHost::drain(uint64_t slot) {
       output.printed += text;
   });
   if (error) {
-    slots[slot].isCorrupt = true;
+    isCorrupt[slot] = true;
     reportCorrupt("print", std::move(error));
   }
 }
@@ -248,9 +247,9 @@ void DebugHost::finish(RunResult &result) {
     output.printBuffer = printRegion.bytes().vec();
     output.pmuBuffer = pmuRegion.bytes().vec();
   }
-  for (uint64_t slot = 0; rings && slot < grid.slots(); ++slot) {
+  for (uint64_t slot = 0; rings && slot < printGrid.slots(); ++slot) {
     drain(slot);
-    output.droppedPrints += slots[slot].isCorrupt ? 0 : rings->dropped(slot);
+    output.droppedPrints += isCorrupt[slot] ? 0 : rings->dropped(slot);
   }
   if (pmuBlocks)
     reportCorrupt("PMU", collectPmuRecords(*pmuBlocks, output));

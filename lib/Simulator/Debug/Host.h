@@ -22,8 +22,8 @@ public:
   /// counter. Otherwise every core needs a timer.
   static std::unique_ptr<DebugHost> create(Launch &launch);
 
-  /// Reports a write to the buffers or the staging area that is not the core's own print or PMU code.
-  void checkWrite(const Call &call, Address address, size_t bytes) const;
+  /// Reports a write to the buffers that is not the core's own print or PMU code.
+  void checkWrite(const Call &call, Address address) const;
 
   /// For `ld_dev` and `st_dev`. False if `address` is not among the PMU's registers.
   bool accessRegister(const Call &call, Address address, unsigned bytes, bool writes);
@@ -54,7 +54,6 @@ private:
     std::unique_ptr<Monitor> monitor;
     ClockRead lastClockRead;
     uint64_t idleReads = 0, skippedTicks = 0;
-    bool isCorrupt = false;
   };
 
   explicit DebugHost(Launch &launch);
@@ -62,19 +61,22 @@ private:
   void setUpPrint(const Buffer &pointer);
   void setUpPmu(const Buffer &pointer);
   uint64_t slotOf(const Core &core) const;
+  uint64_t printSlotOf(const Core &core) const;
   Monitor &monitorOf(const Core &core);
   void drain(uint64_t slot);
   void reportCorrupt(llvm::StringRef buffer, llvm::Error errors);
 
   Launch &launch;
   const DebugOptions &options;
-  const debug::Grid grid;
+  const debug::Grid grid, printGrid;
+  /// One for each slot of `grid`.
   std::vector<Slot> slots;
+  /// One for each print ring.
+  std::vector<uint8_t> isCorrupt;
   Region printRegion, pmuRegion, registerRegion;
   std::optional<debug::PrintBuffer> rings;
   std::optional<debug::Blocks> pmuBlocks;
 
-  bool usesStaging = false;
   DebugOutput output;
   std::vector<Finding> findings;
 };

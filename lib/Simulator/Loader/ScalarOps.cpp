@@ -1,6 +1,9 @@
 // LLVM's arithmetic, comparisons, casts and mathematical intrinsics, on scalars and on each lane of a vector.
 #include "Loader/Decoder.h"
+#include "Simt/Saturation.h"
+#include "pto/Toolchain/FieldMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
 
@@ -27,7 +30,21 @@ struct Operands {
   double z() const { return decode(shape.from, c); }
   uint64_t signBit() const { return uint64_t{1} << (shape.fromBits - 1); }
   uint64_t real(double value) const { return encode(shape.to, value); }
+  uint64_t computed(double value) const {
+    return encode(shape.to, value, Rounding::NearestEven, threadSaturates(call, shape.to));
+  }
   uint64_t integral(Rounding rounding) const { return real(roundToIntegral(x(), rounding)); }
+
+  /// A thread's f32 division, square root, exponential and power take a subnormal number for zero, both in
+  /// their operands and in their result.
+  template <typename Function> uint64_t flushing(Function function) const {
+    auto flush = [&](double value) {
+      bool isTiny = call.thread.simt && shape.to == Element::F32 &&
+                    std::fpclassify(static_cast<float>(value)) == FP_SUBNORMAL;
+      return isTiny ? std::copysign(0.0, value) : value;
+    };
+    return computed(flush(function(flush(x()), flush(y()))));
+  }
 
   bool canDivide() const {
     if (!b)
@@ -115,10 +132,10 @@ Operation operationOfOpcode(unsigned opcode) {
     PTO_LANE(I::Xor, o.a ^ o.b);
     PTO_LANE(I::Select, o.a ? o.b : o.c);
     // Double is wide enough that rounding its result again gives the right one in the narrower formats.
-    PTO_LANE(I::FAdd, o.real(o.x() + o.y()));
-    PTO_LANE(I::FSub, o.real(o.x() - o.y()));
-    PTO_LANE(I::FMul, o.real(o.x() * o.y()));
-    PTO_LANE(I::FDiv, o.real(o.x() / o.y()));
+    PTO_LANE(I::FAdd, o.computed(o.x() + o.y()));
+    PTO_LANE(I::FSub, o.computed(o.x() - o.y()));
+    PTO_LANE(I::FMul, o.computed(o.x() * o.y()));
+    PTO_LANE(I::FDiv, o.flushing(std::divides()));
     PTO_LANE(I::FRem, o.real(std::fmod(o.x(), o.y())));
     PTO_LANE(I::FNeg, o.a ^ o.signBit());
     PTO_LANE(I::FCmp, o.compareFloats());
@@ -178,15 +195,15 @@ Operation operationOfIntrinsic(llvm::Intrinsic::ID id) {
     PTO_LANE(minnum, o.extremum(false, false));
     PTO_LANE(maximum, o.extremum(true, true));
     PTO_LANE(minimum, o.extremum(false, true));
-    PTO_LANE(llvm::Intrinsic::sqrt, o.real(std::sqrt(o.x())));
-    PTO_LANE(llvm::Intrinsic::exp, o.real(std::exp(o.x())));
+    PTO_LANE(llvm::Intrinsic::sqrt, o.flushing([](double x, double) { return std::sqrt(x); }));
+    PTO_LANE(llvm::Intrinsic::exp, o.flushing([](double x, double) { return std::exp(x); }));
     PTO_LANE(llvm::Intrinsic::exp2, o.real(std::exp2(o.x())));
-    PTO_LANE(llvm::Intrinsic::log, o.real(std::log(o.x())));
+    PTO_LANE(llvm::Intrinsic::log, o.computed(std::log(o.x())));
     PTO_LANE(llvm::Intrinsic::log2, o.real(std::log2(o.x())));
     PTO_LANE(llvm::Intrinsic::log10, o.real(std::log10(o.x())));
     PTO_LANE(llvm::Intrinsic::sin, o.real(std::sin(o.x())));
     PTO_LANE(llvm::Intrinsic::cos, o.real(std::cos(o.x())));
-    PTO_LANE(llvm::Intrinsic::pow, o.real(std::pow(o.x(), o.y())));
+    PTO_LANE(llvm::Intrinsic::pow, o.flushing([](double x, double y) { return std::pow(x, y); }));
     PTO_LANE(llvm::Intrinsic::floor, o.integral(Rounding::Down));
     PTO_LANE(llvm::Intrinsic::ceil, o.integral(Rounding::Up));
     PTO_LANE(llvm::Intrinsic::trunc, o.integral(Rounding::TowardZero));
@@ -204,6 +221,36 @@ Operation operationOfIntrinsic(llvm::Intrinsic::ID id) {
 }
 
 #undef PTO_LANE
+
+struct ControlField {
+  std::string name;
+  uint64_t most, multiple;
+};
+
+std::optional<ControlField> fieldFilledBy(const llvm::Instruction &instruction) {
+  if (instruction.getOpcode() != llvm::Instruction::Shl || !instruction.getType()->isIntegerTy(64))
+    return std::nullopt;
+  const llvm::MDNode *mark = instruction.getMetadata(fieldMetadata);
+  if (!mark || mark->getNumOperands() != 3)
+    return std::nullopt;
+  const auto *name = llvm::dyn_cast_or_null<llvm::MDString>(mark->getOperand(0).get());
+  const auto *most = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(mark->getOperand(1));
+  const auto *multiple = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(mark->getOperand(2));
+  if (!name || !most || !multiple || multiple->isZero())
+    return std::nullopt;
+  return ControlField{name->getString().str(), most->getLimitedValue(), multiple->getLimitedValue()};
+}
+
+void fillField(Call call) {
+  const auto &field = call.data<ControlField>();
+  uint64_t value = call.arg(0);
+  if (value > field.most || (field.multiple > 1 && value % field.multiple))
+    call.report("field-overflow",
+                llvm::formatv("the {0} is {1}, but the hardware takes 0 to {2}{3}", field.name,
+                              static_cast<int64_t>(value), field.most,
+                              field.multiple > 1 ? " in steps of " + std::to_string(field.multiple) : ""));
+  *call.out<uint64_t>() = call.arg(1) < 64 ? value << call.arg(1) : 0;
+}
 
 } // namespace
 
@@ -227,7 +274,9 @@ bool FunctionDecoder::decodeArithmetic(const llvm::Instruction &instruction) {
     args[index] = slotOf(operand);
     loop.operandBytes[index] = operand->getType()->isVectorTy() ? laneBytesOf(operand->getType()) : 0;
   }
-  if (to->isVectorTy())
+  if (std::optional<ControlField> field = fieldFilledBy(instruction))
+    emit(fillField, slotOf(&instruction), args, std::move(*field));
+  else if (to->isVectorTy())
     emit(runOnLanes, slotOf(&instruction), args, loop);
   else
     emit(found.scalar, slotOf(&instruction), args, shape);

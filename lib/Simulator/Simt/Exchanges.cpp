@@ -13,6 +13,7 @@ struct BoundExchange {
   SimtUnit::Combine combine;
   Element type;
   bool hasControl;
+  uint8_t resultBytes;
 };
 
 void runExchange(Call call) {
@@ -20,12 +21,14 @@ void runExchange(Call call) {
   if (SimtUnit *unit = SimtUnit::of(call))
     if (std::optional<uint64_t> result =
             unit->exchange(call, bound.combine, call.arg(0), bound.hasControl ? call.arg(1) : 0))
-      *call.out<uint64_t>() = *result;
+      *call.out<uint64_t>() = *result & llvm::maxUIntN(8 * bound.resultBytes);
 }
 
 void bindExchange(Binder &binder, SimtUnit::Combine combine, Element type = Element::U32) {
   binder.isControl();
-  binder.bind(runExchange, BoundExchange{combine, type, binder.argCount() > 1});
+  auto bytes = static_cast<uint8_t>(llvm::divideCeil(binder.call.getType()->getPrimitiveSizeInBits(), 8));
+  binder.bind(runExchange,
+              BoundExchange{combine, type, binder.argCount() > 1, std::clamp<uint8_t>(bytes, 1, 8)});
 }
 
 uint32_t ballotOf(const Exchange &meeting) {
@@ -38,9 +41,10 @@ uint32_t ballotOf(const Exchange &meeting) {
 enum class Shuffle : uint8_t { Index, Up, Down, Butterfly };
 
 /// The control word has the lane or distance in bits 0-4, the group's last lane (for Up its first) in bits
-/// 8-12, and the lane bits that number the groups in bits 16-20. A lane whose source is beyond that, or idle,
-/// gets its own value.
+/// 8-12, and the lane bits that number the groups in bits 16-20. A lane whose source is beyond that gets its
+/// own value. An idle source gives whatever its register holds, which here is NaN in every float type.
 template <Shuffle kind> void shuffleLanes(Exchange &meeting) {
+  constexpr uint64_t junk = 0x7FD57FD57FD57FD5;
   for (int lane = 0; lane < static_cast<int>(warpLanes); ++lane) {
     auto field = [&](unsigned low) { return static_cast<int>(bitField(meeting.controls[lane], low, 5)); };
     int operand = field(0), groupBits = field(16), limit = (lane & groupBits) | (field(8) & ~groupBits);
@@ -48,22 +52,26 @@ template <Shuffle kind> void shuffleLanes(Exchange &meeting) {
                  : kind == Shuffle::Up   ? lane - operand
                  : kind == Shuffle::Down ? lane + operand
                                          : lane ^ operand;
-    bool isValid = (kind == Shuffle::Up ? source >= limit : source <= limit) && meeting.isActive(source);
-    meeting.results[lane] = meeting.values[isValid ? source : lane];
+    if (kind == Shuffle::Up ? source < limit : source > limit)
+      source = lane;
+    meeting.results[lane] = meeting.isActive(source) ? meeting.values[source] : junk;
   }
 }
 
-/// Doubles hold any sum of 32 words exactly. The order in which the device adds floats is not published.
+/// Neighbours are combined first, and then neighbouring pairs, with a rounding at each level.
 template <auto combine> void reduceLanes(Exchange &meeting) {
   Element type = reinterpret_cast<const BoundExchange *>(meeting.instruction.data.data())->type;
-  std::optional<double> total;
-  for (unsigned lane = 0; lane < warpLanes; ++lane) {
-    if (meeting.isActive(lane)) {
-      double value = decode(type, meeting.values[lane]);
-      total = total ? combine(*total, value) : value;
+  std::array<std::optional<uint64_t>, warpLanes> partial;
+  for (unsigned lane = 0; lane < warpLanes; ++lane)
+    if (meeting.isActive(lane))
+      partial[lane] = meeting.values[lane];
+  for (unsigned distance = 1; distance < warpLanes; distance *= 2)
+    for (unsigned lane = 0; lane < warpLanes; lane += 2 * distance) {
+      std::optional<uint64_t> &own = partial[lane], other = partial[lane + distance];
+      if (other)
+        own = own ? encode(type, combine(decode(type, *own), decode(type, *other))) : *other;
     }
-  }
-  meeting.results.fill(encode(type, total.value_or(0)));
+  meeting.results.fill(partial[0].value_or(0));
 }
 
 bool isExchange(const llvm::Instruction &instruction) {

@@ -1,5 +1,6 @@
 // A thread's conversions, roundings, fused products and wide integer products.
 #include "Intrinsics.h"
+#include "Simt/Saturation.h"
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -31,8 +32,9 @@ struct ScalarConversion {
 };
 
 /// Between a float type and itself, this rounds to a whole number.
-void convertScalar(Call call) {
-  const auto &[from, to, rounding, saturates] = call.data<ScalarConversion>();
+void convertScalar(const Call &call, bool saturates) {
+  const auto &conversion = call.data<ScalarConversion>();
+  auto [from, to, rounding] = std::tie(conversion.from, conversion.to, conversion.rounding);
   uint64_t result = 0;
   for (unsigned lane = 0; lane < from.lanes; ++lane) {
     double value = from.get(call.arg(0), lane);
@@ -43,11 +45,29 @@ void convertScalar(Call call) {
   *call.out<uint64_t>() = result;
 }
 
+/// Between floats, the CTRL register has a say beside the instruction's own flag.
+bool saturates(const Call &call) {
+  const auto &conversion = call.data<ScalarConversion>();
+  Element from = conversion.from.type, to = conversion.to.type;
+  if (to == Element::F32)
+    return false;
+  if (!isFloat(to))
+    return true;
+  if (!isFloat(from))
+    return conversion.saturates;
+  uint64_t control = call.registers().ctrl;
+  bool hasNoFlag = from == to || (from == Element::F16 && to == Element::BF16) || bitsOf(from) == 8;
+  if (hasNoFlag || bitField(control, Registers::globalSaturationBit, 1))
+    return !bitField(control, Registers::noSaturationBit, 1);
+  return conversion.saturates;
+}
+
 void defineScalarConversion(Binder &binder) {
   std::optional<Packing> from = parsePacking(binder.name.split('.').first);
   std::optional<Packing> to = binder.suffix.size() == 1 ? parsePacking(binder.suffix[0]) : std::nullopt;
   if (from && to && from->lanes == to->lanes && (isFloat(from->type) || isFloat(to->type)))
-    binder.bind(convertScalar, ScalarConversion{*from, *to, binder.rounding(1), binder.immediate(2) != 0});
+    binder.bind([](Call call) { convertScalar(call, saturates(call)); },
+                ScalarConversion{*from, *to, binder.rounding(1), binder.immediate(2) != 0});
 }
 
 void fuseProduct(Call call) {
@@ -55,7 +75,9 @@ void fuseProduct(Call call) {
   uint64_t result = 0;
   for (unsigned lane = 0; lane < packing.lanes; ++lane) {
     auto operand = [&](unsigned index) { return packing.get(call.arg(index), lane); };
-    result |= packing.place(encode(packing.type, multiplyAddToOdd(operand(0), operand(1), operand(2))), lane);
+    double sum = multiplyAddToOdd(operand(0), operand(1), operand(2));
+    result |= packing.place(
+        encode(packing.type, sum, Rounding::NearestEven, threadSaturates(call, packing.type)), lane);
   }
   *call.out<uint64_t>() = result;
 }
@@ -85,7 +107,7 @@ void addSimtMaths(IntrinsicTable &table) {
     for (auto [letter, type] : {std::pair('f', Element::F32), {'h', Element::F16}, {'y', Element::BF16}})
       table.add(std::string(stem) + letter, "s:s", Pipe::S,
                 [bound = ScalarConversion{{type, 1}, {type, 1}, rounding}](Binder &binder) {
-                  binder.bind(convertScalar, bound);
+                  binder.bind([](Call call) { convertScalar(call, /*saturates=*/false); }, bound);
                 });
 
   table.addFamily("ffma", "s:sss", Pipe::S, [](Binder &binder) {

@@ -133,6 +133,13 @@ bool SimtUnit::releaseBarrier() {
     previous = &thread;
     lane.stop = Stop::Released;
   }
+  auto ended = llvm::find_if(lanes, [](const Lane &lane) { return lane.stop == Stop::Finished; });
+  if (previous && ended != lanes.end())
+    previous->core.launch.report(
+        previous->core, *previous->next->site, "divergent-barrier",
+        llvm::formatv(
+            "thread {0} has ended without reaching this barrier, so a device would wait here for ever",
+            ended->thread.simtIndex));
   return previous;
 }
 

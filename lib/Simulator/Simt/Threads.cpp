@@ -1,6 +1,7 @@
 // Launching SIMT threads, their queries and barriers, their GM accesses, and the registers that they keep.
 #include "Launch.h"
 #include "Simt/SimtUnit.h"
+#include "pto/Target/Chip.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
@@ -25,17 +26,17 @@ uint64_t annotatedThreads(const llvm::Function &function) {
   return UINT64_MAX;
 }
 
+void launchThreads(Call call) {
+  const auto &target = call.data<SimtCallee>();
+  SimtUnit::of(call.core()).launch(call, *target.function, target.arguments, target.maxThreads);
+}
+
 void defineLaunch(Binder &binder) {
   SimtCallee callee{&binder.callee(), {}, annotatedThreads(*binder.call.getCalledFunction())};
   for (unsigned index = 0; index < binder.argCount(); ++index)
     callee.arguments.push_back(binder.argSpan(index));
   binder.isControl();
-  binder.bind(
-      [](Call call) {
-        const auto &target = call.data<SimtCallee>();
-        SimtUnit::of(call.core()).launch(call, *target.function, target.arguments, target.maxThreads);
-      },
-      std::move(callee));
+  binder.bind(launchThreads, std::move(callee));
 }
 
 /// One output of the empty assembly that pins values to registers. It is a keep if it is tied to an input.
@@ -193,6 +194,13 @@ void addGlobalAccesses(IntrinsicTable &table) {
 
 } // namespace
 
+uint64_t usableUBBytesOf(const Function *kernel) {
+  auto isLaunch = [](const Instruction &instruction) { return instruction.run == launchThreads; };
+  return kernel && llvm::any_of(kernel->instructions, isLaunch)
+             ? chip::usableUBBytesWithSimt
+             : chip::infoOf(chip::Memory::UB).usableBytes();
+}
+
 void addSimtThreads(IntrinsicTable &table) {
   auto addControl = [&](llvm::StringRef name, llvm::StringRef signature, Handler handler) {
     table.add(name, signature, Pipe::V, [=](Binder &binder) {
@@ -204,7 +212,7 @@ void addSimtThreads(IntrinsicTable &table) {
     if (call.thread.simt)
       return call.fail("bad-operand", "a SIMT thread cannot change its launch's dimensions");
     for (auto [axis, threads] : llvm::enumerate(SimtUnit::of(call.core()).dims))
-      threads = bitField(call.arg(0), 16 * axis, 16);
+      threads = bitField(call.arg(0), 16 * axis, 12);
   });
   addControl("sync.workitems", ":", [](Call call) {
     if (SimtUnit *unit = SimtUnit::of(call))

@@ -1,7 +1,5 @@
 #include "pto/Transforms/Bisheng/Passes.h"
 
-#include "RunTimeValues.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
@@ -19,51 +17,42 @@ using namespace pto;
 
 namespace {
 
-bool isZeroBase(Value base) {
+Value withoutSignCasts(Value base) {
   while (auto cast = base.getDefiningOp<UnrealizedConversionCastOp>())
     base = cast.getOperand(0);
-  return matchPattern(base, m_Zero()) || matchPattern(base, m_PosZeroFloat());
+  return base;
 }
 
-/// An alloca in a scope stops Bisheng, so each opaque value is made before the scope and enters it as a
+bool isZeroBase(Value base) {
+  return matchPattern(withoutSignCasts(base), m_Zero()) ||
+         matchPattern(withoutSignCasts(base), m_PosZeroFloat());
+}
+
+/// An alloca in a scope stops Bisheng, so each constant is made opaque before the scope and enters it as a
 /// register.
-void passInRegisters(VecScopeOp scope, ArrayRef<VciOp> indices, RunTimeValues &runTime) {
-  DenseMap<Value, Value> opaqueOf;
-  DenseMap<Type, Value> opaqueZeros;
+void passInRegisters(VecScopeOp scope, ArrayRef<VciOp> indices) {
+  DenseMap<Attribute, Value> opaqueOf;
   for (VciOp vci : indices) {
-    Value base = vci.getIndex();
-    if (runTime.keepUnknown(base))
-      continue;
-    VectorBuilder outside(scope), inside(vci);
-    outside.setLoc(vci.getLoc());
-    while (auto cast = base.getDefiningOp<UnrealizedConversionCastOp>())
-      base = cast.getOperand(0);
-    Type type = base.getType();
-    if (!scope->isAncestor(base.getParentRegion()->getParentOp())) {
-      Value &opaque = opaqueOf[base];
-      opaque = opaque ? opaque : outside.create<OpaqueOp>(type, base);
-      vci.getIndexMutable().assign(opaque);
-      continue;
+    TypedAttr constant;
+    (void)matchPattern(withoutSignCasts(vci.getIndex()), m_Constant(&constant));
+    Value &opaque = opaqueOf[constant];
+    if (!opaque) {
+      VectorBuilder outside(scope);
+      outside.setLoc(vci.getLoc());
+      opaque = outside.create<OpaqueOp>(constant.getType(), outside.constant(constant));
     }
-    // Computed in the scope: add a zero that Bisheng cannot see.
-    Value &zero = opaqueZeros[type];
-    if (!zero) {
-      Value constant = outside.scalar(type, -0.0);
-      zero = outside.create<OpaqueOp>(constant.getType(), constant);
-    }
-    if (type != zero.getType())
-      base = inside.create<UnrealizedConversionCastOp>(zero.getType(), base).getResult(0);
-    vci.getIndexMutable().assign(type.isInteger() ? Value(inside.create<arith::AddIOp>(base, zero))
-                                                  : inside.create<arith::AddFOp>(base, zero));
+    vci.getIndexMutable().assign(opaque);
   }
 }
 
+/// `indices` are in the order of the text. Each kind of ramp is made once, outside the scope's loops and as
+/// late as can be, since it takes a register from then on.
 void addToZeroBased(VecScopeOp scope, ArrayRef<VciOp> indices) {
-  VectorBuilder top(&scope.getBody().front().front());
   DenseMap<std::pair<Type, Order>, std::pair<Value, Value>> rampsAndMasks;
   for (VciOp vci : indices) {
     auto &[ramp, mask] = rampsAndMasks[{vci.getType(), vci.getOrder()}];
     if (!ramp) {
+      VectorBuilder top(scope.getBody().front().findAncestorOpInBlock(*vci));
       top.setLoc(vci.getLoc());
       ramp = top.create<VciOp>(vci.getType(), top.scalar(vci.getType().getElementType(), 0), vci.getOrder());
       mask = top.allLanesOf(ramp);
@@ -81,22 +70,19 @@ struct ProtectVciBase : pto::impl::ProtectVciBaseBase<ProtectVciBase> {
   void runOnOperation() override {
     if (strategy == VciBase::Immediate)
       return;
-    getOperation().walk([&](func::FuncOp function) {
-      std::optional<RunTimeValues> runTime;
-      function.walk([&](VecScopeOp scope) {
-        SmallVector<VciOp> indices;
-        scope.walk([&](VciOp vci) {
-          if (strategy == VciBase::Vadds || !isZeroBase(vci.getIndex()))
-            indices.push_back(vci);
-        });
-        if (indices.empty())
-          return;
-        if (strategy == VciBase::Vadds)
-          return addToZeroBased(scope, indices);
-        if (!runTime)
-          runTime.emplace(function);
-        passInRegisters(scope, indices, *runTime);
+    getOperation().walk([&](VecScopeOp scope) {
+      SmallVector<VciOp> inRegisters, added;
+      scope.walk([&](VciOp vci) {
+        Value base = withoutSignCasts(vci.getIndex());
+        // Bisheng may fold a run-time base to an immediate, and has also lost one that stayed in a register.
+        if (strategy == VciBase::Vadds ||
+            !(matchPattern(base, m_Constant()) || base.getDefiningOp<OpaqueOp>()))
+          added.push_back(vci);
+        else if (!isZeroBase(base) && !base.getDefiningOp<OpaqueOp>())
+          inRegisters.push_back(vci);
       });
+      passInRegisters(scope, inRegisters);
+      addToZeroBased(scope, added);
     });
   }
 };

@@ -58,9 +58,16 @@ LogicalResult expandAllDebugOps(ModuleOp module, ArrayRef<Operation *> ops) {
       expandScalarPrint(op, writer);
     }
   }
-  for (auto &[scope, prints] : staged)
-    if (failed(expandStagedPrints(cast<VecScopeOp>(scope), prints, writer)))
+  // The staging area starts where the kernel's own part of UB ends.
+  DenseMap<Operation *, uint64_t> stagingAddresses;
+  for (auto &[scope, prints] : staged) {
+    auto function = scope->getParentOfType<func::FuncOp>();
+    uint64_t &address = stagingAddresses[function];
+    if (!address)
+      address = usableUBBytes(function);
+    if (failed(expandStagedPrints(cast<VecScopeOp>(scope), prints, address, writer)))
       return failure();
+  }
   return success();
 }
 

@@ -20,7 +20,7 @@ template <typename SetBit> static void switchPmuGate(ScalarBuilder &builder) {
 
 static Word ownPmuBlock(ScalarBuilder &builder, HelperFunctions &helpers) {
   return helpers.call(builder, "pmu_block", {}, [](ScalarBuilder &body, ArrayRef<Word>) {
-    return findOwnBlock(query<PmuSpaceOp>(body), pmu::magic);
+    return findOwnPmuBlock(query<PmuSpaceOp>(body));
   });
 }
 
@@ -87,7 +87,7 @@ void pto::expandPmuRegion(PmuOp op, HelperFunctions &helpers) {
 
 void pto::expandPmuBase(PmuBaseOp op) {
   ScalarBuilder builder(op);
-  Word registers = loadRegisterBase(findOwnBlock(query<PmuSpaceOp>(builder), pmu::magic));
+  Word registers = loadRegisterBase(findOwnPmuBlock(query<PmuSpaceOp>(builder)));
   op.getResult().replaceAllUsesWith(builder.create<CastPtrOp>(op.getType(), registers.value));
   op.erase();
 }

@@ -58,8 +58,8 @@ void PrintedMessage::write(ScalarBuilder &builder, RingWriter &writer, ArrayRef<
   SmallVector<Word> slots;
   for (auto [raw, value, conversion] : llvm::zip_equal(bits, values, parsed.conversions))
     slots.push_back(fillSlot(raw, value.getType(), conversion.kind));
-  writer.writeMessage(builder, condition ? debug::print::Type::Assert : debug::print::Type::Print, format,
-                      slots);
+  writer.writeMessage(builder, condition ? debug::print::Type::Assert : debug::print::Type::Print,
+                      debug::Format::store(format), slots);
   if (condition)
     builder.create<TrapOp>();
 }

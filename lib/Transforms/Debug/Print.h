@@ -36,6 +36,6 @@ void expandTimestamp(TimestampOp op, mlir::Value entry, RingWriter &writer);
 bool isTooLongToStage(DumpOp op);
 /// Expands `ops`, which are all the prints, asserts and dumps in `scope`.
 mlir::LogicalResult expandStagedPrints(VecScopeOp scope, llvm::ArrayRef<mlir::Operation *> ops,
-                                       RingWriter &writer);
+                                       uint64_t stagingAddress, RingWriter &writer);
 
 } // namespace pto

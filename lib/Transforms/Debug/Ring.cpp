@@ -1,5 +1,7 @@
 #include "Ring.h"
 
+#include "pto/Dialect/Physical/SimtMemoryOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
@@ -41,7 +43,42 @@ static Word loadUncached(Word structure, debug::Field field) {
 
 Word RingWriter::ownBlock(ScalarBuilder &builder) {
   return helpers.call(builder, "print_block", {}, [&](ScalarBuilder &body, ArrayRef<Word>) {
-    return findOwnBlock({&body, body.create<PrintSpaceOp>(body.getI64Type(), hasAsserts)}, ring::magic);
+    return findOwnPrintBlock({&body, body.create<PrintSpaceOp>(body.getI64Type(), hasAsserts)});
+  });
+}
+
+/// Sets the lock to `to` if it is not that already, and gives its old value.
+static Word swapLock(Word block, uint64_t to) {
+  ScalarBuilder &builder = *block.builder;
+  Type type = builder.getI32Type();
+  Value lock = debugPointer(block + ring::lock.offset, type, Space::GM);
+  Value from = builder.i32(1 - to), wanted = builder.i32(to);
+  return word(builder,
+              builder.create<AtomicCasOp>(TypeRange(type), ValueRange{lock, from, wanted})->getResult(0));
+}
+
+/// A launch with more blocks than the chip has cores shares the rings, and two blocks with the same ring may
+/// run at once. The lock lies in the head's cache line, which is therefore dropped once the lock is held.
+void RingWriter::withOwnBlock(ScalarBuilder &builder, function_ref<void(Word)> body) {
+  Word block = ownBlock(builder);
+  when(block != 0, [&] {
+    helpers.call(builder, "print_lock", {block}, [](ScalarBuilder &, ArrayRef<Word> arguments) {
+      Word block = arguments[0];
+      when(isSharedPrintBlock(block), [&] {
+        iterate(
+            swapLock(block, 1), [](Word old) { return old != 0; }, [&](Word) { return swapLock(block, 1); });
+        flush(block);
+      });
+      return std::nullopt;
+    });
+    body(block);
+    helpers.call(builder, "print_unlock", {block}, [](ScalarBuilder &inner, ArrayRef<Word> arguments) {
+      when(isSharedPrintBlock(arguments[0]), [&] {
+        inner.create<DsbOp>(DsbDomain::DDR);
+        swapLock(arguments[0], 0);
+      });
+      return std::nullopt;
+    });
   });
 }
 
@@ -106,23 +143,22 @@ Word RingWriter::reserve(Word block, Word bytes) {
   return helpers.call(*block.builder, "print_reserve", {block, bytes}, define);
 }
 
+static void addToDropped(Word block, IntOperand records) {
+  store(block, ring::dropped, load(block, ring::dropped) + records);
+  flush(block + ring::dropped.offset);
+}
+
 void RingWriter::countDropped(Word records) {
   helpers.call(*records.builder, "print_drop", {records}, [&](ScalarBuilder &body, ArrayRef<Word> arguments) {
-    Word block = ownBlock(body);
-    when(block != 0, [&] {
-      store(block, ring::dropped, load(block, ring::dropped) + arguments[0]);
-      flush(block + ring::dropped.offset);
-    });
+    withOwnBlock(body, [&](Word block) { addToDropped(block, arguments[0]); });
     return std::nullopt;
   });
 }
 
 void RingWriter::writeRecord(ring::Type type, Word bytes, function_ref<void(Word)> fill) {
-  ScalarBuilder &builder = *bytes.builder;
-  Word block = ownBlock(builder);
-  when(block != 0, [&] {
+  withOwnBlock(*bytes.builder, [&](Word block) {
     Word record = reserve(block, bytes);
-    when(record == 0, [&] { countDropped(word(builder, 1)); });
+    when(record == 0, [&] { addToDropped(block, 1); });
     when(record != 0, [&] {
       startRecord(record, type, bytes);
       fill(record);

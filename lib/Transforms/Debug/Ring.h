@@ -31,6 +31,8 @@ public:
 private:
   void writeRecord(debug::print::Type type, Word bytes, llvm::function_ref<void(Word record)> fill);
   Word ownBlock(ScalarBuilder &builder);
+  /// Builds `body`, which runs if the core has a block, and while no other core writes to that.
+  void withOwnBlock(ScalarBuilder &builder, llvm::function_ref<void(Word block)> body);
   Word reserve(Word block, Word bytes);
   Word awaitReader(Word block, Word offset, Word end);
   void commit(Word block, Word record, Word bytes);

@@ -14,11 +14,11 @@ using namespace pto;
 
 namespace {
 
-using debug::print::stagingAddress, debug::print::stagingBytes;
+using debug::print::stagingBytes;
 
 /// The staging area starts with the address after its last entry, and the count of entries that did not fit.
 constexpr debug::Field stagedEnd{0, 4}, stagedDropped{4, 4};
-constexpr uint64_t firstEntry = stagingAddress + 8;
+constexpr uint64_t areaHeadBytes = 8;
 /// An entry starts with the number of its op and the address of the next entry. Its payload follows.
 constexpr debug::Field entryOp{0, 4}, entryNext{4, 4};
 constexpr unsigned entryHeadBytes = 8, entryAlignment = 8;
@@ -85,7 +85,8 @@ Word payloadOf(Word entry, Operation *op) {
 
 class ScopeStaging {
 public:
-  ScopeStaging(ArrayRef<Operation *> ops, RingWriter &writer) : ops(ops), writer(writer) {
+  ScopeStaging(ArrayRef<Operation *> ops, uint64_t stagingAddress, RingWriter &writer)
+      : ops(ops), stagingAddress(stagingAddress), firstEntry(stagingAddress + areaHeadBytes), writer(writer) {
     for (Operation *op : ops)
       if (auto assertion = dyn_cast<AssertOp>(op))
         assertBytes = std::max(assertBytes, entryHeadBytes + stagedValueBytes(assertion.getValues().size()));
@@ -169,8 +170,8 @@ private:
     if (auto dump = dyn_cast<VdumpOp>(op)) {
       DumpedLanes lanes(dump.getValue());
       return writer.writeTensor({payload, Space::UB, word(builder, lanes.bytes),
-                                 elementBits(lanes.element) / 8, payload, *dumpTypeOf(lanes.element),
-                                 recordIdOf(op)});
+                                 elementBits(lanes.element) / 8, word(builder, debug::print::vectorAddress),
+                                 *dumpTypeOf(lanes.element), recordIdOf(op)});
     }
     if (auto dump = dyn_cast<DumpOp>(op)) {
       Word bytes = load(payload, dumpBytes, Space::UB), origin = load(payload, dumpOrigin, Space::UB);
@@ -202,6 +203,7 @@ private:
   }
 
   ArrayRef<Operation *> ops;
+  uint64_t stagingAddress, firstEntry;
   RingWriter &writer;
   uint64_t assertBytes = 0;
 };
@@ -209,13 +211,14 @@ private:
 } // namespace
 
 bool pto::isTooLongToStage(DumpOp op) {
-  constexpr uint64_t room = stagingAddress + stagingBytes - (firstEntry + entryHeadBytes + dumpHeadBytes);
+  constexpr uint64_t room = stagingBytes - (areaHeadBytes + entryHeadBytes + dumpHeadBytes);
   uint64_t count = getConstantIntValue(op.getCount()).value_or(0);
   return count > room / (elementBits(op.getSource().getType().getElementType()) / 8);
 }
 
-LogicalResult pto::expandStagedPrints(VecScopeOp scope, ArrayRef<Operation *> ops, RingWriter &writer) {
-  ScopeStaging staging(ops, writer);
+LogicalResult pto::expandStagedPrints(VecScopeOp scope, ArrayRef<Operation *> ops, uint64_t stagingAddress,
+                                      RingWriter &writer) {
+  ScopeStaging staging(ops, stagingAddress, writer);
   if (failed(staging.checkSizes()))
     return failure();
   staging.expand(scope);

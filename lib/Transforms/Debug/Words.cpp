@@ -23,6 +23,8 @@ static Word compareWords(CmpIPredicate predicate, Word left, IntOperand right) {
 Word operator+(Word left, IntOperand right) { return combineWords<arith::AddIOp>(left, right); }
 Word operator-(Word left, IntOperand right) { return combineWords<arith::SubIOp>(left, right); }
 Word operator*(Word left, IntOperand right) { return combineWords<arith::MulIOp>(left, right); }
+Word operator/(Word left, IntOperand right) { return {left.builder, left.builder->div(left, right)}; }
+Word operator%(Word left, IntOperand right) { return {left.builder, left.builder->rem(left, right)}; }
 Word operator&(Word left, IntOperand right) { return combineWords<arith::AndIOp>(left, right); }
 Word operator|(Word left, IntOperand right) { return combineWords<arith::OrIOp>(left, right); }
 Word operator<<(Word left, IntOperand right) { return combineWords<arith::ShLIOp>(left, right); }
@@ -82,12 +84,35 @@ Word recordBlockIndex(ScalarBuilder &builder) {
   return isOnCubeCore(builder) ? slot : slot - query<GetBlockNumOp>(builder);
 }
 
-Word findOwnBlock(Word buffer, uint64_t magic) {
+static Word blockInSlot(Word buffer, Word slot, uint64_t magic) {
+  Word block = debug::addressOfSlot(buffer, slot, load(buffer, debug::head::blockBytes));
+  return choose(load(block, debug::head::magic) == magic, block, 0);
+}
+
+Word findOwnPmuBlock(Word buffer) {
+  return whenElseZero(buffer != 0,
+                      [&] { return blockInSlot(buffer, ownSlot(*buffer.builder), debug::pmu::magic); });
+}
+
+/// `head` is that of any block.
+static std::pair<Word, Word> printSlotsOfOwnKind(Word head) {
+  Word blocks = query<GetBlockNumOp>(*head.builder);
+  return debug::print::slotsOfKind(isOnCubeCore(*head.builder), blocks, load(head, debug::head::blockCount));
+}
+
+Word findOwnPrintBlock(Word buffer) {
   return whenElseZero(buffer != 0, [&] {
-    Word slot = ownSlot(*buffer.builder);
-    Word block = debug::addressOfSlot(buffer, slot, load(buffer, debug::head::blockBytes));
-    return choose(load(block, debug::head::magic) == magic, block, 0);
+    std::pair<Word, Word> slots = printSlotsOfOwnKind(buffer);
+    return whenElseZero(slots.second != 0, [&] {
+      return blockInSlot(buffer, slots.first + recordBlockIndex(*buffer.builder) % slots.second,
+                         debug::print::magic);
+    });
   });
+}
+
+Word isSharedPrintBlock(Word block) {
+  Word slots = printSlotsOfOwnKind(block).second, blocks = query<GetBlockNumOp>(*block.builder);
+  return slots < blocks * query<GetSubblockNumOp>(*block.builder);
 }
 
 Value debugPointer(Word address, Type element, Space space) {

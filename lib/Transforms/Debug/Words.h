@@ -26,6 +26,8 @@ template <typename Op> Word query(ScalarBuilder &builder) {
 Word operator+(Word left, IntOperand right);
 Word operator-(Word left, IntOperand right);
 Word operator*(Word left, IntOperand right);
+Word operator/(Word left, IntOperand right);
+Word operator%(Word left, IntOperand right);
 Word operator&(Word left, IntOperand right);
 Word operator|(Word left, IntOperand right);
 Word operator<<(Word left, IntOperand right);
@@ -47,8 +49,12 @@ Word iterate(Word first, llvm::function_ref<Word(Word)> goesOn, llvm::function_r
 
 /// This core's blockIdx in a record.
 Word recordBlockIndex(ScalarBuilder &builder);
-/// The address of this core's block in the buffer at `buffer`; 0 for a null pointer or a bad magic.
-Word findOwnBlock(Word buffer, uint64_t magic);
+/// The address of this core's block in the PMU buffer at `buffer`; 0 for a null pointer or a bad magic.
+Word findOwnPmuBlock(Word buffer);
+/// The same for the print buffer.
+Word findOwnPrintBlock(Word buffer);
+/// Whether other cores of the launch have the same print block.
+Word isSharedPrintBlock(Word block);
 
 /// A pointer that may write to the print and PMU buffers.
 mlir::Value debugPointer(Word address, mlir::Type element, Space space);

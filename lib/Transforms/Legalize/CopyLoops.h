@@ -13,7 +13,27 @@ struct CopyLoop {
 void emitInScalarLoops(ScalarBuilder &builder, llvm::ArrayRef<CopyLoop> loops, mlir::Value source,
                        mlir::Value destination, llvm::function_ref<void(mlir::Value, mlir::Value)> emitCopy);
 
-/// If `op` is one of the cube core's copies, leaves it or raw ops in the form that the hardware takes.
-void expandCubeCopy(mlir::Operation *op);
+class CubeCopyExpander {
+public:
+  /// Looks at what the ops in `program` need of each other.
+  explicit CubeCopyExpander(mlir::Operation *program);
+  /// If `op` is one of the cube core's copies, leaves it or raw ops in the form that the hardware takes.
+  void expand(mlir::Operation *op) const;
+
+private:
+  using ExtentKey = llvm::PointerUnion<mlir::Attribute, mlir::Value>;
+
+  /// Whether a mad reads the operand at `pointer` with this very m or n.
+  bool isReadWithExtent(mlir::Value pointer, mlir::Value extent) const;
+
+  bool loopCountsAreSet = false;
+  /// The pointers that mads read, and the m or n that goes with each pointer and with each type of pointer.
+  llvm::DenseSet<mlir::Value> operands;
+  llvm::DenseSet<std::pair<mlir::Value, ExtentKey>> extentsByOperand;
+  llvm::DenseSet<std::pair<mlir::Type, ExtentKey>> extentsByType;
+};
+
+/// If `op` is a raw copy to or from GM, keeps it within the rows and lengths that one instruction takes.
+void fitCopyToHardware(mlir::Operation *op);
 
 } // namespace pto

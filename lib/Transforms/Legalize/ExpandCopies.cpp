@@ -1,6 +1,7 @@
 #include "pto/Transforms/Legalize/Passes.h"
 
 #include "CopyLoops.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/DMAOps.h"
@@ -61,10 +62,13 @@ void expandLoad(MteGmUbOp op, bool countsAreSet) {
   expandLoops<SetLoopSizeOutToUbOp, SetLoop1StrideOutToUbOp, SetLoop2StrideOutToUbOp>(
       builder, op, countsAreSet, [&](Value from, Value to) {
         Value zero = builder.i64(0);
-        Value left = op.getLeftPaddingCount(), right = op.getRightPaddingCount();
-        builder.create<CopyGmToUbufOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), left ? left : zero,
-                                       right ? right : zero, builder.boolean(bool(op.getPadValue())),
-                                       op.getL2CacheCtl(), op.getNburstSrcStride(), op.getNburstDstStride());
+        // The instruction moves a wider element as 32-bit words, and counts its padding in those.
+        int64_t words = llvm::divideCeil(pointeeBytes(from), sizeof(uint32_t));
+        auto padding = [&](Value count) { return count ? builder.mul(count, words) : zero; };
+        Value left = padding(op.getLeftPaddingCount()), right = padding(op.getRightPaddingCount());
+        builder.create<CopyGmToUbufOp>(from, to, zero, op.getNBurst(), op.getLenBurst(), left, right,
+                                       builder.boolean(bool(op.getPadValue())), op.getL2CacheCtl(),
+                                       op.getNburstSrcStride(), op.getNburstDstStride());
       });
 }
 
@@ -88,8 +92,13 @@ void writeControlField(Operation *op, ControlField field) {
 
 struct ExpandCopies : pto::impl::ExpandCopiesBase<ExpandCopies> {
   void runOnOperation() override {
+    CubeCopyExpander cube(getOperation());
     bool countsAreSet = false;
     getOperation().walk([&](Operation *op) {
+      // Whoever calls a function may have set the counts.
+      if (auto function = dyn_cast<func::FuncOp>(op))
+        countsAreSet |= function.isPublic() && !function.isExternal() && !isKernel(function) &&
+                        !function->hasAttr(simtEntryAttrName);
       if (isa<SetLoopSizeOutToUbOp, SetLoopSizeUbToOutOp>(op))
         countsAreSet |=
             !matchPattern(op->getOperand(0), m_One()) || !matchPattern(op->getOperand(1), m_One());
@@ -101,8 +110,9 @@ struct ExpandCopies : pto::impl::ExpandCopiesBase<ExpandCopies> {
           .Case<SetAtomicAddOp, SetAtomicMaxOp, SetAtomicMinOp, SetAtomicNoneOp, SetAtomicF32Op,
                 SetAtomicF16Op, SetAtomicBF16Op, SetAtomicS32Op, SetAtomicS16Op, SetAtomicS8Op>(
               [](auto mode) { writeControlField(mode, mode.field); })
-          .Default(&expandCubeCopy);
+          .Default([&](Operation *other) { cube.expand(other); });
     });
+    getOperation().walk(fitCopyToHardware);
   }
 };
 

@@ -31,7 +31,6 @@ bool threadCanRun(Operation *op) {
 template <typename SlotOp> LogicalResult checkSlots(Block &body, int64_t threads) {
   std::array<Operation *, keepSlots> owners{};
   int64_t available = registersPerThread(threads) - firstKeptRegister;
-  bool warned = false;
   for (SlotOp op : body.getOps<SlotOp>()) {
     int64_t end = op.getSlot() + slotsOf(op.getValue().getType());
     for (int64_t slot = op.getSlot(); slot < end; ++slot) {
@@ -41,9 +40,9 @@ template <typename SlotOp> LogicalResult checkSlots(Block &body, int64_t threads
         return error;
       }
     }
-    if (std::is_same_v<SlotOp, KeepOp> && end > available && !std::exchange(warned, true))
-      op.emitWarning() << "this is kept in slot " << end - 1 << ", but a launch of up to " << threads
-                       << " threads has registers for only " << available << " slots; use fewer threads";
+    if (std::is_same_v<SlotOp, KeepOp> && end > available)
+      return op.emitError() << "this is kept in slot " << end - 1 << ", but a launch of up to " << threads
+                            << " threads has registers for only " << available << " slots; use fewer threads";
   }
   return success();
 }

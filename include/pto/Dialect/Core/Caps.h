@@ -45,9 +45,6 @@ inline constexpr Cap wholeRegisterResults{64, "groups in a reduction",
 //===--- Checks, and Bisheng's faults ---===//
 
 inline constexpr Cap pmuAddressDepth{8, "steps in an address", "it is not recognised as a PMU register"};
-inline constexpr Cap vciBaseDepth{32, "steps in a vci's base", "it is protected as a constant would be"};
-inline constexpr Cap vciBaseSources{8, "run-time values in a vci's base",
-                                    "it is protected as a constant would be"};
 
 } // namespace caps
 } // namespace pto

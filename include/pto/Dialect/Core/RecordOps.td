@@ -2,11 +2,13 @@
 include "pto/Dialect/Core/Base.td"
 
 def DeclareStructOp : PTO_Op<"declare_struct", "A struct on the stack, with its fields not yet set"> {
+  let manual = "none";
   let results = (outs Res<PTO_Struct, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$record);
   let assemblyFormat = "attr-dict `->` qualified(type($record))";
 }
 
 class PTO_FieldOp<string mnemonic, string text> : PTO_Op<mnemonic, text> {
+  let manual = "none";
   let description = "The path has one field number for each level of nested structs.";
   let hasVerifier = 1;
   let extraClassDefinition = [{

@@ -3,6 +3,7 @@ include "pto/Dialect/Core/Base.td"
 
 class PTO_RegionOp<string mnemonic, string text, list<Trait> traits = []>
     : PTO_Op<mnemonic, text, traits # [SingleBlock, NoTerminator]> {
+  let manual = "none";
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = "$body attr-dict";
   let placement = "OutsideScope";
@@ -25,6 +26,7 @@ def SectionVectorOp : PTO_RegionOp<"section.vector", "The part of a kernel that 
 def SectionCubeOp : PTO_RegionOp<"section.cube", "The part of a kernel that the cube core runs", [NoRegionArguments]>;
 
 def UndefOp : PTO_Op<"undef", "A value that no path reads, left by turning branches into loops", [Pure]> {
+  let manual = "none";
   let results = (outs AnyType:$result);
   let assemblyFormat = "attr-dict `:` type(results)";
 }

@@ -5,6 +5,9 @@
 include "pto/Dialect/Core/Base.td"
 include "pto/Dialect/Physical/CubeEnums.td"
 
+defvar CubeMovePages = "SIMD-API/C-API/cube_datamove/";
+defvar RegisterPages = "SIMD-API/C-API/sys_var/";
+
 // These ops read registers that other ops set, and order memory, so they declare no effects: nothing moves them.
 class PTO_CubeOp<string mnemonic, string text, string onPipe, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
   let pipe = onPipe;

@@ -3,6 +3,7 @@ include "pto/Dialect/Physical/CubeBase.td"
 
 // `start` is a case of Accumulator.
 class PTO_MadOp<string mnemonic, string text, string start, bit scaled> : PTO_CubeOp<mnemonic, text, "M"> {
+  let manual = "SIMD-API/基础API/矩阵计算（ISASI）/Mmad计算/" # !if(scaled, "MmadMx.md", "Mmad.md");
   defvar hasBias = !eq(start, "Bias");
   let arguments = !con(
       (ins PTO_L0APtr:$lhs, PTO_L0BPtr:$rhs, PTO_L0CPtr:$dst), !if(hasBias, (ins PTO_BiasPtr:$bias), (ins)),

@@ -17,6 +17,7 @@ class PTO_LoopedCopyOp<string mnemonic, string text, string onPipe, Type from, T
 }
 
 def MteGmL1Op : PTO_LoopedCopyOp<"mte_gm_l1", "Copies rows of bytes from GM to L1", "MTE2", PTO_GMPtr, PTO_L1Ptr> {
+  let manual = CubeMovePages # "asc_copy_gm2l1_align.md";
   let description = [{
     Strides are in bytes, from the start of one row to the next.
     Each `loop(count, source stride, destination stride)` repeats all that comes before it.
@@ -24,6 +25,7 @@ def MteGmL1Op : PTO_LoopedCopyOp<"mte_gm_l1", "Copies rows of bytes from GM to L
 }
 
 def CopyGmToCbufOp : PTO_CubeOp<"copy_gm_to_cbuf", "mte_gm_l1, with its loops set beforehand", "MTE2"> {
+  let manual = CubeMovePages # "asc_copy_gm2l1_align.md";
   let arguments = (ins PTO_GMPtr:$source, PTO_L1Ptr:$destination, I64:$n_burst, I64:$len_burst, I64:$src_stride,
                        I64:$dst_stride);
   // The type in the name only sets the unit of padding, and this op does not pad.
@@ -37,12 +39,19 @@ def CopyGmToCbufOp : PTO_CubeOp<"copy_gm_to_cbuf", "mte_gm_l1, with its loops se
 }
 
 def SetLoopSizeOutToL1Op : PTO_CubeRegisterOp<"set_loop_size_outtol1", "Sets the two loop counts of copy_gm_to_cbuf",
-                                              "SET.LOOP.SIZE.OUTTOL1", [SetsCopyLoops]>;
+                                              "SET.LOOP.SIZE.OUTTOL1", [SetsCopyLoops]> {
+  let manual = CubeMovePages # "asc_set_gm2l1_loop_size.md";
+}
 foreach loop = [1, 2] in
 def SetLoop # loop # StrideOutToL1Op : PTO_CubeRegisterOp<
-    "set_loop" # loop # "_stride_outtol1", "Sets a loop's strides for copy_gm_to_cbuf", "SET.LOOP" # loop # ".STRIDE.OUTTOL1">;
+    "set_loop" # loop # "_stride_outtol1", "Sets a loop's strides for copy_gm_to_cbuf", "SET.LOOP" # loop # ".STRIDE.OUTTOL1"> {
+  let manual = CubeMovePages # "asc_set_gm2l1_loop" # loop # "_stride.md";
+}
+
+defvar Nd2NzPage = CubeMovePages # "asc_copy_gm2l1_nd2nz/asc_copy_gm2l1_nd2nz_arch_3510.md";
 
 def MteGmL1FracOp : PTO_CubeOp<"mte_gm_l1_frac", "Loads n x d matrices from GM into fractals in L1", "MTE2"> {
+  let manual = Nd2NzPage;
   let description = [{
     `nd2nz` reads rows of d elements, and `dn2nz` rows of n. The source strides, between rows and between
     matrices, are in bytes. The destination strides, between rows, between columns of blocks and between matrices,
@@ -69,6 +78,7 @@ def MteGmL1FracOp : PTO_CubeOp<"mte_gm_l1_frac", "Loads n x d matrices from GM i
 
 class PTO_RawFractalOp<string mode>
     : PTO_CubeOp<"copy_gm_to_cbuf_multi_" # mode, "mte_gm_l1_frac, with set_mte2_nz_para done beforehand", "MTE2"> {
+  let manual = !if(!eq(mode, "nd2nz"), Nd2NzPage, CubeMovePages # "asc_copy_gm2l1_dn2nz.md");
   let arguments = (ins PTO_GMPtr:$source, PTO_L1Ptr:$destination, I64:$sid, I64:$src_inner_stride, I64:$l2_cache_ctrl,
                        I64:$n_value, I64:$d_value, I64:$src_outer_stride, I1:$smallc0_en);
   let intrinsic = !if(!eq(mode, "nd2nz"), "MOV.OUT.TO.L1.MULTI.ND2NZ.U{pointer.bits}.V310", "MOV.OUT.TO.L1.MULTI.DN2NZ.u{pointer.bits}");
@@ -87,10 +97,21 @@ class PTO_RawFractalOp<string mode>
 
 def CopyGmToCbufMultiNd2NzOp : PTO_RawFractalOp<"nd2nz">;
 def CopyGmToCbufMultiDn2NzOp : PTO_RawFractalOp<"dn2nz">;
+
+let manual = RegisterPages # "asc_set_gm2l1_nz_para.md" in {
 def SetMte2NzParaOp : PTO_CubeRegisterOp<"set_mte2_nz_para", "Sets a fractal load's dst_group, in four 16-bit fields",
                                          "SET.MTE2.NZ.PARA">;
+def SetMte2NzGroupOp : PTO_CubeRegisterOp<"set_mte2_nz_group", "set_mte2_nz_para, with an operand for each field",
+                                          "SET.MTE2.NZ.PARA"> {
+  let arguments = (ins I64:$group_count, I64:$loop2_stride, I64:$loop3_stride, I64:$loop4_stride);
+  // The count's field has 16 bits, but the manual allows only 4,095 matrices.
+  let intrinsicArgs = [{packed({{getGroupCount(), 0, 12, "count of matrices"}, {getLoop2Stride(), 16, 16, "stride between rows"},
+      {getLoop3Stride(), 32, 16, "stride between columns of blocks"}, {getLoop4Stride(), 48, 16, "stride between matrices"}})}];
+}
+}
 
 def RawFillL1Op : PTO_CubeOp<"raw_fill_l1", "Fills runs of 32-byte blocks in L1 with a 16- or 32-bit word", "MTE2"> {
+  let manual = CubeMovePages # "asc_fill_l1.md";
   let arguments = (ins PTO_L1Ptr:$dst, I64:$byte_offset, I32:$raw_value, I64:$repeat_times, I64:$block_num_32b,
                        I64:$dst_gap_32b, I64Attr:$fill_word_bits);
   let hasVerifier = 1;
@@ -102,6 +123,7 @@ def RawFillL1Op : PTO_CubeOp<"raw_fill_l1", "Fills runs of 32-byte blocks in L1 
 
 def MteL1UbOp : PTO_LoopedCopyOp<"mte_l1_ub", "Copies rows of 32-byte blocks from L1 to vector core 0's UB", "MTE1",
                                  PTO_L1Ptr, PTO_UBPtr> {
+  let manual = CubeMovePages # "asc_copy_l12ub.md";
   let description = "The length and the two gaps between rows are in 32-byte blocks. A loop's strides are in bytes.";
 }
 
@@ -112,6 +134,7 @@ class GappedArgs<string destination, string lowFields = ""> {
 }
 
 def CopyCbufToUbufOp : PTO_CubeOp<"copy_cbuf_to_ubuf", "mte_l1_ub, to the vector core that `sid` names", "MTE1"> {
+  let manual = CubeMovePages # "asc_copy_l12ub.md";
   let arguments = !con((ins PTO_L1Ptr:$source, PTO_UBPtr:$destination, I64:$sid), Gapped);
   let intrinsic = "MOV.L1.TO.UB.v310";
   let intrinsicArgs = GappedArgs<"getDestination()", [{{getSid(), 0, 1, "vector core's number"},}]>.text;
@@ -119,6 +142,7 @@ def CopyCbufToUbufOp : PTO_CubeOp<"copy_cbuf_to_ubuf", "mte_l1_ub, to the vector
 }
 
 def CopyUbufToCbufOp : PTO_CubeOp<"copy_ubuf_to_cbuf", "The older spelling of mte_ub_l1", "MTE3"> {
+  let manual = "SIMD-API/C-API/vector_datamove/asc_copy_ub2l1.md";
   let arguments = !con((ins PTO_UBPtr:$source, PTO_L1Ptr:$destination, I64:$sid), Gapped);
   let core = "Vector";
   let intrinsic = "MOV.UB.TO.L1.v310";
@@ -133,7 +157,7 @@ defvar GappedFormat = [{
   $source `,` $destination `,` $len_burst `nburst` `(` $n_burst `,` $src_gap `,` $dst_gap `)` attr-dict `:` type(operands)
 }];
 
-let accesses = BiasAccesses, hasVerifier = 1,
+let manual = CubeMovePages # "asc_copy_l12bt/asc_copy_l12bt_arch_3510.md", accesses = BiasAccesses, hasVerifier = 1,
     extraClassDefinition = "LogicalResult $cppClass::verify() { return verifyBiasLoad(*this); }" in {
 def MteL1BtOp : PTO_CubeOp<"mte_l1_bt", "Loads biases, counting in 32-byte blocks; f16 and bf16 widen to f32", "MTE1"> {
   let arguments = !con((ins PTO_L1Ptr:$source, PTO_BiasPtr:$destination), Gapped);
@@ -147,9 +171,14 @@ def CopyCbufToBtOp : PTO_CubeOp<"copy_cbuf_to_bt", "mte_l1_bt, where f16 widens 
 }
 
 let arguments = !con((ins PTO_L1Ptr:$source, PTO_FixpipePtr:$destination), Gapped),
-    accesses = "copyWithGaps(getSource(), getDestination(), getNBurst(), getLenBurst(), getSrcGap(), getDstGap(), 64)",
+    manual = CubeMovePages # "asc_copy_l12fb/asc_copy_l12fb_arch_3510.md",
+    description = "The length and the destination's gap count 64-byte units, but the source's gap counts 32-byte blocks.",
+    accesses = [{MemoryAccess::read(getSource(), blocksOf(getLenBurst()) * 2)
+                     .repeated(getNBurst(), blocksOf(Quantity(getLenBurst()) * 2 + getSrcGap())),
+                 MemoryAccess::write(getDestination(), blocksOf(getLenBurst()) * 2)
+                     .repeated(getNBurst(), blocksOf(Quantity(getLenBurst()) + getDstGap()) * 2)}],
     intrinsic = "MOV.L1.TO.FB.v220", intrinsicArgs = GappedArgs<"getDestination()">.text in {
-def MteL1FbOp : PTO_CubeOp<"mte_l1_fb", "Loads the fixpipe's scales or ReLU slopes, counting in 64-byte units", "FIX"> {
+def MteL1FbOp : PTO_CubeOp<"mte_l1_fb", "Loads the fixpipe's scales or ReLU slopes", "FIX"> {
   let assemblyFormat = GappedFormat;
 }
 def CopyCbufToFbufOp : PTO_CubeOp<"copy_cbuf_to_fbuf", "The older spelling of mte_l1_fb", "FIX">;
@@ -160,6 +189,8 @@ def CopyCbufToFbufOp : PTO_CubeOp<"copy_cbuf_to_fbuf", "The older spelling of mt
 // `controls` is a shape and a start, or else the hardware's six fields. `kind` is a case of OperandLoad::Kind.
 class PTO_OperandLoadOp<string mnemonic, string text, Type to, string kind> : PTO_CubeOp<mnemonic, text, "MTE1"> {
   defvar isData = !eq(kind, "Data");
+  defvar page = !if(!eq(to, PTO_L0APtr), "asc_copy_l12l0a", "asc_copy_l12l0b");
+  let manual = CubeMovePages # page # !if(isData, "/" # page # "_arch_3510.md", "_mx.md");
   let arguments = !con((ins PTO_L1Ptr:$source, to:$destination, Variadic<I64>:$controls),
                        !if(isData, (ins DefaultValuedAttr<BoolAttr, "false">:$transpose), (ins)));
   let assemblyFormat = ?;

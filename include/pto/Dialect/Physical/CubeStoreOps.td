@@ -3,8 +3,15 @@ include "pto/Dialect/Physical/CubeBase.td"
 
 def PTO_FixpipeParameter : AnyTypeOf<[F16, BF16, F32, PTO_FixpipePtr], "f16, bf16, f32 or a pointer into fb">;
 
+class FixpipePage<Type to> {
+  string path = CubeMovePages # !cond(!eq(to, PTO_L1Ptr): "asc_copy_l0c2l1/asc_copy_l0c2l1_arch_3510.md",
+                                      !eq(to, PTO_GMPtr): "asc_copy_l0c2gm/asc_copy_l0c2gm_arch_3510.md",
+                                      true: "asc_copy_l0c2ub.md");
+}
+
 class PTO_FixpipeOp<string mnemonic, string text, Type to, dag route = (ins), string routeParts = "">
     : PTO_CubeOp<mnemonic, text, "FIX", [AttrSizedOperandSegments]> {
+  let manual = FixpipePage<to>.path;
   let description = [{
     Writes an m x n result. `src_stride` counts the rows between one group of 16 columns and the next, and
     `dst_stride` the elements between rows of the destination.
@@ -49,6 +56,7 @@ def MteL0cUbOp : PTO_FixpipeOp<"mte_l0c_ub", "Converts a result and writes it to
 
 class PTO_RawFixpipeOp<string target, Type to>
     : PTO_CubeOp<"copy_matrix_cc_to_" # target, "The fixpipe's instruction, with its two control words", "FIX"> {
+  let manual = FixpipePage<to>.path;
   let arguments = (ins PTO_L0CPtr:$source, to:$destination, I64:$xm, I64:$xt);
   let accesses = [{MemoryAccess::read(getSource(), Quantity::unknown()),
                    MemoryAccess::read(chip::Memory::Fixpipe, {}, Quantity::unknown()),
@@ -59,13 +67,25 @@ def CopyMatrixCcToCbufOp : PTO_RawFixpipeOp<"cbuf", PTO_L1Ptr>;
 def CopyMatrixCcToGmOp : PTO_RawFixpipeOp<"gm", PTO_GMPtr>;
 def CopyMatrixCcToUbOp : PTO_RawFixpipeOp<"ub", PTO_UBPtr>;
 
-def SetQuantPreOp : PTO_CubeRegisterOp<"set_quant_pre", "Sets the scale of the _scalar modes", "SET.QUANT.PRE.v300">;
-def SetReluAlphaOp : PTO_CubeRegisterOp<"set_relu_alpha", "Sets the slope of scalar_relu", "SET.RELU.ALPHA">;
-def SetFixClipReluOp : PTO_CubeRegisterOp<"set_fix_clip_relu", "Sets the bound that results are clipped to", "SET.FIX.CLIP.RELU">;
-def SetFpcOp : PTO_CubeRegisterOp<"set_fpc", "Sets where in fb the scales and slopes are", "SET.FPC">;
+def SetQuantPreOp : PTO_CubeRegisterOp<"set_quant_pre", "Sets the scale of the _scalar modes", "SET.QUANT.PRE.v300"> {
+  let manual = CubeMovePages # "asc_set_l0c_copy_prequant.md";
+}
+def SetReluAlphaOp : PTO_CubeRegisterOp<"set_relu_alpha", "Sets the slope of scalar_relu", "SET.RELU.ALPHA"> {
+  let manual = RegisterPages # "asc_set_l0c2gm_relu_alpha.md";
+}
+def SetFixClipReluOp : PTO_CubeRegisterOp<"set_fix_clip_relu", "Sets the bound that results are clipped to", "SET.FIX.CLIP.RELU"> {
+  let manual = "SIMD-API/基础API/矩阵计算（ISASI）/矩阵计算的搬出/寄存器配置说明/SetFixPipeClipRelu.md";
+}
+def SetFpcOp : PTO_CubeRegisterOp<"set_fpc", "Sets where in fb the scales and slopes are", "SET.FPC"> {
+  let manual = "SIMD-API/C-API/cube_compute/asc_set_l0c2gm_config.md";
+}
 
 let arguments = (ins I64:$low, I64:$high),
     intrinsicArgs = [{packed({{getLow(), 0, 40, "low part"}, {getHigh(), 40, 24, "high part"}})}] in {
-def SetLoop3ParaOp : PTO_CubeRegisterOp<"set_loop3_para", "Sets the fixpipe's loop3", "SET.LOOP3.PARA">;
-def SetChannelParaOp : PTO_CubeRegisterOp<"set_channel_para", "Sets the source stride of nz2dn", "SET.CHANNEL.PARA">;
+def SetLoop3ParaOp : PTO_CubeRegisterOp<"set_loop3_para", "Sets the fixpipe's loop3", "SET.LOOP3.PARA"> {
+  let manual = CubeMovePages # "asc_set_l0c_copy_params.md";
+}
+def SetChannelParaOp : PTO_CubeRegisterOp<"set_channel_para", "Sets the source stride of nz2dn", "SET.CHANNEL.PARA"> {
+  let manual = RegisterPages # "asc_set_l0c2gm_channel_para.md";
+}
 }

@@ -1,6 +1,8 @@
 // Bulk moves between GM, UB and L1, and the sorts that work on UB directly.
 include "pto/Dialect/Core/Base.td"
 
+defvar CopyPages = "SIMD-API/C-API/vector_datamove/";
+
 // These ops read state that other ops set, and order memory, so they declare no effects: nothing moves them.
 class PTO_BulkOp<string mnemonic, string text, string onPipe, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
   let pipe = onPipe;
@@ -10,7 +12,7 @@ class PTO_BulkOp<string mnemonic, string text, string onPipe, list<Trait> traits
 }
 
 class PTO_GroupedCopyOp<string mnemonic, string text, string onPipe>
-    : PTO_BulkOp<mnemonic, text, onPipe, [AttrSizedOperandSegments]> {
+    : PTO_BulkOp<mnemonic, text, onPipe, [AttrSizedOperandSegments, ChecksConstants]> {
   let description = [{
     Copies `n_burst` rows of `len_burst` bytes. Strides are in bytes, from the start of one row to the next.
     Each `loop(count, source stride, destination stride)` repeats all that comes before it.
@@ -25,12 +27,14 @@ defvar Rows = (ins I64:$len_burst, I64:$n_burst, I64:$nburst_src_stride, I64:$nb
 defvar Loops = (ins Variadic<I64>:$loop_counts, Variadic<I64>:$loop_src_strides, Variadic<I64>:$loop_dst_strides);
 
 def MteGmUbOp : PTO_GroupedCopyOp<"mte_gm_ub", "Copies from GM to UB, and may pad each row", "MTE2"> {
+  let manual = CopyPages # "asc_copy_gm2ub_align/asc_copy_gm2ub_align_arch_3510.md";
   let arguments = !con((ins PTO_GMPtr:$source, PTO_UBPtr:$destination, I64:$l2_cache_ctl), Rows, Loops,
                        (ins Optional<PTO_Scalar>:$pad_value, Optional<I64>:$left_padding_count,
                             Optional<I64>:$right_padding_count));
 }
 
 def MteUbGmOp : PTO_GroupedCopyOp<"mte_ub_gm", "Copies from UB to GM", "MTE3"> {
+  let manual = CopyPages # "asc_copy_ub2gm_align/asc_copy_ub2gm_align_arch_3510.md";
   let arguments = !con((ins PTO_UBPtr:$source, PTO_GMPtr:$destination), Rows, (ins Optional<I64>:$l2_cache_ctl), Loops);
 }
 
@@ -38,7 +42,10 @@ defvar Bursts = [{{getSid(), 0, 4, "stream id"}, {getNBurst(), 4, 21, "row count
                   {getL2CacheCtl(), 60, 4, "L2 cache control"} }];
 defvar Strides = [{packed({{getGmStride(), 0, 40, "GM stride"}, {getUbStride(), 40, 21, "UB stride"}})}];
 
-def CopyGmToUbufOp : PTO_BulkOp<"copy_gm_to_ubuf", "mte_gm_ub, with loops and padding set beforehand", "MTE2"> {
+def CopyGmToUbufOp : PTO_BulkOp<"copy_gm_to_ubuf", "mte_gm_ub, with loops and padding set beforehand", "MTE2",
+                                [ChecksConstants]> {
+  let hasVerifier = 1;
+  let manual = CopyPages # "asc_copy_gm2ub_align/asc_copy_gm2ub_align_arch_3510.md";
   let arguments = (ins PTO_GMPtr:$source, PTO_UBPtr:$destination, I64:$sid, I64:$n_burst, I64:$len_burst,
                        I64:$left_padding_count, I64:$right_padding_count, I1:$data_select_bit, I64:$l2_cache_ctl,
                        I64:$gm_stride, I64:$ub_stride);
@@ -50,6 +57,7 @@ def CopyGmToUbufOp : PTO_BulkOp<"copy_gm_to_ubuf", "mte_gm_ub, with loops and pa
 }
 
 def CopyUbufToGmOp : PTO_BulkOp<"copy_ubuf_to_gm", "mte_ub_gm, with loops set beforehand", "MTE3"> {
+  let manual = CopyPages # "asc_copy_ub2gm_align/asc_copy_ub2gm_align_arch_3510.md";
   let arguments = (ins PTO_UBPtr:$source, PTO_GMPtr:$destination, I64:$sid, I64:$n_burst, I64:$len_burst,
                        I64:$l2_cache_ctl, I64:$gm_stride, I64:$ub_stride);
   let intrinsic = "MOV.UB.TO.OUT.ALIGN.V2.DV";
@@ -60,6 +68,7 @@ def CopyUbufToGmOp : PTO_BulkOp<"copy_ubuf_to_gm", "mte_ub_gm, with loops set be
 // Copies on the chip count in 32-byte blocks, and give the gap between rows in place of a stride.
 class PTO_BlockCopyOp<string mnemonic, string text, string onPipe, string name, int countShift>
     : PTO_BulkOp<mnemonic, text, onPipe> {
+  let manual = CopyPages # !if(!eq(onPipe, "V"), "asc_copy_ub2ub.md", "asc_copy_ub2l1.md");
   let intrinsic = name;
   let intrinsicArgs = "getDestination(), getSource(), packed({{getNBurst(), " # countShift # ", " # !sub(16, countShift) #
       [{, "row count"}, {getLenBurst(), 16, 16, "row length"}, {getSrcGap(), 32, 16, "source gap"},
@@ -84,9 +93,14 @@ def CopyUbufToUbufOp : PTO_BlockCopyOp<"copy_ubuf_to_ubuf", "The older spelling 
   let arguments = !con((ins PTO_UBPtr:$source, PTO_UBPtr:$destination, I64:$sid), Blocks);
 }
 
+class LoopPage<string direction, string register> {
+  string path = CopyPages # "asc_set_" # !if(!eq(direction, "outtoub"), "gm2ub_", "ub2gm_") # register # ".md";
+}
+
 class PTO_LoopSizeOp<string direction>
     : PTO_BulkOp<"set_loop_size_" # direction, "Sets how often the two hardware loops repeat a copy", "S",
                  [SetsCopyLoops]> {
+  let manual = LoopPage<direction, "loop_size">.path;
   let arguments = (ins I64:$loop1_count, I64:$loop2_count);
   let intrinsic = "SET.LOOP.SIZE." # !toupper(direction);
   let intrinsicArgs = [{packed({{getLoop1Count(), 0, 21, "loop count"}, {getLoop2Count(), 21, 21, "loop count"}})}];
@@ -94,6 +108,7 @@ class PTO_LoopSizeOp<string direction>
 
 class PTO_LoopStrideOp<int loop, string direction, dag strides>
     : PTO_BulkOp<"set_loop" # loop # "_stride_" # direction, "Sets a hardware loop's source and destination strides", "S"> {
+  let manual = LoopPage<direction, "loop" # loop # "_stride">.path;
   let arguments = strides;
   let intrinsic = "SET.LOOP" # loop # ".STRIDE." # !toupper(direction);
   let intrinsicArgs = Strides;
@@ -107,6 +122,7 @@ foreach loop = [1, 2] in {
 }
 
 def SetMovPadValOp : PTO_BulkOp<"set_mov_pad_val", "Sets the value that copies from GM pad with", "S"> {
+  let manual = CopyPages # "asc_set_copy_pad_val.md";
   let arguments = (ins AnyTypeOf<[PTO_Scalar, I64]>:$value);
   let core = "Any";
   let intrinsic = "SET.MOV.PAD.VAL";
@@ -119,18 +135,21 @@ def PTO_ScorePtr : Type<
     "a pointer to f16 or f32 scores in UB", "::pto::PtrType">;
 
 def VbitsortOp : PTO_BulkOp<"vbitsort", "Sorts each 32 scores, highest first, into 8-byte records of score and index", "V"> {
+  let manual = "SIMD-API/基础API/Memory矢量计算/排序组合（ISASI）/Sort32.md";
   let arguments = (ins PTO_UBPtr:$destination, PTO_ScorePtr:$source, PTO_UBPtr:$indices, Index:$repeat_times);
   let hasCustomAccesses = 1;
 }
 
 def Vmrgsort4Op : PTO_BulkOp<"vmrgsort4", "Merges up to four sorted lists of records", "V", [ChecksConstants]> {
   let hasVerifier = 1;
+  let manual = "SIMD-API/基础API/Memory矢量计算/排序组合（ISASI）/MrgSort.md";
   let arguments = (ins PTO_ScorePtr:$destination, PTO_UBPtr:$source0, PTO_UBPtr:$source1, PTO_UBPtr:$source2,
                        PTO_UBPtr:$source3, I64:$count, I64:$config);
   let hasCustomAccesses = 1;
 }
 
 def GetVms4SrOp : PTO_BulkOp<"get_vms4_sr", "How many records the last vmrgsort4 took from each list", "S"> {
+  let manual = "SIMD-API/基础API/Memory矢量计算/排序组合（ISASI）/GetMrgSortResult.md";
   let results = (outs I16:$list0, I16:$list1, I16:$list2, I16:$list3);
   let assemblyFormat = "attr-dict `:` type(results)";
 }

@@ -1,8 +1,11 @@
 // Maths on the scalars and short vectors of a SIMT thread or of the scalar unit.
 include "pto/Dialect/Physical/SimtBase.td"
 
+defvar MathPages = "SIMT-API/数学函数/";
+
 class PTO_ScalarMathOp<string mnemonic, string text, Type type, list<string> names, string name, list<Trait> traits = []>
     : PTO_Op<mnemonic, text, traits # [AllTypesMatch<names # ["result"]>, Pure]> {
+  let manual = MathPages # "float类型数学库函数/" # !if(!eq(mnemonic, "absf"), "fabs", mnemonic) # "f.md";
   let arguments = !dag(ins, !listsplat(type, !size(names)), names);
   let results = (outs AnyType:$result);
   let assemblyFormat = OperandsFormat;
@@ -32,10 +35,13 @@ def SinOp : PTO_ScalarMathOp<"sin", "The sine of x radians, in software", F32, [
 def CosOp : PTO_ScalarMathOp<"cos", "The cosine of x radians, in software", F32, ["x"], "", [ThreadOnly]>;
 
 def PrmtOp : PTO_ScalarMathOp<"prmt", "Byte i is the byte of high:low that nibble i of the selector names", PTO_Int<32>,
-                              ["high", "low", "selector"], "prmt">;
+                              ["high", "low", "selector"], "prmt"> {
+  let manual = MathPages # "整型数学库函数/__byte_perm.md";
+}
 
 class PTO_WideProductOp<string mnemonic, string text, Type factor, Type product, list<string> sameTypes>
     : PTO_Op<mnemonic, text, [AllTypesMatch<sameTypes>, Pure]> {
+  let manual = MathPages # "整型数学库函数/__" # mnemonic # ".md";
   let arguments = (ins factor:$lhs, factor:$rhs, Sign:$signedness);
   let results = (outs product:$result);
   let assemblyFormat = "operands `` custom<Signedness>($signedness) attr-dict `:` type(operands) `->` type(results)";
@@ -47,6 +53,7 @@ def MulHiOp : PTO_WideProductOp<"mulhi", "The high half of the full product", An
 def MulI32ToI64Op : PTO_WideProductOp<"mul_i32toi64", "The full product", PTO_Int<32>, PTO_Int<64>, ["lhs", "rhs"]>;
 
 def ConvertOp : PTO_Op<"convert", "Converts a number, or a pair of floats", [Pure]> {
+  let manual = MathPages # "数据类型转换/概述-258.md";
   let arguments = (ins AnyType:$input, PTO_Keyword<PTO_Rounding>:$rounding, PTO_Keyword<PTO_Saturation>:$saturation,
                        Sign:$signedness);
   let results = (outs AnyType:$result);
@@ -58,6 +65,7 @@ def ConvertOp : PTO_Op<"convert", "Converts a number, or a pair of floats", [Pur
 }
 
 def BitcastOp : PTO_Op<"bitcast", "The same bits as another scalar or short vector", [Pure]> {
+  let manual = "none";
   let arguments = (ins PTO_Storable:$input);
   let results = (outs PTO_Storable:$result);
   let assemblyFormat = OperandsFormat;
@@ -69,6 +77,7 @@ class PTO_LaneOf<string value> : TypesMatchWith<value # " has the vector's eleme
 defvar ShortVector = FixedVectorOfRank<[1]>;
 
 def ExtractLaneOp : PTO_Op<"extract_lane", "One element of a short vector", [PTO_LaneOf<"result">, Pure]> {
+  let manual = "none";
   let arguments = (ins ShortVector:$vector, Index:$lane);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$vector `[` $lane `]` attr-dict `:` type($vector)";
@@ -77,6 +86,7 @@ def ExtractLaneOp : PTO_Op<"extract_lane", "One element of a short vector", [PTO
 
 def InsertLaneOp : PTO_Op<"insert_lane", "A short vector with one element replaced",
                           [PTO_LaneOf<"value">, AllTypesMatch<["vector", "result"]>, Pure]> {
+  let manual = "none";
   let arguments = (ins AnyType:$value, ShortVector:$vector, Index:$lane);
   let results = (outs ShortVector:$result);
   let assemblyFormat = "$value `,` $vector `[` $lane `]` attr-dict `:` type($vector)";

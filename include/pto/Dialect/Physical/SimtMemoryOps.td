@@ -2,6 +2,7 @@
 include "pto/Dialect/Physical/SimtBase.td"
 
 def AllocBufferOp : PTO_Op<"alloc_buffer", "A buffer of `size` elements that belongs to one thread", [AlsoInThreads]> {
+  let manual = "none";
   let description = [{
     One that is made outside the SIMT sections that use it keeps each thread's elements from one section to the next.
   }];
@@ -21,6 +22,7 @@ defvar L2Store = OptionalAttr<PTO_Word<PTO_L2StorePolicy>>;
 let hasVerifier = 1 in {
 // Another core may be writing what an uncached load reads, so the load is never dropped or merged.
 def LdgOp : PTO_ThreadOp<"ldg", "Reads one element of GM with a cache policy"> {
+  let manual = "SIMT-API/访存函数/asc_ldca.md";
   let arguments = (ins PTO_GMPtr:$ptr, Index:$offset, L1:$l1cache, OptionalAttr<PTO_Word<PTO_L2LoadPolicy>>:$l2cache);
   let results = (outs AnyType:$value);
   let assemblyFormat = !strconcat("$ptr `[` $offset `]`", L1Clause, L2Clause, "attr-dict `:` qualified(type($ptr)) `->` type($value)");
@@ -28,6 +30,7 @@ def LdgOp : PTO_ThreadOp<"ldg", "Reads one element of GM with a cache policy"> {
 }
 
 def StgOp : PTO_ThreadOp<"stg", "Writes one element of GM with a cache policy"> {
+  let manual = "SIMT-API/访存函数/asc_stwt.md";
   let arguments = (ins Arg<PTO_GMPtr, "", [MemWrite]>:$ptr, Index:$offset, AnyType:$value, L1:$l1cache, L2Store:$l2cache);
   let assemblyFormat = !strconcat("$value `,` $ptr `[` $offset `]`", L1Clause, L2Clause,
                                   "attr-dict `:` qualified(type($ptr)) `,` type($value)");
@@ -40,6 +43,7 @@ defvar AtomicNumber = AnyTypeOf<Words # Floats # [PTO_Pair<F16>, PTO_Pair<BF16>]
 
 class PTO_AtomicOp<string name, string text, dag values, string valuesFormat, list<Trait> traits>
     : PTO_Op<"atomic_" # name, text # ", and gives the old value", traits # [AlsoInThreads]> {
+  let manual = "SIMT-API/原子操作/asc_atomic_" # name # ".md";
   let arguments = !con((ins AtomicPtr:$ptr), values, (ins L2Store:$l2cache, Sign:$signedness));
   let results = (outs AnyType:$old);
   let assemblyFormat = !strconcat("$ptr `,` ", valuesFormat, L2Clause,

@@ -1,13 +1,19 @@
 // Ordering between pipes and between cores. These ops declare no MLIR effects, so nothing moves across them.
 include "pto/Dialect/Core/Base.td"
 
+defvar SyncPages = "SIMD-API/C-API/sync/";
+defvar CrossCorePages = "SIMD-API/基础API/同步控制/核间同步/";
+
 class PTO_SyncOp<string mnemonic, string text, list<Trait> traits = []> : PTO_Op<mnemonic, text, traits> {
   let placement = "OutsideScope";
 }
 
 class FlagKind<string name> { string text = !if(!eq(name, "SET"), "Ordering::Kind::SetFlag", "Ordering::Kind::WaitFlag"); }
 
+defvar FlagPage = "SIMD-API/基础API/同步控制/核内同步/SetFlag-WaitFlag(ISASI).md";
+
 class PTO_FlagOp<string mnemonic, string text, string name> : PTO_SyncOp<mnemonic, text> {
+  let manual = FlagPage;
   let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, PTO_EventAttr:$event_id);
   let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` custom<Keyword>($event_id) `]` attr-dict";
   let intrinsic = name # ".FLAG.IMM";
@@ -16,6 +22,7 @@ class PTO_FlagOp<string mnemonic, string text, string name> : PTO_SyncOp<mnemoni
 }
 
 class PTO_DynamicFlagOp<string mnemonic, string name> : PTO_SyncOp<mnemonic # "_dyn", mnemonic # " with a run-time id"> {
+  let manual = FlagPage;
   let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, Index:$event_id);
   let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` $event_id `]` attr-dict";
   let intrinsic = name # ".FLAG.REG";
@@ -29,6 +36,7 @@ def SetFlagDynOp : PTO_DynamicFlagOp<"set_flag", "SET">;
 def WaitFlagDynOp : PTO_DynamicFlagOp<"wait_flag", "WAIT">;
 
 class PTO_BarrierOp<string mnemonic, string text> : PTO_SyncOp<mnemonic, text> {
+  let manual = SyncPages # "asc_sync_pipe.md";
   let arguments = (ins PTO_PipeAttr:$pipe);
   let assemblyFormat = "custom<Pipe>($pipe) attr-dict";
   let intrinsic = "BARRIER";
@@ -46,6 +54,7 @@ class PTO_NumberedOp<string mnemonic, string text, int ids> : PTO_SyncOp<mnemoni
 }
 
 class PTO_BufferLockOp<string mnemonic, string text, string name> : PTO_NumberedOp<mnemonic, text, 32> {
+  let manual = SyncPages # !if(!eq(name, "GET"), "asc_lock.md", "asc_unlock.md");
   let description = "Mode 0 blocks in `get_buf`. Mode 1 does not, and defers `rls_buf` until all pipes are done.";
   let arguments = (ins PTO_PipeAttr:$op_type, OptionalAttr<I32Attr>:$buf_id, Optional<PTO_Integer>:$dynamic_id,
                        DefaultValuedAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>, "0">:$mode);
@@ -64,12 +73,15 @@ def RlsBufDynOp : PTO_BufferLockOp<"rls_buf_dyn", "rls_buf with a run-time id", 
 
 class PTO_SignalOp<string mnemonic, string text, int ids, string name, dag extra = (ins)>
     : PTO_NumberedOp<mnemonic, text, ids> {
+  defvar waits = !ge(!find(mnemonic, "wait"), 0);
+  let manual = !if(!ge(!find(mnemonic, "intra"), 0), SyncPages # "asc_sync_intra_" # !if(waits, "wait.md", "arrive.md"),
+                   CrossCorePages # "CrossCore" # !if(waits, "Wait", "Set") # "Flag(ISASI).md");
   let arguments = !con((ins PTO_PipeAttr:$pipe, OptionalAttr<I32Attr>:$event_id, Optional<PTO_Integer>:$dynamic_id), extra);
   let assemblyFormat = "custom<Signal>($pipe, $event_id, $dynamic_id, type($dynamic_id)) attr-dict";
   let intrinsic = name;
   let intrinsicArgs = "i64(getPipe()), idArgument(getEventId(), getDynamicId())";
   let members = "std::optional<uint32_t> getStaticId() { return getEventId(); }";
-  let ordering = "Ordering::Kind::" # !if(!ge(!find(mnemonic, "wait"), 0), "AwaitCore", "SignalCore") #
+  let ordering = "Ordering::Kind::" # !if(waits, "AwaitCore", "SignalCore") #
                  ", getPipe(), getPipe(), getEventId(), getDynamicId()";
 }
 
@@ -87,16 +99,18 @@ defvar WaitForCores = "WAIT.FLAG.DEV.PIPE.{immediate:IMM}{register:REG}";
 
 def SetCrossBlockOp : PTO_SignalOp<"set_cross_block", "Signals the cores of all blocks", 16, "", FftsMode<"0">.argument>;
 def WaitCrossBlockOp : PTO_SignalOp<"wait_cross_block", "Holds a pipe until all cores have signalled", 16, WaitForCores>;
-def SyncSetOp : PTO_SignalOp<"sync.set", "Signals the cores that ffts_mode names", 32, "", FftsMode<"2">.argument>;
-def SyncWaitOp : PTO_SignalOp<"sync.wait", "Holds a pipe until sync.set", 32, WaitForCores, FftsMode<"2">.argument>;
+def SyncSetOp : PTO_SignalOp<"sync.set", "Signals the cores that ffts_mode names", 16, "", FftsMode<"2">.argument>;
+def SyncWaitOp : PTO_SignalOp<"sync.wait", "Holds a pipe until sync.set", 16, WaitForCores, FftsMode<"2">.argument>;
 
 def MemBarOp : PTO_VectorOp<"mem_bar", "Orders UB accesses inside a vector scope"> {
+  let manual = "SIMD-API/基础API/Reg矢量计算/同步控制/LocalMemBar.md";
   let arguments = (ins PTO_MemBarKindAttr:$kind);
   let assemblyFormat = "custom<Keyword>($kind) attr-dict";
   let ordering = "Ordering::of(getKind())";
 }
 
 def DsbOp : PTO_SyncOp<"dsb", "Waits for earlier scalar memory accesses"> {
+  let manual = SyncPages # "asc_sync_data_barrier.md";
   let arguments = (ins PTO_DsbDomainAttr:$mem);
   let assemblyFormat = "custom<Keyword>($mem) attr-dict";
   let intrinsic = "DSB";
@@ -105,6 +119,7 @@ def DsbOp : PTO_SyncOp<"dsb", "Waits for earlier scalar memory accesses"> {
 }
 
 def DcciOp : PTO_SyncOp<"dcci", "Writes a line of the data cache, or all of it, back and invalidates it"> {
+  let manual = "SIMD-API/C-API/cache_ctrl/asc_dcci.md";
   let arguments = (ins AnyTypeOf<[PTO_GMPtr, PTO_UBPtr]>:$ptr, PTO_CacheScopeAttr:$cache,
                        OptionalAttr<PTO_CacheTargetAttr>:$dst);
   let assemblyFormat = "$ptr custom<Keyword>($cache) (`,` custom<Keyword>($dst)^)? attr-dict `:` qualified(type($ptr))";

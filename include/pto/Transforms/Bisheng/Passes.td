@@ -9,7 +9,7 @@ def AvoidFaults : PTO_Pass<"avoid-faults", "Steer around the known faults of Bis
   }];
 }
 
-def ProtectVciBase : PTO_Pass<"protect-vci-base", "Keep a vci's base from becoming an immediate, which reads as 0"> {
+def ProtectVciBase : PTO_Pass<"protect-vci-base", "Keep a vci's base from reading as 0, as an immediate or a run-time value may"> {
   let description = [{
     Bisheng encodes a constant base as 0, and finds constants by running its own optimiser on our output. This hides
     the base from it, or adds the base to `vci(0)`. It must run after all of our own folding.

@@ -9,7 +9,8 @@ enum class VciBase { ScalarRegister, Vadds, Immediate };
 
 inline llvm::cl::ValuesClass vciBaseValues() {
   return llvm::cl::values(
-      clEnumValN(VciBase::ScalarRegister, "sreg", "a constant base goes through a stack slot (default)"),
+      clEnumValN(VciBase::ScalarRegister, "sreg",
+                 "a constant base goes through a stack slot, and any other is added to vci(0) (default)"),
       clEnumValN(VciBase::Vadds, "vadds", "vci(0), then add the base"),
       clEnumValN(VciBase::Immediate, "immediate",
                  "as written; only for a toolchain that keeps immediate bases"));

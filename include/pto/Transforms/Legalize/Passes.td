@@ -17,3 +17,9 @@ def ExpandMissingOps : PTO_Pass<"expand-missing-ops", "Build ops that have no wo
 }
 
 def SetUpVectorUnit : PTO_Pass<"set-up-vector-unit", "Give CTRL and AR the values that vector code needs, and restore CTRL on exit">;
+def LegalizeSync : PTO_Pass<"legalize-sync", "Move synchronisation to pipes that have it, and add the waits that the manual asks for">;
+
+def ExpandAtomics : PTO_Pass<"expand-atomics", "Build the atomics that the A5 lacks from loads, stores and compare-and-swap">;
+
+def ExpandScalarConversions : PTO_Pass<"expand-scalar-conversions", "Build the forms of pto.convert that have no sure instruction">;
+

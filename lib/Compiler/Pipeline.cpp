@@ -5,6 +5,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "pto/Conversion/TileToPhysical.h"
 #include "pto/Conversion/VMIToPhysical.h"
 #include "pto/Optimizer/Passes.h"
 #include "pto/Transforms/Bisheng/Passes.h"
@@ -31,10 +32,12 @@ void pto::registerPasses() {
   registerBishengPasses();
   registerDebugPasses();
   registerOptimizerPasses();
+  registerPass(createLowerTileMoves);
   registerPass([] { return createLowerVMI(); });
 }
 
 static void normalize(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createPairKernels());
   passes.addPass(createSplitCores());
   passes.addPass(createImportScalarOps());
   passes.addPass(createStructureControlFlow());
@@ -42,6 +45,10 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInlineCalls());
   passes.addPass(createExpandStructs());
   passes.addPass(createSimplify());
+  passes.addPass(createExpandPipes({options.level == Level::Three}));
+  passes.addPass(createExpandCommunication({options.insertSync == false}));
+  passes.addPass(createBindMatrixOperands());
+  passes.addPass(createFlushScalarStores());
   passes.addPass(createResolveHandles({options.level == Level::Three}));
   passes.addPass(createCheckScalars());
   passes.addPass(createCheckCores());
@@ -55,7 +62,9 @@ static void planMemory(OpPassManager &passes, const CompileOptions &options) {}
 
 static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {}
 
-static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {}
+static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createLowerTileMoves());
+}
 
 /// A dump of a logical vector becomes a logical store, so debug ops go first.
 static void lowerToPhysical(OpPassManager &passes, const CompileOptions &options) {

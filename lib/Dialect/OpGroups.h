@@ -6,6 +6,7 @@
 namespace pto {
 
 void registerArithmeticOps(PTODialect &dialect);
+void registerCommOps(PTODialect &dialect);
 void registerConversionOps(PTODialect &dialect);
 void registerCubeComputeOps(PTODialect &dialect);
 void registerCubeLoadOps(PTODialect &dialect);
@@ -14,6 +15,9 @@ void registerDebugOps(PTODialect &dialect);
 void registerDMAOps(PTODialect &dialect);
 void registerHandleOps(PTODialect &dialect);
 void registerLoadStoreOps(PTODialect &dialect);
+void registerMatrixOps(PTODialect &dialect);
+void registerMoveOps(PTODialect &dialect);
+void registerPipeOps(PTODialect &dialect);
 void registerPredicateOps(PTODialect &dialect);
 void registerRecordOps(PTODialect &dialect);
 void registerReductionOps(PTODialect &dialect);

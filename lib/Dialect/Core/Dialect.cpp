@@ -18,6 +18,7 @@ void PTODialect::initialize() {
   registerTileTypes();
   registerTileAttributes();
   registerArithmeticOps(*this);
+  registerCommOps(*this);
   registerConversionOps(*this);
   registerCubeComputeOps(*this);
   registerCubeLoadOps(*this);
@@ -26,6 +27,9 @@ void PTODialect::initialize() {
   registerDMAOps(*this);
   registerHandleOps(*this);
   registerLoadStoreOps(*this);
+  registerMatrixOps(*this);
+  registerMoveOps(*this);
+  registerPipeOps(*this);
   registerPredicateOps(*this);
   registerRecordOps(*this);
   registerReductionOps(*this);
@@ -52,8 +56,7 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
                  << "on A5 use pto.set_intra_block and pto.wait_intra_block";
   if (mnemonic.starts_with("ub."))
     return error << "'" << name << "' is for A2 and A3, which are not supported; use vector ops";
-  if (mnemonic == "cmo.cacheinvalid" || mnemonic == "fence.barrier_all" || mnemonic == "syncall" ||
-      mnemonic == "set_ffts" || mnemonic.contains("_array"))
+  if (mnemonic == "syncall" || mnemonic == "set_ffts" || mnemonic.contains("_array"))
     return error << "'" << name << "' is for the emitc back end, which is not supported; "
                  << "docs/unsupported.md says what to use";
   return error << "unknown op '" << name << "'" << didYouMean(name, known);

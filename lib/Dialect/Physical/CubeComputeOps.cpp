@@ -6,9 +6,13 @@
 using namespace mlir;
 using namespace pto;
 
-std::string Mad::getIntrinsic() const {
-  StringRef left = elementName(pointeeOf(lhs)), right = elementName(pointeeOf(rhs)),
-            result = elementName(pointeeOf(dst));
+StringRef pto::madTypes(bool scaled) {
+  return scaled ? "two fp8 types or two fp4 types into f32"
+                : "f16, bf16, f32, hif8 or two fp8 types into f32, or i8 into i32";
+}
+
+std::string pto::madIntrinsic(Type lhs, Type rhs, Type dst, bool scaled) {
+  StringRef left = elementName(lhs), right = elementName(rhs), result = elementName(dst);
   if (!scaled && left == "s8" && right == "s8" && result == "s32")
     return "MAD.s8.c310";
   if (result != "f32")
@@ -71,9 +75,7 @@ static LogicalResult verifyMad(Operation *op, const Mad &mad) {
   if (mad.getIntrinsic().empty())
     return op->emitOpError() << "cannot multiply " << left << " by " << pointeeOf(mad.rhs) << " into "
                              << result << "; it takes "
-                             << (mad.scaled
-                                     ? "two fp8 types or two fp4 types into f32"
-                                     : "f16, bf16, f32, hif8 or two fp8 types into f32, or i8 into i32");
+                             << madTypes(mad.scaled);
   if (mad.bias && elementName(pointeeOf(mad.bias)) != elementName(result))
     return op->emitOpError() << "needs a bias of the result's type " << result << ", not "
                              << pointeeOf(mad.bias);

@@ -46,6 +46,26 @@ MemoryAccess pto::validPartOf(Value value) {
       .toBlockEnd();
 }
 
+MemoryAccess pto::windowOf(Value value, Value row, Value col, OpFoldResult rows, OpFoldResult cols) {
+  Tile tile = Tile::of(value);
+  Extents box = tile.type.getBox();
+  if (!tile.type.runsAcross()) {
+    std::swap(row, col);
+    std::swap(rows, cols);
+    std::swap(box.rows, box.cols);
+  }
+  // Only the vector unit can start in the middle of a strip.
+  bool splitsStrip = row && box.rows > 1 && tile.type.getSpace() == Space::UB &&
+                     getConstantIntValue(row).value_or(1) % box.rows;
+  if (splitsStrip || tile.type.getArrangement() == Arrangement::ZZ ||
+      tile.type.getArrangement() == Arrangement::NN)
+    return wholeOf(value);
+  std::optional<int64_t> length = getConstantIntValue(cols);
+  return partOf(tile, length ? Quantity(*length) : Quantity(cast<Value>(cols)), rows)
+      .at((Quantity(row) * tile.pitch + Quantity(col) * box.rows) * tile.type.getElementBytes())
+      .toBlockEnd();
+}
+
 MemoryAccess pto::elementsOfView(Value value) {
   View view = View::of(value);
   MemoryAccess access = startingAt(view.pointer);

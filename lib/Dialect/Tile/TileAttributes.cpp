@@ -46,6 +46,21 @@ void AddressSpaceAttr::print(AsmPrinter &printer) const {
   printer << "<" << tileMemoryName(getValue()) << ">";
 }
 
+Attribute PushEpilogueAttr::parse(AsmParser &parser, Type) {
+  StringRef layout, quant, relu;
+  auto field = [&](StringRef name, StringRef &word) {
+    return failure(parser.parseKeyword(name) || parser.parseEqual() || parser.parseKeyword(&word)).failed();
+  };
+  if (parser.parseLess() || field("layout", layout) || parser.parseComma() || field("quant", quant) ||
+      parser.parseComma() || field("relu", relu) || parser.parseGreater())
+    return {};
+  return get(parser.getContext(), layout, quant, relu);
+}
+
+void PushEpilogueAttr::print(AsmPrinter &printer) const {
+  printer << "<layout = " << getLayout() << ", quant = " << getQuant() << ", relu = " << getRelu() << ">";
+}
+
 void PTODialect::registerTileAttributes() {
   addAttributes<
 #define GET_ATTRDEF_LIST

@@ -234,12 +234,18 @@ Type PartitionType::parse(AsmParser &parser) { return parseView<PartitionType>(p
 void TensorViewType::print(AsmPrinter &printer) const { printView(printer, llvm::cast<ViewType>(*this)); }
 void PartitionType::print(AsmPrinter &printer) const { printView(printer, llvm::cast<ViewType>(*this)); }
 
+template <typename Token> static Type parseToken(AsmParser &parser) { return Token::get(parser.getContext()); }
+
 OptionalParseResult pto::parseTileType(AsmParser &parser, StringRef mnemonic, Type &type) {
   auto parse = llvm::StringSwitch<Type (*)(AsmParser &)>(mnemonic)
                    .Case(TileType::getMnemonic(), TileType::parse)
                    .Case(MultiTileType::getMnemonic(), MultiTileType::parse)
                    .Case(TensorViewType::getMnemonic(), TensorViewType::parse)
                    .Case(PartitionType::getMnemonic(), PartitionType::parse)
+                   .Case(PipeHandleType::getMnemonic(), parseToken<PipeHandleType>)
+                   .Case(AsyncSessionType::getMnemonic(), parseToken<AsyncSessionType>)
+                   .Case(AsyncEventType::getMnemonic(), parseToken<AsyncEventType>)
+                   .Case(PrefetchContextType::getMnemonic(), parseToken<PrefetchContextType>)
                    .Default(nullptr);
   if (!parse)
     return std::nullopt;

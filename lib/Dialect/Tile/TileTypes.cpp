@@ -130,6 +130,25 @@ Type ViewType::getElementType() const {
   return whole ? whole.getElementType() : llvm::cast<PartitionType>(*this).getElementType();
 }
 
+uint64_t pto::padBits(Type element, Pad pad) {
+  if (pad == Pad::None || pad == Pad::Zero)
+    return 0;
+  bool isLow = pad == Pad::Min;
+  unsigned bits = elementBits(element);
+  if (auto real = dyn_cast<FloatType>(element))
+    return APFloat::getLargest(real.getFloatSemantics(), isLow).bitcastToAPInt().getZExtValue();
+  if (element.isInteger() && !element.isUnsignedInteger())
+    return (isLow ? APInt::getSignedMinValue(bits) : APInt::getSignedMaxValue(bits)).getZExtValue();
+  if (element.isInteger())
+    return isLow ? 0 : llvm::maxUIntN(bits);
+  if (isa<HiF8Type>(element))
+    return isLow ? 0xEE : 0x6E;
+  if (isa<F4E1M2x2Type, F4E2M1x2Type>(element))
+    return isLow ? 0xFF : 0x77;
+  // E8M0 has no sign, and its last code is NaN.
+  return isLow ? 0 : 0xFE;
+}
+
 StringRef pto::nameOf(Arrangement arrangement) {
   static constexpr StringLiteral names[] = {"ND", "DN", "NZ", "ZN", "ZZ", "NN"};
   return names[static_cast<int>(arrangement)];

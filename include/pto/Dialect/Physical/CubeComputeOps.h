@@ -7,6 +7,11 @@ namespace pto {
 /// What a product is added to.
 enum class Accumulator { Zero, Kept, Bias };
 
+/// The name after "llvm.hivm."; empty if the cube cannot multiply these types.
+std::string madIntrinsic(mlir::Type lhs, mlir::Type rhs, mlir::Type dst, bool scaled);
+/// The types that it can multiply, for messages.
+llvm::StringRef madTypes(bool scaled);
+
 /// Any op of the `mad` family.
 struct Mad {
   Accumulator start;
@@ -18,8 +23,7 @@ struct Mad {
   std::optional<Tf32Mode> tf32;
   bool nDirection;
 
-  /// The name after "llvm.hivm."; empty if the cube cannot multiply these types.
-  std::string getIntrinsic() const;
+  std::string getIntrinsic() const { return madIntrinsic(pointeeOf(lhs), pointeeOf(rhs), pointeeOf(dst), scaled); }
   MemoryAccesses getAccesses() const;
 };
 

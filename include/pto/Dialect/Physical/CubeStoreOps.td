@@ -2,6 +2,8 @@
 include "pto/Dialect/Physical/CubeBase.td"
 
 def PTO_FixpipeParameter : AnyTypeOf<[F16, BF16, F32, PTO_FixpipePtr], "f16, bf16, f32 or a pointer into fb">;
+// An i64 is the fixpipe's own word: an f32 scale, and above it an offset and a sign for integer results.
+def PTO_FixpipeScale : AnyTypeOf<[F16, BF16, F32, I64, PTO_FixpipePtr], "f16, bf16, f32, i64 or a pointer into fb">;
 
 class FixpipePage<Type to> {
   string path = CubeMovePages # !cond(!eq(to, PTO_L1Ptr): "asc_copy_l0c2l1/asc_copy_l0c2l1_arch_3510.md",
@@ -18,7 +20,7 @@ class PTO_FixpipeOp<string mnemonic, string text, Type to, dag route = (ins), st
   }];
   let arguments = !con(
       (ins PTO_L0CPtr:$source, to:$destination, I64:$m, I64:$n, I64:$src_stride, I64:$dst_stride), route,
-      (ins Optional<PTO_FixpipeParameter>:$pre_quant, Optional<PTO_FixpipeParameter>:$pre_relu,
+      (ins Optional<PTO_FixpipeScale>:$pre_quant, Optional<PTO_FixpipeParameter>:$pre_relu,
            Optional<AnyTypeOf<[F16, PTO_Int<8>, PTO_Int<16>]>>:$clip, Optional<I64>:$layout_operand, Variadic<I64>:$loop3,
            OptionalAttr<PTO_Keyword<PTO_FixpipeUnitFlag>>:$unit_flag, OptionalAttr<PTO_Keyword<PTO_QuantMode>>:$pre_quant_mode,
            OptionalAttr<PTO_Keyword<PTO_ReluMode>>:$pre_relu_mode, OptionalAttr<PTO_Keyword<PTO_FixpipeLayout>>:$layout,

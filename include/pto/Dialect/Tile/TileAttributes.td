@@ -107,6 +107,13 @@ def PTO_AccToVecModeAttr : PTO_TileEnumAttr<PTO_AccToVecMode, "acc_to_vec_mode">
 def PTO_InsertMode : PTO_TileEnum<"InsertMode", ["Split2", "split2", "Split4", "split4"], 2>;
 def PTO_InsertModeAttr : PTO_TileEnumAttr<PTO_InsertMode, "tinsert_mode">;
 
+def PTO_PushEpilogueAttr : AttrDef<PTO_Dialect, "PushEpilogue"> {
+  let mnemonic = "acc_push_epilogue";
+  // Each is a keyword of pto.mte_l0c_ub.
+  let parameters = (ins StringRefParameter<>:$layout, StringRefParameter<>:$quant, StringRefParameter<>:$relu);
+  let hasCustomAssemblyFormat = 1;
+}
+
 //===--- Between devices ---===//
 
 def PTO_NotifyKind : PTO_TileEnum<"NotifyKind", ["Add", "atomic_add", "Set", "set"]>;

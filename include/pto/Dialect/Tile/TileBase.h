@@ -18,6 +18,9 @@ void printInsOuts(mlir::OpAsmPrinter &printer, mlir::Operation *op, unsigned out
 MemoryAccess wholeOf(mlir::Value tile);
 MemoryAccess validPartOf(mlir::Value tile);
 MemoryAccess elementsOfView(mlir::Value view);
+/// The same for `rows` x `cols` elements from (row, col) on. A null start is 0.
+MemoryAccess windowOf(mlir::Value tile, mlir::Value row, mlir::Value col, mlir::OpFoldResult rows,
+                      mlir::OpFoldResult cols);
 
 /// Takes each operand that has a role to be touched anywhere in it.
 MemoryAccesses accessesByRole(mlir::Operation *op);

@@ -10,11 +10,11 @@ def PTO_View : Type<CPred<"::llvm::isa<::pto::ViewType>($_self)">, "a tensor vie
 
 // An operand's role is all that the planner and the synchronisation know of it. A tile with no role, such as a
 // `tmp` that the A5 does not need, is never touched and gets no memory. To make one optional: Reads<Optional<PTO_Tile>>.
-class Reads<Type type = PTO_Tile> : Arg<type, "", [MemRead]>;
+class Reads<TypeConstraint type = PTO_Tile> : Arg<type, "", [MemRead]>;
 // The op sets the whole valid region, so what was there before is lost.
-class Writes<Type type = PTO_Tile> : Arg<type, "", [MemWrite]>;
+class Writes<TypeConstraint type = PTO_Tile> : Arg<type, "", [MemWrite]>;
 // The op sets only part of the valid region, or reads it too.
-class Updates<Type type = PTO_Tile> : Arg<type, "", [MemRead, MemWrite]>;
+class Updates<TypeConstraint type = PTO_Tile> : Arg<type, "", [MemRead, MemWrite]>;
 
 def IsTileOp : PTO_Trait<"IsTileOp">;
 // The result may be given the address of a source that has its shape and element size.

@@ -33,6 +33,9 @@ struct ViewType : mlir::Type {
 /// A handle names memory: a tile, several tiles, or a view.
 inline bool isHandleType(mlir::Type type) { return llvm::isa<TileType, MultiTileType, ViewType>(type); }
 
+/// The bits of the element that `pad` stands for. The largest and smallest floats are finite.
+uint64_t padBits(mlir::Type element, Pad pad);
+
 /// A memory as a tile's `loc` spells it: "vec", "mat", "left" ...
 llvm::StringRef tileMemoryName(Space space);
 /// Reads a memory under either of its names.

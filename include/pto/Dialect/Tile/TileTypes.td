@@ -48,4 +48,15 @@ class PTO_ViewType<string name, string typeMnemonic, string text> : PTO_HandleTy
 def PTO_TensorView : PTO_ViewType<"TensorView", "tensor_view", "a tensor view">;
 def PTO_Partition : PTO_ViewType<"Partition", "partition_tensor_view", "a partition of a tensor view">;
 
+// These have no value at run time. The passes that expand their ops follow them back to where they were made.
+class PTO_TokenType<string name, string typeMnemonic, string text> : TypeDef<PTO_Dialect, name> {
+  let mnemonic = typeMnemonic;
+  let summary = text;
+}
+
+def PTO_PipeHandle : PTO_TokenType<"PipeHandle", "pipe", "a pipe">;
+def PTO_AsyncSession : PTO_TokenType<"AsyncSession", "async_session", "a session">;
+def PTO_AsyncEvent : PTO_TokenType<"AsyncEvent", "async_event", "an event">;
+def PTO_PrefetchContext : PTO_TokenType<"PrefetchContext", "prefetch_async_context", "a prefetch context">;
+
 #endif

@@ -11,3 +11,46 @@ def ResolveHandles : PTO_Pass<"resolve-handles", "Turn tile and view handles int
   let options = [Option<"explicitAddresses", "explicit-addresses", "bool", "false",
                         "Level 3: the source gives every tile its address">];
 }
+
+def PairKernels : PTO_Pass<"pair-kernels", "Find the kernels of a tile-level program, and join the halves of mixed ones"> {
+  let description = [{
+    Tile-level front ends mark no function as a kernel, and write a mixed kernel as two functions. If no function is
+    marked, `NAME_aic` and `NAME_aiv` become the sections of a new kernel `NAME`, and each other public function that
+    has tiles, a kind and no caller is marked. Calls to functions of both kinds become sections too. The name of each
+    reserved buffer gets its function's name in front, so that it stays unique once calls are inlined.
+  }];
+}
+
+def ExpandPipes : PTO_Pass<"expand-pipes", "Turn the pipes between cube and vector cores into moves and signals"> {
+  let description = [{
+    Pairs the two ends of each pipe, gives it signals, and places the reserved buffers. Each end counts its entries on
+    the stack. A `pto.tclaim` stands beside each of the consumer's signals, so that the synchronisation orders the
+    slot's readers with it. The `pto.reserve_buffer`s stay, each with a base, for the planner to keep clear of.
+  }];
+  let options = [Option<"explicitAddresses", "explicit-addresses", "bool", "false",
+                        "Level 3: the source gives every reserved buffer its base">];
+}
+
+def ExpandCommunication : PTO_Pass<"expand-communication", "Turn the ops between devices into tile moves and scalar accesses"> {
+  let description = [{
+    A transfer becomes a loop of `pto.tload` and `pto.tstore` through its staging tiles. A notification is an atomic
+    update or an uncached store, and a wait polls with uncached loads.
+  }];
+  let options = [Option<"addBarriers", "add-barriers", "bool", "false",
+                        "Order the moves with barriers, since no later pass will">];
+}
+
+def BindMatrixOperands : PTO_Pass<"bind-matrix-operands", "Tie MX scales to their operand, and an accumulator to its result"> {
+  let description = [{
+    The cube finds MX scales beside the operand that they belong to, so a move of scales becomes a
+    `pto.textract_scales` that names the operand. It also adds in place, so a result that starts where its accumulator
+    ends takes over the accumulator's tile.
+  }];
+}
+
+def FlushScalarStores : PTO_Pass<"flush-scalar-stores", "Write back the data cache at the end of a tile-level kernel"> {
+  let description = [{
+    A runtime may start the next task as soon as a kernel returns, so a kernel that has tiles or views and stores
+    scalars to GM ends by writing them back.
+  }];
+}

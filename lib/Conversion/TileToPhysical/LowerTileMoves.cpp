@@ -1,0 +1,78 @@
+#include "pto/Conversion/TileToPhysical.h"
+
+#include "Lowerings.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Tile/PipeOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace pto;
+
+/// No value for a move that the vector unit does.
+static std::optional<LogicalResult> lowerMove(Operation *op, const TileMove &move, const CubePitches &pitches) {
+  Space from = Tile::of(move.source).type.getSpace(), to = Tile::of(move.destination).type.getSpace();
+  if (from == Space::UB && to == Space::UB)
+    return std::nullopt;
+  if (from == Space::L0C)
+    return lowerResultMove(op, move, pitches);
+  if (to == Space::L0A || to == Space::L0B)
+    return lowerOperandLoad(op, move, pitches);
+  return lowerLocalCopy(op, move);
+}
+
+/// No value for an op that this pass leaves alone.
+static std::optional<LogicalResult> lowerOp(Operation *op, const CubePitches &pitches) {
+  if (std::optional<Product> product = Product::of(op))
+    return lowerProduct(op, *product, pitches);
+  return TypeSwitch<Operation *, std::optional<LogicalResult>>(op)
+      .Case<TLoadOp, TPrefetchOp>([](auto load) { return lowerGlobalCopy(load, load.getSrc(), load.getDst()); })
+      .Case([&](TStoreOp store) {
+        return store.getOwnPipe() == Pipe::FIX ? lowerResultStore(store, pitches)
+                                                  : lowerGlobalCopy(store, store.getDst(), store.getSrc());
+      })
+      .Case<TMovOp, TExtractOp, TInsertOp, TSendOp>(
+          [&](auto move) { return lowerMove(move, move.getParts(), pitches); })
+      .Case<TExtractScalesOp>(&lowerScaleLoad)
+      .Case<TClaimOp, ReserveBufferOp>([](auto) { return success(); })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+namespace {
+
+struct LowerTileMoves : PassWrapper<LowerTileMoves, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerTileMoves)
+
+  StringRef getArgument() const override { return "pto-lower-tile-moves"; }
+  StringRef getDescription() const override {
+    return "Turns tile moves and matrix ops into copies, mads and fixpipe stores";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override { registry.insert<scf::SCFDialect>(); }
+
+  void runOnOperation() override {
+    getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+      SmallVector<Operation *> ops;
+      function.walk([&](Operation *op) {
+        if (op->hasTrait<IsTileOp>() || isa<ReserveBufferOp>(op))
+          ops.push_back(op);
+      });
+      if (ops.empty())
+        return WalkResult::skip();
+      CubePitches pitches(function);
+      for (Operation *op : ops) {
+        std::optional<LogicalResult> result = lowerOp(op, pitches);
+        if (result && failed(*result)) {
+          signalPassFailure();
+          return WalkResult::interrupt();
+        }
+        if (result)
+          op->erase();
+      }
+      return WalkResult::skip();
+    });
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> pto::createLowerTileMoves() { return std::make_unique<LowerTileMoves>(); }

@@ -11,7 +11,8 @@ MoveEnds::MoveEnds(ScalarBuilder &builder, const TileMove &move)
     : source(Tile::of(move.source)), destination(Tile::of(move.destination)) {
   if (move.kind == TileMove::Kind::Extract) {
     source.skipTo(builder, move.row, move.column);
-    return source.setExtents(destination.rows(), destination.columns());
+    source.setExtents(destination.rows(), destination.columns());
+    return;
   }
   if (move.kind == TileMove::Kind::Insert)
     destination.skipTo(builder, move.row, move.column);

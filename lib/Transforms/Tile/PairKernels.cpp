@@ -43,7 +43,6 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
   SmallVector<ReserveBufferOp> reserved;
   SmallVector<ImportReservedBufferOp> imported;
   DenseSet<StringAttr> called;
-  SymbolTableCollection symbols;
 
   void survey(func::FuncOp function) {
     Survey &facts = functions[function];
@@ -114,6 +113,7 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
   }
 
   LogicalResult joinPairs() {
+    SymbolTableCollection symbols;
     for (func::FuncOp cube : llvm::make_first_range(functions)) {
       StringRef name = cube.getSymName();
       if (!name.consume_back("_aic") || name.empty() || !isUnmarkedRoot(cube) || ownKindOf(cube) != KernelKind::Cube)
@@ -129,6 +129,7 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
 
   /// In a function that calls functions for both kinds of core, each such call is a section.
   void wrapCalls(func::FuncOp caller, ArrayRef<func::CallOp> calls) {
+    SymbolTableCollection symbols;
     SmallVector<std::pair<func::CallOp, KernelKind>> kinds;
     for (func::CallOp call : calls) {
       auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());

@@ -38,7 +38,8 @@ static void copyBlocks(ScalarBuilder &builder, Value from, Value to, Value count
       if (cast<PtrType>(from.getType()).getSpace() == Space::UB)
         builder.create<MteUbL1Op>(source, destination, bursts, length, sourceGap, destinationGap);
       else
-        builder.create<MteL1UbOp>(source, destination, length, bursts, sourceGap, destinationGap, ValueRange());
+        builder.create<MteL1UbOp>(source, destination, length, bursts, sourceGap, destinationGap,
+                                  ValueRange());
     });
   });
 }
@@ -51,8 +52,8 @@ static LogicalResult copyBetweenVecAndMat(ScalarBuilder &builder, Operation *op,
     const TileLines &shape = from.type.getSpace() == Space::L1 ? from : to;
     bool agree = from.areRows == to.areRows;
     int64_t fromPitch = (agree ? from : shape).pitch, toPitch = (agree ? to : shape).pitch;
-    copyBlocks(builder, from.pointer, to.pointer, builder.ceilDiv(shape.count, fractalRows), shape.mostLines(),
-               builder.ceilDiv(shape.length, 2), fromPitch / 2, toPitch / 2);
+    copyBlocks(builder, from.pointer, to.pointer, builder.ceilDiv(shape.count, fractalRows),
+               shape.mostLines(), builder.ceilDiv(shape.length, 2), fromPitch / 2, toPitch / 2);
     return success();
   }
 
@@ -67,8 +68,8 @@ static LogicalResult copyBetweenVecAndMat(ScalarBuilder &builder, Operation *op,
   }
   Value blocks = builder.ceilDiv(from.length, perBlock);
   if (from.kind == Kind::Strips && to.kind == Kind::Strips) {
-    copyBlocks(builder, from.pointer, to.pointer, blocks, llvm::divideCeilSigned(from.longestLine(), perBlock),
-               from.count, from.pitch, to.pitch);
+    copyBlocks(builder, from.pointer, to.pointer, blocks,
+               llvm::divideCeilSigned(from.longestLine(), perBlock), from.count, from.pitch, to.pitch);
     return success();
   }
   auto linePitch = [&](const TileLines &end) { return end.kind == Kind::Plain ? end.pitch / perBlock : 1; };
@@ -78,8 +79,8 @@ static LogicalResult copyBetweenVecAndMat(ScalarBuilder &builder, Operation *op,
     return success();
   }
   builder.forEach(0, from.length, perBlock, [&](Value position) {
-    copyBlocks(builder, from.at(builder, 0, position), to.at(builder, 0, position), from.count, from.mostLines(),
-               builder.index(1), linePitch(from), linePitch(to));
+    copyBlocks(builder, from.at(builder, 0, position), to.at(builder, 0, position), from.count,
+               from.mostLines(), builder.index(1), linePitch(from), linePitch(to));
   });
   return success();
 }
@@ -109,5 +110,34 @@ LogicalResult pto::lowerLocalCopy(Operation *op, const TileMove &move) {
   if (to.type.getSpace() == Space::L1 || to.type.getSpace() == Space::UB)
     return copyBetweenVecAndMat(builder, op, from, to);
   loadTable(builder, from, to);
+  return success();
+}
+
+LogicalResult pto::lowerMatPadding(TFillPadOp op) {
+  ScalarBuilder builder(op);
+  TileLines valid(Tile::of(op.getSrc())), tile(Tile::of(op.getDst()));
+  std::optional<int64_t> from = knownAddress(valid.pointer), to = knownAddress(tile.pointer);
+  if (from && to && (from != to || valid.pitch != tile.pitch))
+    return op.emitOpError("pads a mat tile in place, so its source and its result must be the same tile");
+  if (failed(tile.checkAligned(op)))
+    return failure();
+  unsigned bits = 8 * tile.elementBytes();
+  Value word = builder.constant(builder.getIntegerAttr(
+      builder.getI32Type(),
+      APInt::getSplat(32, APInt(bits, padBits(tile.type.getElementType(), op.getPad())))));
+  int64_t width = tile.stripWidth(), height = llvm::alignTo(tile.mostLines(), fractalRows);
+  auto fill = [&](IntOperand firstStrip, Value strips, IntOperand firstLine) {
+    Value lines = builder.sub(height, firstLine);
+    builder.when(arePositive(builder, {strips, lines}), [&] {
+      Value start = tile.at(builder, firstLine, builder.mul(firstStrip, width));
+      builder.create<RawFillL1Op>(builder.castPointer(start, builder.getI32Type()), builder.i64(0), word,
+                                  builder.i64(strips), builder.i64(lines),
+                                  builder.i64(builder.sub(tile.pitch, lines)), 32);
+    });
+  };
+  // A load has already filled each line to the end of its last block, with zeros.
+  Value used = builder.ceilDiv(valid.length, width);
+  fill(0, used, valid.count);
+  fill(used, builder.sub(llvm::divideCeil(tile.longestLine(), width), used), 0);
   return success();
 }

@@ -9,11 +9,10 @@
 using namespace mlir;
 using namespace pto;
 
-/// No value for a move that the vector unit does.
-static std::optional<LogicalResult> lowerMove(Operation *op, const TileMove &move, const CubePitches &pitches) {
+static LogicalResult lowerMove(Operation *op, const TileMove &move, const CubePitches &pitches) {
   Space from = Tile::of(move.source).type.getSpace(), to = Tile::of(move.destination).type.getSpace();
   if (from == Space::UB && to == Space::UB)
-    return std::nullopt;
+    return lowerVectorMove(op, move);
   if (from == Space::L0C)
     return lowerResultMove(op, move, pitches);
   if (to == Space::L0A || to == Space::L0B)
@@ -26,13 +25,17 @@ static std::optional<LogicalResult> lowerOp(Operation *op, const CubePitches &pi
   if (std::optional<Product> product = Product::of(op))
     return lowerProduct(op, *product, pitches);
   return TypeSwitch<Operation *, std::optional<LogicalResult>>(op)
-      .Case<TLoadOp, TPrefetchOp>([](auto load) { return lowerGlobalCopy(load, load.getSrc(), load.getDst()); })
+      .Case<TLoadOp, TPrefetchOp>(
+          [](auto load) { return lowerGlobalCopy(load, load.getSrc(), load.getDst()); })
       .Case([&](TStoreOp store) {
         return store.getOwnPipe() == Pipe::FIX ? lowerResultStore(store, pitches)
-                                                  : lowerGlobalCopy(store, store.getDst(), store.getSrc());
+                                               : lowerGlobalCopy(store, store.getDst(), store.getSrc());
       })
       .Case<TMovOp, TExtractOp, TInsertOp, TSendOp>(
           [&](auto move) { return lowerMove(move, move.getParts(), pitches); })
+      .Case([](TFillPadOp fill) {
+        return fill.getOwnPipe() == Pipe::V ? lowerVectorPadding(fill) : lowerMatPadding(fill);
+      })
       .Case<TExtractScalesOp>(&lowerScaleLoad)
       .Case<TClaimOp, ReserveBufferOp>([](auto) { return success(); })
       .Default([](Operation *) { return std::nullopt; });

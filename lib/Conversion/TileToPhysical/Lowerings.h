@@ -8,10 +8,10 @@ namespace pto {
 
 /// How far apart the strips of left, right and acc tiles lie.
 ///
-/// A `mad` has no strides: it takes its strips to be as tall as its m and n, in whole fractals. A tile's valid
-/// extents may change between the op that writes it and the op that reads it, so the strips normally have the
-/// declared height, and the `mad` is lengthened into the last fractal. Where the program relies on the hardware's
-/// own rule, or asks for it, the valid extents set the height.
+/// A `mad` has no strides: it takes its strips to be as tall as its m and n, in whole fractals. A tile's
+/// valid extents may change between the op that writes it and the op that reads it, so the strips normally
+/// have the declared height, and the `mad` is lengthened into the last fractal. Where the program relies on
+/// the hardware's own rule, or asks for it, the valid extents set the height.
 class CubePitches {
 public:
   explicit CubePitches(mlir::Operation *function);
@@ -39,6 +39,14 @@ struct MoveEnds {
 
 /// Between vec and mat, and from mat to bias or scaling.
 mlir::LogicalResult lowerLocalCopy(mlir::Operation *op, const TileMove &move);
+
+/// tfillpad of a mat tile.
+mlir::LogicalResult lowerMatPadding(TFillPadOp op);
+
+//===--- VectorMoves.cpp ---===//
+
+mlir::LogicalResult lowerVectorMove(mlir::Operation *op, const TileMove &move);
+mlir::LogicalResult lowerVectorPadding(TFillPadOp op);
 
 //===--- Operands.cpp ---===//
 

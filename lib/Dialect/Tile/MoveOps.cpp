@@ -15,9 +15,9 @@ std::optional<Pipe> pto::findPipe(Type from, Type to) {
   static constexpr struct {
     Space from, to;
     Pipe pipe;
-  } paths[] = {{GM, UB, Pipe::MTE2},  {GM, L1, Pipe::MTE2},  {UB, GM, Pipe::MTE3},   {UB, UB, Pipe::V},
-               {UB, L1, Pipe::MTE3},  {L1, UB, Pipe::MTE1},  {L1, L0A, Pipe::MTE1},  {L1, L0B, Pipe::MTE1},
-               {L1, Bias, Pipe::MTE1}, {L1, Fixpipe, Pipe::FIX}, {L0C, GM, Pipe::FIX}, {L0C, L1, Pipe::FIX},
+  } paths[] = {{GM, UB, Pipe::MTE2},   {GM, L1, Pipe::MTE2},     {UB, GM, Pipe::MTE3},  {UB, UB, Pipe::V},
+               {UB, L1, Pipe::MTE3},   {L1, UB, Pipe::MTE1},     {L1, L0A, Pipe::MTE1}, {L1, L0B, Pipe::MTE1},
+               {L1, Bias, Pipe::MTE1}, {L1, Fixpipe, Pipe::FIX}, {L0C, GM, Pipe::FIX},  {L0C, L1, Pipe::FIX},
                {L0C, UB, Pipe::FIX}};
   for (const auto &path : paths)
     if (path.from == (source ? source.getSpace() : GM) &&
@@ -34,7 +34,8 @@ bool TileMove::fillsDestination() const {
 }
 
 bool TileMove::packsScales() const {
-  return kind == Kind::Whole && epilogue.columnScales && tileTypeOf(epilogue.columnScales).getSpace() == Space::UB;
+  return kind == Kind::Whole && epilogue.columnScales &&
+         tileTypeOf(epilogue.columnScales).getSpace() == Space::UB;
 }
 
 std::optional<QuantMode> Epilogue::findConversion(Type from, Type to) const {
@@ -100,7 +101,9 @@ static void printScales(OpAsmPrinter &printer, Operation *, Value tile, Type, Va
 //===--- Verification ---===//
 
 /// Whether one row is all that there is, so that boxes make no difference.
-static bool isPlainRow(TileType type) { return type.getRows() == 1 && type.getArrangement() == Arrangement::ZZ; }
+static bool isPlainRow(TileType type) {
+  return type.getRows() == 1 && type.getArrangement() == Arrangement::ZZ;
+}
 
 static LogicalResult verifyArrangement(Operation *op, TileType type) {
   bool isUnusual = type.getArrangement() == Arrangement::ZZ || type.getArrangement() == Arrangement::NN;
@@ -120,7 +123,8 @@ static LogicalResult verifySameWidth(Operation *op, Type from, Type to) {
 static LogicalResult verifyEpilogue(Operation *op, TileType source, Type to, const Epilogue &epilogue) {
   if (source.getSpace() != Space::L0C) {
     if (epilogue.columnScales || epilogue.scale || epilogue.relu != ReluPreMode::None)
-      return op->emitOpError() << "can scale or apply ReLU only to an acc tile, not to a " << describe(source);
+      return op->emitOpError() << "can scale or apply ReLU only to an acc tile, not to a "
+                               << describe(source);
     return success();
   }
   if (epilogue.columnScales && epilogue.scale)
@@ -137,10 +141,11 @@ static LogicalResult verifyEpilogue(Operation *op, TileType source, Type to, con
   if (!source.getElementType().isF32() && elementName(source.getElementType()) != "s32")
     return op->emitOpError() << "reads an acc tile of f32 or i32, not a " << describe(source);
   if (!epilogue.findConversion(source.getElementType(), to))
-    return op->emitOpError() << "cannot turn " << source.getElementType() << " into " << to
-                             << (source.getElementType() == to ? " with a scale" : "")
-                             << "; f32 can become f32, f16, bf16, f8E4M3FN, hif8 or an 8-bit integer, and i32 "
-                                "can become f16, bf16 or an 8-bit integer";
+    return op->emitOpError()
+           << "cannot turn " << source.getElementType() << " into " << to
+           << (source.getElementType() == to ? " with a scale" : "")
+           << "; f32 can become f32, f16, bf16, f8E4M3FN, hif8 or an 8-bit integer, and i32 "
+              "can become f16, bf16 or an 8-bit integer";
   return success();
 }
 
@@ -196,8 +201,9 @@ LogicalResult TStoreOp::verify() {
   if (!findPipe(tile, view))
     return emitOpError() << "stores a vec or an acc tile; the A5 has no path to GM from a " << describe(tile);
   if (getAtomicType() == AtomicType::Add && !symbolizeFixpipeAtomicType(elementName(element)))
-    return emitOpError() << "adds atomically only to f32, f16, bf16, and signed integers of up to 32 bits; not to "
-                         << element;
+    return emitOpError()
+           << "adds atomically only to f32, f16, bf16, and signed integers of up to 32 bits; not to "
+           << element;
   if (tile.getSpace() == Space::UB && failed(verifySameWidth(*this, tile.getElementType(), element)))
     return failure();
   return failure(failed(verifyEpilogue(*this, tile, element, getEpilogue())) ||
@@ -221,7 +227,8 @@ static LogicalResult verifyWindow(Operation *op, const TileMove &move) {
   if (move.kind == TileMove::Kind::Whole && source.getSpace() == Space::UB && to == Space::UB)
     return success();
   TileType window = fillsDestination ? destination : source, whole = fillsDestination ? source : destination;
-  Extents room = to == Space::L0A || to == Space::L0B ? valuesIn(whole) : Extents{whole.getRows(), whole.getCols()};
+  Extents room =
+      to == Space::L0A || to == Space::L0B ? valuesIn(whole) : Extents{whole.getRows(), whole.getCols()};
   for (auto [valid, start, most, isSplit, what] :
        {std::tuple(window.getValidRows(), move.row, room.rows, move.splitsRows(), "row"),
         {window.getValidCols(), move.column, room.cols, move.splitsColumns(), "column"}}) {
@@ -241,7 +248,8 @@ static LogicalResult verifyScaleSource(Operation *op, TileType source, bool forL
   if (source.getSpace() != Space::L1 ||
       (!isRow && (!holdsScaleBoxes(source) || linesAreRows(source.getArrangement()) != forLeft)))
     return op->emitOpError() << "needs the scales of a " << (forLeft ? "left" : "right") << " tile in a "
-                             << (forLeft ? "ZZ" : "NN") << " mat tile of one-byte elements with fractal=32, not in a "
+                             << (forLeft ? "ZZ" : "NN")
+                             << " mat tile of one-byte elements with fractal=32, not in a "
                              << nameOf(source.getArrangement()) << " " << describe(source);
   return success();
 }
@@ -259,17 +267,19 @@ static LogicalResult verifyFromMat(Operation *op, const TileMove &move) {
   bool isRow = source.getRows() == 1 && (source.getArrangement() == Arrangement::ND || isPlainRow(source));
   if (destination.getSpace() == Space::Bias) {
     if (source.getArrangement() != Arrangement::ND && !isRow)
-      return op->emitOpError() << "needs biases in an ND mat tile, not in a " << nameOf(source.getArrangement())
-                               << " one";
-    if (to.isF32() ? !isa<Float32Type, Float16Type, BFloat16Type>(from) : elementName(to) != "s32" || elementName(from) != "s32")
-      return op->emitOpError() << "moves f32, f16 or bf16 biases to an f32 bias tile, or i32 to i32; not " << from
-                               << " to " << to;
+      return op->emitOpError() << "needs biases in an ND mat tile, not in a "
+                               << nameOf(source.getArrangement()) << " one";
+    if (to.isF32() ? !isa<Float32Type, Float16Type, BFloat16Type>(from)
+                   : elementName(to) != "s32" || elementName(from) != "s32")
+      return op->emitOpError() << "moves f32, f16 or bf16 biases to an f32 bias tile, or i32 to i32; not "
+                               << from << " to " << to;
     return success();
   }
 
   if (elementName(from) != elementName(to) || elementBits(from) > 32)
-    return op->emitOpError() << "moves elements of at most 32 bits and does not convert them, so it cannot move "
-                             << from << " to " << to;
+    return op->emitOpError()
+           << "moves elements of at most 32 bits and does not convert them, so it cannot move " << from
+           << " to " << to;
   if (destination.getSpace() == Space::L0A && destination.getRows() == 1) {
     if (source.getArrangement() != Arrangement::ND && !isRow)
       return op->emitOpError() << "needs an ND mat tile for a left tile of one row, not a "
@@ -305,8 +315,8 @@ static LogicalResult verifyFromAcc(Operation *op, TileType destination) {
   Arrangement arrangement = destination.getArrangement();
   if (destination.isBoxed() && arrangement != Arrangement::NZ)
     return op->emitOpError() << "writes a result as ND, DN or NZ, not as " << nameOf(arrangement);
-  if (arrangement == Arrangement::NZ && destination.getElementBytes() == 4 && destination.getBox().cols != 16 &&
-      !destination.getElementType().isF32())
+  if (arrangement == Arrangement::NZ && destination.getElementBytes() == 4 &&
+      destination.getBox().cols != 16 && !destination.getElementType().isF32())
     return op->emitOpError("writes i32 results as NZ only with fractal=1024");
   if (arrangement == Arrangement::NZ && destination.getElementBytes() == 1 && destination.getBox().cols != 32)
     return op->emitOpError("writes 8-bit results as NZ only with fractal=512");
@@ -317,9 +327,10 @@ static LogicalResult verifyMove(Operation *op, const TileMove &move) {
   TileType source = tileTypeOf(move.source), destination = tileTypeOf(move.destination);
   Space from = source.getSpace(), to = destination.getSpace();
   if (!findPipe(source, destination))
-    return op->emitOpError() << "has no path from a " << describe(source) << " to a " << describe(destination)
-                             << "; tiles go from mat to vec, left, right, bias and scaling, and from vec and acc "
-                                "to vec and mat";
+    return op->emitOpError()
+           << "has no path from a " << describe(source) << " to a " << describe(destination)
+           << "; tiles go from mat to vec, left, right, bias and scaling, and from vec and acc "
+              "to vec and mat";
   if (move.cores && (from != Space::L0C || to != Space::UB))
     return op->emitOpError("takes accToVecMode only from an acc tile to a vec tile");
   if (failed(verifyEpilogue(op, source, destination.getElementType(), move.epilogue)) ||
@@ -342,7 +353,8 @@ LogicalResult TMovOp::verify() {
   if (source.getSpace() != Space::UB || source.getArrangement() != Arrangement::ND ||
       source.getElementBytes() != 1 || destination.getSpace() != Space::UB ||
       destination.getArrangement() != Arrangement::ZZ || destination.getElementBytes() != 1)
-    return emitOpError("packs one-byte MX scales from an ND vec tile into a ZZ vec tile, given a third vec tile");
+    return emitOpError(
+        "packs one-byte MX scales from an ND vec tile into a ZZ vec tile, given a third vec tile");
   if (getPreQuantScalar() || getAccToVecMode() || getReluPreMode() != ReluPreMode::None)
     return emitOpError("cannot scale, split or apply ReLU when it packs MX scales");
   return success();
@@ -351,6 +363,27 @@ LogicalResult TMovOp::verify() {
 LogicalResult TExtractOp::verify() { return verifyMove(*this, getParts()); }
 LogicalResult TInsertOp::verify() { return verifyMove(*this, getParts()); }
 LogicalResult TSendOp::verify() { return verifyMove(*this, getParts()); }
+
+LogicalResult TFillPadOp::verify() {
+  TileType source = getSrc().getType(), destination = getDst().getType();
+  bool isMat = destination.getSpace() == Space::L1;
+  if (source.getSpace() != destination.getSpace() || (!isMat && destination.getSpace() != Space::UB))
+    return emitOpError() << "needs two vec tiles or two mat tiles, not a " << describe(source) << " and a "
+                         << describe(destination);
+  if (source.getRows() > destination.getRows() || source.getCols() > destination.getCols())
+    return emitOpError() << "cannot fit a " << describe(source) << " into a " << describe(destination);
+  if (destination.getPad() != Pad::None && getPad() != destination.getPad())
+    return emitOpError("has a padValue that differs from the `pad` of its result's type");
+  if (!isMat && getPad() == Pad::None)
+    return emitOpError(
+        "needs a result whose type says what to pad with: pad=1 (zero), 2 (largest) or 3 (smallest)");
+  if (isMat &&
+      (destination.getBox().rows * destination.getBox().cols * destination.getElementBytes() != 512 ||
+       destination.getElementBytes() > 4))
+    return emitOpError()
+           << "pads a mat tile only if it is NZ or ZN, with fractal=512 and elements of at most 32 bits";
+  return verifySameWidth(*this, source.getElementType(), destination.getElementType());
+}
 
 LogicalResult TExtractScalesOp::verify() {
   Space space = tileTypeOf(getDst()).getSpace();

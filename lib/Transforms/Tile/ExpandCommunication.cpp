@@ -1,4 +1,5 @@
-// Another device's GM is reached by address, so transfers are loads and stores, and signals are scalar accesses.
+// Another device's GM is reached by address, so transfers are loads and stores, and signals are scalar
+// accesses.
 #include "pto/Transforms/Tile/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -35,7 +36,9 @@ public:
 
   //===--- Transfers ---===//
 
-  LogicalResult expand(TPutOp put) { return copy(put.getSrc(), put.getDst(), put.getStaging(), put.getAtomicType()); }
+  LogicalResult expand(TPutOp put) {
+    return copy(put.getSrc(), put.getDst(), put.getStaging(), put.getAtomicType());
+  }
   LogicalResult expand(TGetOp get) { return copy(get.getSrc(), get.getDst(), get.getStaging()); }
   LogicalResult expand(TPutAsyncOp put) { return copyInSession(put); }
   LogicalResult expand(TGetAsyncOp get) { return copyInSession(get); }
@@ -78,7 +81,8 @@ public:
           continue;
         Value tile = staging[steps.size() % staging.size()];
         load(member, chunk, tile);
-        steps.push_back(builder.OpBuilder::create(op->getLoc(), builder.getStringAttr(name), {total, tile, total}));
+        steps.push_back(
+            builder.OpBuilder::create(op->getLoc(), builder.getStringAttr(name), {total, tile, total}));
         order();
       }
       store(total, reduce.getLocal(), chunk);
@@ -93,7 +97,8 @@ public:
 
   LogicalResult expand(TNotifyOp notify) {
     drain();
-    Value counter = addressOf(notify.getSignal(), builder.getI32Type()), value = builder.i32(notify.getValue());
+    Value counter = addressOf(notify.getSignal(), builder.getI32Type()),
+          value = builder.i32(notify.getValue());
     if (notify.getNotifyOp() == NotifyKind::Set)
       builder.create<StDevOp>(counter, builder.index(0), value);
     else
@@ -133,13 +138,20 @@ public:
     return success();
   }
 
+  LogicalResult expand(TSyncOp) {
+    drain();
+    return success();
+  }
+
 private:
   void drain() { builder.create<BarrierOp>(PipeAttr::get(builder.getContext(), Pipe::All)); }
   void order() {
     if (addsBarriers)
       drain();
   }
-  void awaitScalarAccesses(DsbDomain domain) { builder.create<DsbOp>(DsbDomainAttr::get(builder.getContext(), domain)); }
+  void awaitScalarAccesses(DsbDomain domain) {
+    builder.create<DsbOp>(DsbDomainAttr::get(builder.getContext(), domain));
+  }
 
   Value addressOf(Value view, Type element) {
     return builder.create<TensorViewAddrOp>(PtrType::get(element, Space::GM), view);
@@ -154,7 +166,8 @@ private:
 
   Value partOf(Value view, const Chunk &chunk) {
     SmallVector<int64_t> open(chunk.sizes.size(), ShapedType::kDynamic);
-    Type type = PartitionType::get(builder.getContext(), open, cast<ViewType>(view.getType()).getElementType());
+    Type type =
+        PartitionType::get(builder.getContext(), open, cast<ViewType>(view.getType()).getElementType());
     return builder.create<PartitionViewOp>(type, view, chunk.offsets, chunk.sizes, ViewLayoutAttr());
   }
 
@@ -170,7 +183,8 @@ private:
   /// The last two axes of `view` are cut to the valid shape of the tiles, which take turns.
   void forEachChunk(Value view, ValueRange tiles, function_ref<void(const Chunk &, Value tile)> body) {
     SmallVector<Value> shape = shapeOf(view), steps(shape.size(), builder.index(1)), counts;
-    auto valid = builder.create<GetValidShapeOp>(builder.getIndexType(), builder.getIndexType(), tiles.front());
+    auto valid =
+        builder.create<GetValidShapeOp>(builder.getIndexType(), builder.getIndexType(), tiles.front());
     steps.back() = builder.max(valid.getValidCol(), 1);
     if (steps.size() > 1)
       steps[steps.size() - 2] = builder.max(valid.getValidRow(), 1);
@@ -210,7 +224,8 @@ private:
     return store;
   }
 
-  LogicalResult copy(Value source, Value destination, ValueRange tiles, AtomicType atomic = AtomicType::None) {
+  LogicalResult copy(Value source, Value destination, ValueRange tiles,
+                     AtomicType atomic = AtomicType::None) {
     TStoreOp last;
     forEachChunk(source, tiles, [&](const Chunk &chunk, Value tile) {
       load(source, chunk, tile);
@@ -225,7 +240,8 @@ private:
   template <typename AsyncOp> LogicalResult copyInSession(AsyncOp transfer) {
     auto session = transfer.getSession().template getDefiningOp<BuildAsyncSessionOp>();
     if (!session)
-      return op->emitOpError("needs the result of a comm.build_async_session, not one that a loop or branch gives");
+      return op->emitOpError(
+          "needs the result of a comm.build_async_session, not one that a loop or branch gives");
     Type element = cast<ViewType>(transfer.getSrc().getType()).getElementType();
     TileType scratch = session.getScratch().getType();
     int64_t length = scratch.getBytes() * 8 / elementBits(element);
@@ -254,7 +270,8 @@ private:
     return builder.forEach(0, total, 1, builder.boolean(true), [&](Value number, ValueRange soFar) {
       Value offset = builder.index(0);
       for (size_t axis = shape.size(); axis-- > 0;) {
-        Value stride = builder.create<GetTensorViewStrideOp>(builder.getIndexType(), view, builder.index(axis));
+        Value stride =
+            builder.create<GetTensorViewStrideOp>(builder.getIndexType(), view, builder.index(axis));
         Value extent = builder.max(shape[axis], 1);
         offset = builder.add(offset, builder.mul(builder.rem(number, extent), stride));
         number = builder.div(number, extent);
@@ -281,15 +298,17 @@ struct ExpandCommunication : pto::impl::ExpandCommunicationBase<ExpandCommunicat
     });
     for (Operation *op : ops) {
       if (cast<Instruction>(op).getInfo().core == Core::Vector && getKernelKind(op) == KernelKind::Cube) {
-        op->emitOpError("needs a vector core, but this code runs on a cube core; put it in a pto.section.vector");
+        op->emitOpError(
+            "needs a vector core, but this code runs on a cube core; put it in a pto.section.vector");
         return signalPassFailure();
       }
       // Sessions, contexts and prefetches need no code.
       LogicalResult result =
           TypeSwitch<Operation *, LogicalResult>(op)
               .Case<TPutOp, TGetOp, TPutAsyncOp, TGetAsyncOp, CommBroadcastOp, CommGatherOp, CommScatterOp,
-                    CommReduceOp, WaitAsyncEventOp, TestAsyncEventOp, TNotifyOp, TWaitOp, TTestOp, CacheInvalidOp,
-                    FenceOp>([&](auto known) { return Expander(op, addBarriers).expand(known); })
+                    CommReduceOp, WaitAsyncEventOp, TestAsyncEventOp, TNotifyOp, TWaitOp, TTestOp,
+                    CacheInvalidOp, FenceOp, TSyncOp>(
+                  [&](auto known) { return Expander(op, addBarriers).expand(known); })
               .Default([](Operation *) { return success(); });
       if (failed(result))
         return signalPassFailure();

@@ -15,7 +15,7 @@ LogicalResult ReservedBuffers::place(ArrayRef<func::FuncOp> functions, bool expl
         own.push_back(buffer);
     });
     // Those with a base come first, so that the others go above them.
-    llvm::stable_sort(own, [](ReserveBufferOp a, ReserveBufferOp b) { return a.getAutoAlloc() < b.getAutoAlloc(); });
+    llvm::partition(own, [](ReserveBufferOp buffer) { return !buffer.getAutoAlloc(); });
     llvm::SmallDenseMap<Space, int64_t> top;
     // A function that was inlined twice has one buffer.
     DenseMap<StringAttr, int64_t> bases;

@@ -67,6 +67,11 @@ def FenceOp : PTO_CommOp<"fence.barrier_all", "Waits until all earlier accesses 
   let assemblyFormat = "qualified($scope) attr-dict";
 }
 
+def TSyncOp : PTO_CommOp<"tsync", "Waits until the earlier ops on these tiles and views are done, as are all others"> {
+  let arguments = (ins Variadic<AnyTypeOf<[PTO_Tile, PTO_View]>>:$events);
+  let assemblyFormat = "`ins` `(` ($events^ `:` type($events))? `)` attr-dict";
+}
+
 //===--- Transfers that are started and awaited ---===//
 
 defvar CallFormat = "`(` operands `:` type(operands) `)` attr-dict `->` type(results)";

@@ -96,6 +96,14 @@ def TSendOp : PTO_LocalMoveOp<"tsend", "The tinsert by which a tpush fills its s
   let assemblyFormat = InsertFormat;
 }
 
+def TFillPadOp : PTO_TileOp<"tfillpad", "Copies the valid region of src, and fills the rest of dst with its pad value",
+                            (ins Reads<>:$src), (ins Writes<>:$dst), (ins OptionalAttr<PTO_PadAttr>:$padValue), [WorksInPlace]> {
+  let description = "A mat tile is padded in place, so it must be both src and dst.";
+  let ownPipe = "getDst().getType().getSpace() == Space::UB ? Pipe::V : Pipe::MTE2";
+  let hasVerifier = 1;
+  let members = "Pad getPad() { return getPadValue().value_or(getDst().getType().getPad()); }";
+}
+
 def TExtractScalesOp : PTO_TileOp<"textract_scales", "A textract of MX scales, which names the operand that they lie beside",
                                   (ins Reads<>:$src, Index:$indexRow, Index:$indexCol), (ins Updates<>:$dst)> {
   let pipe = "MTE1";

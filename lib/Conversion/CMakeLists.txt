@@ -1,1 +1,1 @@
-pto_add_library(PTOConversion MLIR LINK PTODialect PTOLayout PTOTarget PTOToolchain MLIRFuncDialect MLIRPass MLIRSCFDialect)
+pto_add_library(PTOConversion MLIR LINK PTOAnalysis PTODialect PTOLayout PTOTarget PTOToolchain MLIRFuncDialect MLIRPass MLIRSCFDialect)

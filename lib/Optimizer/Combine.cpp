@@ -1,13 +1,13 @@
 // Peepholes, in one forward walk. Each gives the same bits in every lane.
 #include "pto/Optimizer/Passes.h"
 
-#include "KnownLanes.h"
 #include "Loops.h"
 #include "Scopes.h"
+#include "pto/Analysis/KnownLanes.h"
+#include "pto/Analysis/Scalars.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
-#include "pto/Transforms/IntegerRange.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -105,13 +105,13 @@ private:
 
   /// Whether the count of a `plt` is at least `lanes` each time. The usual loop starts with the number of
   /// elements, and hands what is left to its next iteration.
-  static bool neverRunsOut(Operation *op, uint64_t lanes) {
+  bool neverRunsOut(Operation *op, uint64_t lanes) {
     auto carried = dyn_cast<BlockArgument>(op->getOperand(0));
     auto loop = carried ? dyn_cast<scf::ForOp>(carried.getOwner()->getParentOp()) : scf::ForOp();
     OpOperand *next = loop ? loop.getTiedLoopYieldedValue(carried) : nullptr;
     bool countsDown = next && next->get() == op->getResult(1);
     int64_t least =
-        rangeOf(countsDown ? loop.getTiedLoopInit(carried)->get() : op->getOperand(0)).smin().getSExtValue();
+        known.scalars.rangeOf(countsDown ? loop.getTiedLoopInit(carried)->get() : op->getOperand(0)).least;
     return least > 0 && least / lanes >= (countsDown ? tripCountOf(loop).value_or(UINT64_MAX) : 1);
   }
 

@@ -2,8 +2,8 @@
 #include "pto/Optimizer/Passes.h"
 
 #include "Liveness.h"
-#include "VectorOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "pto/Analysis/VectorOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 
 namespace pto {

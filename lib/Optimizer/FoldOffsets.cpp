@@ -18,7 +18,7 @@ namespace {
 /// Accesses through one pointer that are a constant distance apart.
 struct OffsetGroup {
   Value root;
-  Address first;
+  Affine first;
   /// Each access, and its distance in bytes from the first.
   SmallVector<std::pair<Operation *, int32_t>> members;
 };
@@ -58,21 +58,22 @@ void foldOffsetsIn(Block &block, MemoryAnalysis &memory) {
   SmallVector<OffsetGroup> groups;
   for (Operation &op : block) {
     std::optional<OffsetOperands> operands = OffsetOperands::of(&op);
-    std::optional<Address> start = operands && !isPostUpdate(&op) && operands->elementBytes()
-                                       ? memory.footprintOf(&op).start
-                                       : std::nullopt;
-    if (!operands || !start || start->terms.empty())
+    if (!operands || isPostUpdate(&op) || !operands->elementBytes())
       continue;
+    std::optional<Access> access = memory.footprintOf(&op).access;
+    if (!access || !access->levels.empty() || access->start.terms.empty())
+      continue;
+    const Affine *start = &access->start;
     Value root = rootOf(operands->pointer.get());
     bool hasJoined = false;
     for (OffsetGroup &group : MutableArrayRef(groups).take_back(mostOpenGroups)) {
-      std::optional<int32_t> distance = group.root == root ? group.first.distanceTo(*start) : std::nullopt;
+      std::optional<int64_t> distance = group.root == root ? group.first.distanceTo(*start) : std::nullopt;
       // The distance holds modulo 2^32. A store whose mask is empty may have any address, so it is a safe
       // base only where nothing wrapped.
       auto leader = dyn_cast<VstsOp>(group.members.front().first);
-      hasJoined =
-          distance && llvm::isInt<distanceBits>(*distance) &&
-          (!leader || (group.first.isWide && start->isWide) || memory.known.mask(leader.getMask()).surely[0]);
+      hasJoined = distance && llvm::isInt<distanceBits>(*distance) &&
+                  (!leader || (group.first.isWide && start->isWide) ||
+                   memory.knownLanes().mask(leader.getMask()).surely[0]);
       if (hasJoined) {
         group.members.emplace_back(&op, *distance);
         break;

@@ -30,7 +30,7 @@ public:
   explicit StoreForwarder(VecScopeOp scope) : liveness(scope) {}
 
   void visit(Block &block) {
-    SmallVector<Available> available;
+    SmallVector<Available, 0> available;
     for (Operation &op : block) {
       if (op.getNumRegions()) {
         available.clear();
@@ -53,15 +53,14 @@ private:
       return;
     bool isPlain = isa<VsldbOp, Vgather2Op>(op) || (OffsetOperands::of(op) && !isPostUpdate(op));
     auto startsAlike = [&](const Available &earlier) {
-      return isPlain && footprint.start && earlier.footprint.start &&
-             footprint.start->distanceTo(*earlier.footprint.start) == 0;
+      return isPlain && footprint.distanceTo(earlier.footprint) == 0;
     };
     if (footprint.writes) {
       llvm::erase_if(available, [&](const Available &earlier) {
         if (!mayOverlap(earlier.footprint, footprint))
           return false;
         if (earlier.footprint.writes && !earlier.isRead && startsAlike(earlier) && isa<VstsOp>(op) &&
-            earlier.footprint.bytes <= bytesSurelyStored(cast<VstsOp>(op)))
+            earlier.footprint.access->length <= bytesSurelyStored(cast<VstsOp>(op)))
           replacements.replace(earlier.op, {});
         return true;
       });
@@ -84,7 +83,7 @@ private:
     std::optional<StoreShape> shape = StoreShape::of(store.getDistOrDefault());
     if (!shape || shape->laneBytes != shape->storedBytes)
       return 0;
-    ByteSet active = memory.known.mask(store.getMask()).surelyActive(shape->laneBytes);
+    ByteSet active = memory.knownLanes().mask(store.getMask()).surelyActive(shape->laneBytes);
     if (shape->isOnePoint)
       return active[0] ? shape->storedBytes : 0;
     return active == firstBytes(active.count()) ? active.count() : 0;
@@ -108,7 +107,7 @@ private:
     unsigned laneBytes = laneBytesOf(store.getLow());
     return laneBytes <= 4 && store.getDist() == interleaveOf(laneBytes) &&
            load.getDist() == deinterleaveOf(laneBytes) &&
-           memory.known.mask(store.getMask()).surelyActive(laneBytes).all() &&
+           memory.knownLanes().mask(store.getMask()).surelyActive(laneBytes).all() &&
            reuse({store.getLow(), store.getHigh()}, load);
   }
 

@@ -56,7 +56,8 @@ private:
   }
 
   ByteSet surelyStored(VstsOp store) {
-    return memory.known.mask(store.getMask())
+    return memory.knownLanes()
+        .mask(store.getMask())
         .surelyActive(StoreShape::of(store.getDistOrDefault()).value_or(StoreShape{1, 1}).laneBytes);
   }
 
@@ -64,7 +65,7 @@ private:
   bool areNeighbours(Operation *first, Operation *second) {
     constexpr unsigned farthest = 32;
     Footprint a = memory.footprintOf(first), b = memory.footprintOf(second);
-    if (!a.start || !b.start || a.start->distanceTo(*b.start) != int32_t{registerBytes})
+    if (a.distanceTo(b) != int32_t{registerBytes})
       return false;
     Operation *op = first->getNextNode();
     for (unsigned count = 0; op && op != second && count < farthest; op = op->getNextNode(), ++count) {
@@ -80,7 +81,7 @@ private:
   void fuseBroadcast(VdupOp op) {
     VldsOp load = loadBehind(op.getInput());
     if (!load || load.getDist() != LoadDist::NORM || op.getPosition() == Position::Highest ||
-        !memory.known.isAllTrue(op.getMask()) || laneBytesOf(op) != laneBytesOf(load.getResult()))
+        !memory.knownLanes().isAllTrue(op.getMask()) || laneBytesOf(op) != laneBytesOf(load.getResult()))
       return;
     load.setDist(broadcastOf(laneBytesOf(op)));
     replacements.replace(op, load.getResult());
@@ -126,7 +127,7 @@ private:
 
   void fusePack(VpackOp op) {
     VstsOp store = op.getPart() == Half::Lower ? storeOf(op) : VstsOp();
-    if (!store || !memory.known.mask(store.getMask()).isConstant())
+    if (!store || !memory.knownLanes().mask(store.getMask()).isConstant())
       return;
     ByteSet stored = surelyStored(store);
     size_t bytes = stored.count();
@@ -145,13 +146,13 @@ private:
     constexpr unsigned deepest = 4;
     if (!isa<VRegType>(indices.getType()))
       return indices.getType().isSignlessInteger() ? indices : Value();
-    if (Value scalar = memory.known.splatOf(indices))
+    if (Value scalar = memory.knownLanes().splatOf(indices))
       return uniformIndex(builder, scalar);
     Value source = registerOf(indices);
     Operation *op = source.getDefiningOp();
     if (depth == deepest || !isa_and_nonnull<VaddOp, VaddsOp, VmulOp, VmulsOp>(op) ||
         laneBytesOf(source) != laneBytesOf(indices) || !VectorBuilder::laneOf(source).isInteger() ||
-        !memory.known.isAllTrue(maskOperandOf(op).get()))
+        !memory.knownLanes().isAllTrue(maskOperandOf(op).get()))
       return {};
     Value left = uniformIndex(builder, op->getOperand(0), depth + 1),
           right = left ? uniformIndex(builder, op->getOperand(1), depth + 1) : Value();
@@ -165,7 +166,7 @@ private:
     unsigned laneBytes = laneBytesOf(op);
     if (elementBits(op.getSource().getType().getElementType()) != 8 * laneBytes ||
         laneBytesOf(op.getOffsets()) != laneBytes ||
-        !memory.known.mask(op.getMask()).surelyActive(laneBytes).all())
+        !memory.knownLanes().mask(op.getMask()).surelyActive(laneBytes).all())
       return;
     VectorBuilder builder(op);
     if (Value index = uniformIndex(builder, op.getOffsets())) {

@@ -1,6 +1,6 @@
 #include "Liveness.h"
 
-#include "VectorOps.h"
+#include "pto/Analysis/VectorOps.h"
 
 using namespace mlir;
 

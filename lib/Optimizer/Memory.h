@@ -1,42 +1,24 @@
-// Which bytes of UB an op may touch.
+// What the optimiser must keep in order, and the forms of loads and stores that it rewrites.
 #pragma once
 
-#include "KnownLanes.h"
+#include "pto/Analysis/Aliasing.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 
 namespace pto::opt {
 
-/// A constant plus multiples of values, modulo 2^32. UB is far smaller, so two valid addresses that are equal
-/// in that sense are the same, even if the program's 32-bit arithmetic wrapped on the way.
-struct Address {
-  struct Term {
-    mlir::Value value;
-    uint32_t factor;
-    /// The least and the greatest that `value` can be, if they are known and small.
-    std::optional<std::pair<int32_t, int32_t>> bounds;
-
-    bool operator==(const Term &other) const { return value == other.value && factor == other.factor; }
-  };
-  /// In an order that depends only on the values.
-  llvm::SmallVector<Term, 2> terms;
-  uint32_t constant = 0;
-  /// Whether it was computed in 64 bits throughout.
-  bool isWide = true;
-
-  void add(const Address &other, uint32_t factor);
-  /// How many bytes `other` is past this, if that is a constant.
-  std::optional<int32_t> distanceTo(const Address &other) const;
-};
-
 struct Footprint {
   bool reads = false, writes = false;
-  /// Without a start, any byte may be touched.
-  std::optional<Address> start;
-  uint32_t bytes = 0;
+  /// Without it, any byte may be touched.
+  std::optional<Access> access;
   /// Such ops keep their order, since the unit has few registers for the state of streams.
   bool usesStream = false;
 
+  /// A barrier, or an op on a special register, counts as reading and writing anywhere.
+  static Footprint of(mlir::Operation *op, AccessAnalysis &analysis);
+
   bool isAccess() const { return reads || writes; }
+  /// How many bytes past this one `other` starts, if that is a constant.
+  std::optional<int32_t> distanceTo(const Footprint &other) const;
 };
 
 /// With `loop`, the two may run in different iterations of it or of loops inside it.
@@ -75,22 +57,10 @@ struct OffsetOperands {
   unsigned elementBytes() const;
 };
 
-class MemoryAnalysis {
-public:
-  /// A barrier, or an op on a special register, counts as reading and writing anywhere.
-  Footprint footprintOf(mlir::Operation *op);
-
-  KnownLanes known;
-
-private:
-  Address addressOf(mlir::Value value, unsigned depth = 0);
-  std::optional<Address> expand(mlir::Operation *op, unsigned depth);
-  uint32_t bytesStored(VstsOp op);
-  std::optional<Footprint> streamFootprint(mlir::Operation *op);
-  Footprint blockFootprint(mlir::Value pointer, mlir::Value blockStride, mlir::Value repeatStride,
-                           bool writes);
-
-  llvm::DenseMap<mlir::Value, Address> addresses;
+/// The optimiser gives a load's register to new users, so all of its lanes count.
+struct MemoryAnalysis : AccessAnalysis {
+  MemoryAnalysis() : AccessAnalysis(Loads::Whole) {}
+  Footprint footprintOf(mlir::Operation *op) { return Footprint::of(op, *this); }
 };
 
 } // namespace pto::opt

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "KnownLanes.h"
+#include "pto/Analysis/KnownLanes.h"
 
 namespace pto::opt {
 

@@ -2,7 +2,7 @@
 
 #include "Liveness.h"
 #include "Scopes.h"
-#include "VectorOps.h"
+#include "pto/Analysis/VectorOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 

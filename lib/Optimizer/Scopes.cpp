@@ -1,6 +1,6 @@
 #include "Scopes.h"
 
-#include "VectorOps.h"
+#include "pto/Analysis/VectorOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 
 using namespace mlir;

@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "pto/Analysis/Flow.h"
 #include "pto/Dialect/Core/StructureOps.h"
 
 namespace pto::opt {
@@ -13,11 +14,6 @@ void forEachScope(mlir::ModuleOp module, llvm::function_ref<void(VecScopeOp)> vi
 
 /// Like a pre-order walk, but `visit` may add ops before the one that it is given.
 void forEachOp(VecScopeOp scope, llvm::function_ref<void(mlir::Operation *)> visit);
-
-/// Whether `value` is defined in one of `op`'s regions.
-inline bool isDefinedIn(mlir::Value value, mlir::Operation *op) {
-  return op->isAncestor(value.getParentBlock()->getParentOp());
-}
 
 /// Ops that a pass has replaced. They are freed last, so that no new value takes the address of one that an
 /// analysis remembers.

@@ -1,3 +1,3 @@
 pto_add_library(PTOTransforms MLIR
-  LINK PTODialect MLIRControlFlowDialect MLIRControlFlowToSCF MLIRFuncDialect MLIRLLVMDialect
+  LINK PTOAnalysis PTODialect MLIRControlFlowDialect MLIRControlFlowToSCF MLIRFuncDialect MLIRLLVMDialect
        MLIRMathDialect MLIRPass MLIRSCFDialect)

@@ -1,3 +1,4 @@
+#include "PrintAnalyses.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -37,6 +38,7 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   pto::registerSourceDialects(registry);
   pto::registerPasses();
+  pto::registerAnalysisPrinter();
   pto::enableCapRemarks(registry);
   registerStages(pto::vptoBackEnd);
   auto [input, output] =

@@ -22,8 +22,6 @@ def FuseAccesses : PTO_Optimization<"fuse-accesses", "Let a load or store do the
 
 def ForwardStores : PTO_Optimization<"forward-stores", "Replace a load by the register that was stored or loaded there">;
 
-def InsertBarriers : PTO_Optimization<"insert-barriers", "Put a mem_bar before each load that may read a store's bytes">;
-
 def RemoveBarriers : PTO_Optimization<"remove-barriers", "Remove each mem_bar that orders no two accesses to the same bytes">;
 
 def Hoist : PTO_Optimization<"hoist", "Move invariants out of vector loops while registers last">;

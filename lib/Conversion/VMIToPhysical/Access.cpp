@@ -1,5 +1,7 @@
 #include "Access.h"
 
+#include "pto/Analysis/Scalars.h"
+
 using namespace mlir;
 using pto::layout::firstBlockSlot;
 using pto::layout::numSlots;
@@ -56,7 +58,7 @@ void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &
   }
   elements.period = period;
   runTimeStride = stride;
-  mayDescend = op.getStride() && !isNonNegative(stride);
+  mayDescend = op.getStride() && ScalarAnalysis().affineOf(stride).span().least < 0;
   strideBytes = op.getStride() ? facts.residueOf(op.getStrideMutable()[0]) * Residue::of(1 << width)
                                : Residue{firstBlockSlot, 0};
 }

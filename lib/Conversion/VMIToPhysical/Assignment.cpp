@@ -1,6 +1,6 @@
 #include "Assignment.h"
 
-#include "Flow.h"
+#include "pto/Analysis/Flow.h"
 
 #include "pto/Layout/Solver.h"
 #include "pto/Target/VectorUnit.h"

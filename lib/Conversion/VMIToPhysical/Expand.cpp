@@ -1,6 +1,6 @@
 #include "Expand.h"
 
-#include "Alignment.h"
+#include "pto/Analysis/Alignment.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"

@@ -1,8 +1,8 @@
 // One rule for each family of VMI ops: the layouts that it accepts, and its lowering in any of them.
 #pragma once
 
-#include "Alignment.h"
 #include "Types.h"
+#include "pto/Analysis/Alignment.h"
 
 #include "pto/Layout/Shuffle.h"
 

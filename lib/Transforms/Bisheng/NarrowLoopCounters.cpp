@@ -2,8 +2,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "pto/Analysis/Scalars.h"
 #include "pto/Dialect/Core/StructureOps.h"
-#include "pto/Transforms/IntegerRange.h"
 
 namespace pto {
 #define GEN_PASS_DEF_NARROWLOOPCOUNTERS
@@ -20,8 +20,9 @@ bool fitsSixteenBits(scf::ForOp loop) {
   auto fits = [](const ConstantIntRanges &range) {
     return range.smin().isSignedIntN(16) && range.smax().isSignedIntN(16);
   };
-  ConstantIntRanges upper = rangeOf(loop.getUpperBound()), step = rangeOf(loop.getStep());
-  return fits(rangeOf(loop.getLowerBound())) && fits(upper) && fits(step) &&
+  ScalarAnalysis scalars;
+  ConstantIntRanges upper = scalars.boundsOf(loop.getUpperBound()), step = scalars.boundsOf(loop.getStep());
+  return fits(scalars.boundsOf(loop.getLowerBound())) && fits(upper) && fits(step) &&
          llvm::isInt<16>(upper.smax().getSExtValue() - 1 + step.smax().getSExtValue());
 }
 

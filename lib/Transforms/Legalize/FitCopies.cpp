@@ -1,10 +1,10 @@
 // The last part of pto-expand-copies: the limits of the instructions that copy to and from GM.
 #include "CopyLoops.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Analysis/Scalars.h"
 #include "pto/Dialect/Physical/CubeLoadOps.h"
 #include "pto/Dialect/Physical/DMAOps.h"
 #include "pto/Target/Copies.h"
-#include "pto/Transforms/IntegerRange.h"
 
 using namespace mlir;
 using namespace pto;
@@ -43,7 +43,7 @@ template <typename CopyOp> static void splitRows(CopyOp op, Value sourceStride, 
       localStride > static_cast<int64_t>(chip::infoOf(memoryOf(local)).bytes / chip::mostCopyRows) - 1;
   auto least = rows.getDefiningOp<arith::MinSIOp>();
   bool isBatch = least && knownNumber(least.getRhs()) == batch;
-  if (wouldLeaveMemory || isBatch || rangeOf(rows).smax().sle(chip::mostCopyRows))
+  if (wouldLeaveMemory || isBatch || ScalarAnalysis().rangeOf(rows).greatest <= int64_t{chip::mostCopyRows})
     return;
   ScalarBuilder builder(op);
   // A negative count still reaches the instruction, where pto-sim reports it.

@@ -40,6 +40,29 @@ inline constexpr Cap wholeRegisterResults{64, "groups in a reduction",
 
 //===--- Analyses ---===//
 
+inline constexpr Cap scalarDepth{48, "steps in computing an integer", "the earlier ones count as unknown"};
+inline constexpr Cap affineTerms{8, "terms in an address", "their sum counts as unknown"};
+inline constexpr Cap pointerSources{64, "loops and branches that hand on a pointer", "it may point anywhere"};
+inline constexpr Cap followedLanes{64, "values computed from a load", "all of its lanes count as used"};
+inline constexpr Cap laneDepth{12, "steps in computing a mask or a vector", "its lanes count as unknown"};
+inline constexpr Cap indexDepth{4, "steps in computing the offsets of a gather or scatter",
+                                "they may be any"};
+inline constexpr Cap overlapGuesses{64, "cases in which two accesses could meet",
+                                    "they are taken to overlap"};
+inline constexpr Cap unorderedAccesses{2048, "accesses with no order between them",
+                                       "a barrier or a flag is added"};
+inline constexpr Cap comparedAccesses{256, "unordered accesses near the same bytes",
+                                      "a barrier or a flag is added"};
+
+//===--- Barriers and flags ---===//
+
+inline constexpr Cap storeSources{256, "ops between a load and a store",
+                                  "their registers are not trusted to order them"};
+inline constexpr Cap comparedBuffers{16, "pairs of buffers that may overlap in a scope",
+                                     "barriers order the rest"};
+inline constexpr Cap comparedTensors{24, "tensors among the arguments",
+                                     "they are ordered as if they overlapped"};
+
 //===--- The optimiser ---===//
 
 //===--- Checks, and Bisheng's faults ---===//

@@ -3,7 +3,7 @@
 
 #include "pto/Dialect/Physical/ConversionOps.h"
 
-namespace pto::opt {
+namespace pto {
 
 constexpr unsigned registerBytes = registerBits / 8;
 
@@ -30,4 +30,4 @@ inline mlir::OpOperand &maskOperandOf(mlir::Operation *op) { return op->getOpOpe
 /// The bits of a constant integer or float, under any change of signedness.
 std::optional<llvm::APInt> constantBits(mlir::Value scalar);
 
-} // namespace pto::opt
+} // namespace pto

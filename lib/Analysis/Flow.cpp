@@ -1,11 +1,11 @@
-#include "Flow.h"
+#include "pto/Analysis/Flow.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace mlir;
 
-namespace pto::vmi {
+namespace pto {
 
 void forEachFlow(Operation *op, function_ref<void(OpOperand &, Value)> visit) {
   auto forward = [&](OperandRange operands, ValueRange targets) {
@@ -51,4 +51,4 @@ SmallVector<Value> flowsInto(Value value) {
   return sources;
 }
 
-} // namespace pto::vmi
+} // namespace pto

@@ -1,14 +1,15 @@
 // What the compiler can tell of the contents of masks and vectors.
 #pragma once
 
-#include "VectorOps.h"
+#include "pto/Analysis/Scalars.h"
+#include "pto/Analysis/VectorOps.h"
 #include "pto/Dialect/Physical/VectorBuilder.h"
 #include "llvm/Support/Allocator.h"
 
 #include <array>
 #include <bitset>
 
-namespace pto::opt {
+namespace pto {
 
 /// One bit for each byte of a register, as in a predicate. A lane is active if its first byte's bit is set.
 using ByteSet = std::bitset<registerBytes>;
@@ -54,6 +55,8 @@ public:
   /// The bits of every lane of `value`, a vector or a scalar, if they are one constant.
   std::optional<llvm::APInt> uniformBits(mlir::Value value);
 
+  ScalarAnalysis scalars;
+
 private:
   KnownMask computeMask(mlir::Operation *op, unsigned depth);
   KnownMask compare(mlir::Operation *op, Comparison comparison, unsigned depth);
@@ -72,4 +75,4 @@ bool isSimpleMask(const ByteSet &bits);
 /// That instruction.
 mlir::Value buildSimpleMask(VectorBuilder &builder, const ByteSet &bits);
 
-} // namespace pto::opt
+} // namespace pto

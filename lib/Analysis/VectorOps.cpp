@@ -1,4 +1,4 @@
-#include "VectorOps.h"
+#include "pto/Analysis/VectorOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace pto::opt {
+namespace pto {
 
 unsigned laneBytesOf(Value value) {
   if (auto mask = dyn_cast<MaskType>(value.getType()))
@@ -57,4 +57,4 @@ std::optional<APInt> constantBits(Value scalar) {
   return std::nullopt;
 }
 
-} // namespace pto::opt
+} // namespace pto

@@ -1,5 +1,6 @@
-#include "KnownLanes.h"
+#include "pto/Analysis/KnownLanes.h"
 
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
@@ -7,9 +8,7 @@
 
 using namespace mlir;
 
-namespace pto::opt {
-
-constexpr unsigned deepestLaneQuery = 12;
+namespace pto {
 
 ByteSet firstBytes(uint64_t count) { return count >= registerBytes ? ~ByteSet() : ~(~ByteSet() << count); }
 
@@ -114,7 +113,8 @@ KnownMask KnownLanes::mask(Value value, unsigned depth) {
   if (auto found = masks.find(value); found != masks.end())
     return found->second;
   Operation *op = value.getDefiningOp();
-  KnownMask known = op && depth < deepestLaneQuery ? computeMask(op, depth + 1) : KnownMask();
+  KnownMask known =
+      op && !caps::laneDepth.isExceededBy(depth, value.getLoc()) ? computeMask(op, depth + 1) : KnownMask();
   return masks[value] = known;
 }
 
@@ -125,13 +125,12 @@ KnownMask KnownLanes::computeMask(Operation *op, unsigned depth) {
         ByteSet bits = patternBits(set.getPattern(), laneBytesOf(set.getResult()));
         return KnownMask{bits, bits};
       })
-      .Case<PltB8Op, PltB16Op, PltB32Op>([](auto first) {
+      .Case<PltB8Op, PltB16Op, PltB32Op>([&](auto first) {
         unsigned laneBytes = laneBytesOf(first.getMask());
-        std::optional<APInt> count = constantBits(first.getScalar());
-        if (!count || count->isNegative())
+        Interval count = scalars.rangeOf(first.getScalar());
+        if (count.least < 0)
           return KnownMask{{}, laneStarts(laneBytes)};
-        ByteSet bits = firstLanes(count->getZExtValue(), laneBytes);
-        return KnownMask{bits, bits};
+        return KnownMask{firstLanes(count.least, laneBytes), firstLanes(count.greatest, laneBytes)};
       })
       .Case([&](PandOp) { return operand(0) & operand(1) & operand(2); })
       .Case([&](PorOp) { return (operand(0) | operand(1)) & operand(2); })
@@ -171,10 +170,11 @@ const ConstantVector *KnownLanes::vector(Value value, unsigned depth) {
   if (auto found = vectors.find(value); found != vectors.end())
     return found->second;
   Operation *op = value.getDefiningOp();
-  std::optional<ConstantVector> lanes =
-      op && op->getNumResults() == 1 && depth < deepestLaneQuery && laneBytesOf(value) <= 4
-          ? computeVector(op, depth + 1)
-          : std::nullopt;
+  std::optional<ConstantVector> lanes = op && op->getNumResults() == 1 &&
+                                                !caps::laneDepth.isExceededBy(depth, value.getLoc()) &&
+                                                laneBytesOf(value) <= 4
+                                            ? computeVector(op, depth + 1)
+                                            : std::nullopt;
   return vectors[value] = lanes ? new (storage) ConstantVector(*lanes) : nullptr;
 }
 
@@ -279,7 +279,7 @@ Value KnownLanes::splatOf(Value value) {
     return {};
   // Only a plain mask is examined, which keeps the depth of a query bounded.
   if (isa<VdupOp>(op) &&
-      !isSubset(laneStarts(laneBytesOf(source)), mask(op->getOperand(1), deepestLaneQuery - 1).surely))
+      !isSubset(laneStarts(laneBytesOf(source)), mask(op->getOperand(1), caps::laneDepth.most).surely))
     return {};
   return op->getOperand(0);
 }
@@ -294,4 +294,4 @@ std::optional<APInt> KnownLanes::uniformBits(Value value) {
   return APInt(8 * laneBytes, lanes->lane(0, laneBytes));
 }
 
-} // namespace pto::opt
+} // namespace pto

@@ -6,7 +6,7 @@
 
 #include <bit>
 
-namespace pto::vmi {
+namespace pto {
 
 /// A number of which the lowest `known` bits are those of `low`.
 struct Residue {
@@ -36,7 +36,4 @@ private:
   llvm::DenseMap<mlir::Value, std::optional<Residue>> residues;
 };
 
-/// Whether a short look at how an integer is computed shows that it is not negative. Overflow is ignored.
-bool isNonNegative(mlir::Value value, unsigned depth = 4);
-
-} // namespace pto::vmi
+} // namespace pto

@@ -1,7 +1,6 @@
-#include "Alignment.h"
+#include "pto/Analysis/Alignment.h"
 
-#include "Flow.h"
-#include "Types.h"
+#include "pto/Analysis/Flow.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "pto/Dialect/Core/DebugOps.h"
@@ -11,7 +10,7 @@
 
 using namespace mlir;
 
-namespace pto::vmi {
+namespace pto {
 
 Residue Residue::operator+(Residue other) const {
   return {std::min(known, other.known), static_cast<uint8_t>(low + other.low)};
@@ -58,13 +57,13 @@ static Residue shiftedRight(Residue number, int64_t count) {
 }
 
 static Residue evaluateBinary(Operation *op, Residue a, Residue b) {
-  int64_t constant = constantOf(op->getOperand(1)).value_or(-1);
+  int64_t constant = getConstantIntValue(op->getOperand(1)).value_or(-1);
   auto multipleOf = [](unsigned zeros) { return Residue{zeros, 0}; };
   return TypeSwitch<Operation *, Residue>(op)
       .Case([&](arith::AddIOp) { return a + b; })
       .Case([&](arith::SubIOp) { return a + (b * Residue::of(-1)); })
       .Case([&](arith::MulIOp) { return a * b; })
-      .Case([&](AddPtrOp add) { return a + (b * Residue::of(1 << widthOf(add.getType()))); })
+      .Case([&](AddPtrOp add) { return a + (b * Residue::of(pointeeBytes(add))); })
       .Case([&](arith::ShLIOp) {
         return constant < 0 ? multipleOf(a.zeros()) : a * Residue::of(1 << std::min<int64_t>(constant, 8));
       })
@@ -82,7 +81,7 @@ static Residue evaluateBinary(Operation *op, Residue a, Residue b) {
 
 std::optional<Residue> AlignmentAnalysis::evaluate(Value value, ArrayRef<Value> inputs) const {
   if (inputs.empty()) {
-    std::optional<int64_t> constant = constantOf(value);
+    std::optional<int64_t> constant = getConstantIntValue(value);
     return constant && !value.getType().isInteger(1) ? Residue::of(*constant) : Residue{};
   }
   Operation *op = value.getDefiningOp();
@@ -136,19 +135,4 @@ Residue AlignmentAnalysis::residueOf(Value value) {
   return residues.lookup(value).value_or(Residue{});
 }
 
-bool isNonNegative(Value value, unsigned depth) {
-  if (std::optional<int64_t> constant = constantOf(value))
-    return constant >= 0;
-  auto holds = [&](Value input) { return depth > 0 && isNonNegative(input, depth - 1); };
-  if (scf::ForOp loop = loopCountedBy(value))
-    return holds(loop.getLowerBound());
-  Operation *op = value.getDefiningOp();
-  if (isa_and_nonnull<arith::MaxSIOp, arith::AndIOp>(op))
-    return llvm::any_of(op->getOperands(), holds);
-  if (isa_and_nonnull<arith::AddIOp, arith::MulIOp, arith::ShLIOp, arith::IndexCastOp>(op))
-    return llvm::all_of(op->getOperands(), holds);
-  return isa_and_nonnull<arith::ExtUIOp, arith::IndexCastUIOp>(op) &&
-         !op->getOperand(0).getType().isInteger(64) && !op->getOperand(0).getType().isIndex();
-}
-
-} // namespace pto::vmi
+} // namespace pto

@@ -1,0 +1,1 @@
+pto_add_library(PTOAnalysis MLIR LINK PTODialect MLIRFuncDialect)

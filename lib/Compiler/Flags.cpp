@@ -14,8 +14,8 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
       softPostUpdate("enable-vpto-soft-postupdate",
                      cl::desc("Let loops advance pointers in their loads and stores"), cl::cat(category)),
       insertBarriers("enable-vecscope-mem-bar",
-                     cl::desc("Add a mem_bar wherever a load in a scope may follow a store of its bytes"),
-                     cl::cat(category)),
+                     cl::desc("Order the accesses in a scope that may share bytes; =false adds no mem_bar"),
+                     cl::init(true), cl::cat(category)),
       vmiRemarks("vmi-remarks", cl::desc("Say where a logical vector had to be shuffled, and why"),
                  cl::cat(category)),
       vmiPrintLayouts("vmi-print-layouts", cl::desc("Give the layout of each logical vector"),
@@ -33,6 +33,9 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
       insertSync("enable-insert-sync", cl::ValueOptional,
                  cl::desc("Order the pipes of physical ops too, not only of tile ops; =false orders nothing"),
                  cl::cat(category)),
+      syncWithLocks("enable-bufid_sync", cl::ReallyHidden),
+      syncWithSolver("enable-graph-sync-solver", cl::ReallyHidden),
+      syncWithBarriers("enable-inject-barrier-all-sync", cl::ReallyHidden),
       printPlan("print-memory-plan", cl::desc("Say where each tile was placed"), cl::cat(category)) {}
 
 llvm::Expected<CompileOptions> CodeFlags::read() const {
@@ -40,6 +43,11 @@ llvm::Expected<CompileOptions> CodeFlags::read() const {
   if (!cann)
     return llvm::createStringError("'" + cannVersion +
                                    "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
+  std::optional<bool> synchronizes;
+  if (syncWithLocks || syncWithSolver || syncWithBarriers)
+    synchronizes = true;
+  else if (insertSync != cl::BOU_UNSET)
+    synchronizes = insertSync == cl::BOU_TRUE;
   return CompileOptions{.cann = *cann,
                         .vciBase = vciBase,
                         .vmi = {vmiRemarks, vmiPrintLayouts, vmiLayouts, vmiPoisonPadding},
@@ -47,7 +55,6 @@ llvm::Expected<CompileOptions> CodeFlags::read() const {
                         .softPostUpdate = softPostUpdate,
                         .insertBarriers = insertBarriers,
                         .level = level,
-                        .insertSync = insertSync == cl::BOU_UNSET ? std::nullopt
-                                                                  : std::optional(insertSync == cl::BOU_TRUE),
+                        .insertSync = synchronizes,
                         .printPlan = printPlan};
 }

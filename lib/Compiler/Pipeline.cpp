@@ -13,6 +13,7 @@
 #include "pto/Transforms/Legalize/Passes.h"
 #include "pto/Transforms/Normalize/Passes.h"
 #include "pto/Transforms/Simt/Passes.h"
+#include "pto/Transforms/Sync/Passes.h"
 #include "pto/Transforms/Tile/Passes.h"
 
 using namespace mlir;
@@ -28,6 +29,7 @@ void pto::registerPasses() {
   registerNormalizePasses();
   registerSimtPasses();
   registerTilePasses();
+  registerSyncPasses();
   registerLegalizePasses();
   registerBishengPasses();
   registerDebugPasses();
@@ -58,9 +60,14 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInferScopes());
 }
 
-static void planMemory(OpPassManager &passes, const CompileOptions &options) {}
+static void planMemory(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(
+      createPlanMemory({options.insertSync != false, options.insertSync == true, options.printPlan}));
+}
 
-static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {}
+static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createInsertSync({options.insertSync != false, options.insertSync == true}));
+}
 
 static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createLowerTileMoves());
@@ -82,19 +89,29 @@ static void legalize(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createSimplify());
 }
 
+/// Cleans up each loop body once, before unrolling copies it.
+static void simplifyScopes(OpPassManager &passes, const CompileOptions &options) {
+  if (!options.optimize)
+    return;
+  passes.addPass(createCombine());
+  passes.addPass(createForwardStores());
+  // A barrier may also order stores through the loads after it, and only insertion would put that right.
+  if (options.insertBarriers)
+    passes.addPass(createRemoveBarriers());
+  passes.addPass(createSimplify());
+  passes.addPass(createFuseAccesses());
+  passes.addPass(createHoist());
+}
+
+/// This comes after the passes that remove or move accesses, and before unrolling hides the shape of the
+/// loops.
 static void orderAccesses(OpPassManager &passes, const CompileOptions &options) {
   if (options.insertBarriers)
     passes.addPass(createInsertBarriers());
 }
 
-/// Cleans up each loop body once, before unrolling copies it, and again after, when counters are constants.
+/// Cleans up again after unrolling, when counters are constants.
 static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
-  passes.addPass(createCombine());
-  passes.addPass(createForwardStores());
-  passes.addPass(createRemoveBarriers());
-  passes.addPass(createSimplify());
-  passes.addPass(createFuseAccesses());
-  passes.addPass(createHoist());
   passes.addPass(createJamLoops());
   if (softPostUpdate)
     passes.addPass(createPostUpdateLoops());
@@ -137,8 +154,9 @@ static constexpr Stage vptoStages[] = {
     {"lower-tiles", lowerTiles, "Tile ops have become logical vector code, copies and matrix multiplies"},
     {"lower-to-physical", lowerToPhysical, "No debug op and no logical vector is left"},
     {"legalize", legalize, "Every op is an instruction that works on the device"},
+    {"simplify-scopes", simplifyScopes, "Scopes have no needless op or access, and store the same bits"},
     {"order-accesses", orderAccesses, "Barriers order the accesses in a scope that share bytes"},
-    {"optimize", optimize, "Scopes are faster, and store the same bits"},
+    {"optimize", optimize, "Loops are unrolled and scheduled, and store the same bits"},
     {"suit-bisheng", suitBisheng, "Nothing is left that the vendor's compiler is known to get wrong"},
 };
 

@@ -32,7 +32,8 @@ template <typename Function> auto withoutGIL(Function function) {
 
 py::tuple compile(const std::string &source, const std::string &fileName, bool physical,
                   const std::string &cannVersion, const std::string &vciBase, bool optimize,
-                  bool softPostUpdate, bool insertBarriers, bool lineInfo) {
+                  bool softPostUpdate, bool insertBarriers, bool lineInfo, bool placesTiles,
+                  std::optional<bool> insertSync) {
   std::optional<pto::CannVersion> cann = pto::CannVersion::parse(cannVersion);
   if (!cann)
     throw py::value_error("'" + cannVersion + "' is not a CANN version such as 9.0.0 or 9.0.0-beta.1");
@@ -49,6 +50,8 @@ py::tuple compile(const std::string &source, const std::string &fileName, bool p
                               .optimize = optimize,
                               .softPostUpdate = softPostUpdate,
                               .insertBarriers = insertBarriers,
+                              .level = placesTiles ? pto::Level::Two : pto::Level::Three,
+                              .insertSync = insertSync,
                               .lineInfo = lineInfo};
   pto::CompileResult result =
       withoutGIL([&] { return pto::compile(llvm::MemoryBuffer::getMemBuffer(source, fileName), options); });
@@ -190,7 +193,8 @@ py::dict run(const sim::Program &program, const py::dict &buffers, const py::lis
 PYBIND11_MODULE(_native, module) {
   module.def("version", [] { return toText(pto::version()); });
   module.def("compile", &compile, "source"_a, "file_name"_a, "physical"_a, "cann_version"_a, "vci_base"_a,
-             "optimize"_a, "soft_post_update"_a, "insert_barriers"_a, "line_info"_a);
+             "optimize"_a, "soft_post_update"_a, "insert_barriers"_a, "line_info"_a, "places_tiles"_a,
+             "insert_sync"_a);
   py::class_<sim::Program>(module, "Program")
       .def(py::init([](const std::string &text, const std::string &fileName) {
              return orRaise(withoutGIL([&] { return sim::Program::load(text, fileName); }));

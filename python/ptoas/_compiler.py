@@ -60,7 +60,9 @@ def compile(
     vci_base: Literal["sreg", "vadds", "immediate"] = "sreg",
     optimize: bool = True,
     soft_post_update: bool = False,
-    insert_barriers: bool = False,
+    insert_barriers: bool = True,
+    insert_sync: bool | None = None,
+    level: Literal[1, 2, 3] = 2,
     line_info: bool = True,
 ) -> Compiled:
     """Compiles `.pto` text, or the file at a `pathlib.Path`. Raises `CompileError`.
@@ -75,9 +77,12 @@ def compile(
             source = file.read()
     if not isinstance(source, str | bytes):
         raise TypeError(f"the source must be text, bytes or a path, not {type(source).__name__}")
+    if level not in (1, 2, 3):
+        raise ValueError(f"level must be 1, 2 or 3, not {level!r}")
     data = source.encode(errors="surrogateescape") if isinstance(source, str) else source
     name = os.fsencode(file_name or "<source>")
     # Converted here, since the extension's complaint about a type would quote the whole source.
     words = str(cann_version), str(vci_base)
-    flags = bool(optimize), bool(soft_post_update), bool(insert_barriers), bool(line_info)
-    return Compiled(lambda physical: _native.compile(data, name, physical, *words, *flags))
+    flags = bool(optimize), bool(soft_post_update), bool(insert_barriers), bool(line_info), level != 3
+    sync = None if insert_sync is None else bool(insert_sync)
+    return Compiled(lambda physical: _native.compile(data, name, physical, *words, *flags, sync))

@@ -12,6 +12,8 @@ def compile(
     soft_post_update: bool,
     insert_barriers: bool,
     line_info: bool,
+    places_tiles: bool,
+    insert_sync: bool | None,
 ) -> tuple[bool, str, str]: ...
 
 class Program:

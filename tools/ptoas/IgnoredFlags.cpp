@@ -6,33 +6,36 @@ using namespace llvm;
 
 namespace {
 
-constexpr const char *forTiles = "it is for tile-level ops";
+/// These choose among PTOAS's ways to do a job that we always do, so there is nothing to warn of.
+constexpr const char *alwaysDone = nullptr;
 constexpr const char *forLayouts = "the search for layouts needs no bound";
 
 struct IgnoredFlag : cl::opt<std::string> {
   IgnoredFlag(const char *name, const char *reason, cl::ValueExpected value = cl::ValueOptional)
       : opt(StringRef(name), value, cl::ReallyHidden) {
-    setCallback([=](const std::string &) {
-      WithColor::warning(errs(), "ptoas") << "--" << name << " has no effect: " << reason << "\n";
-    });
+    if (reason)
+      setCallback([=](const std::string &) {
+        WithColor::warning(errs(), "ptoas") << "--" << name << " has no effect: " << reason << "\n";
+      });
   }
 };
 
 IgnoredFlag ignoredFlags[] = {
-    {"disable-infer-layout", forTiles},
-    {"enable-bufid_sync", forTiles},
-    {"enable-graph-sync-solver", forTiles},
-    {"enable-inject-barrier-all-sync", forTiles},
-    {"enable-op-fusion", forTiles},
-    {"enable-shape-inference", forTiles},
-    {"enable-tile-op-expand", forTiles},
-    {"enable-unroll-after-loop-fusion", forTiles},
+    {"disable-infer-layout", alwaysDone},
+    {"enable-op-fusion", alwaysDone},
+    {"enable-shape-inference", alwaysDone},
+    {"enable-tile-op-expand", alwaysDone},
+    {"enable-unroll-after-loop-fusion", alwaysDone},
+    {"enable-bufid-sync-debug", "--emit-vpto shows the flags that were added"},
+    {"enable-vexpdif-fusion", alwaysDone},
+    {"enable-vfsim-costmodel-optimization", alwaysDone},
+    {"graph-sync-solver-event-id-max", "all eight event ids are used", cl::ValueRequired},
+    {"plan-memory-impl", alwaysDone, cl::ValueRequired},
+    {"plan-memory-order-by-size", alwaysDone},
     {"mlir-disable-threading", "a compile uses one thread"},
-    {"plan-memory-impl", forTiles, cl::ValueRequired},
-    {"plan-memory-order-by-size", forTiles},
     {"vmi-layout-max-frontier-entries", forLayouts, cl::ValueRequired},
     {"vmi-layout-max-transitions", forLayouts, cl::ValueRequired},
-    {"vpto-lowering-strategy", forTiles, cl::ValueRequired},
+    {"vpto-lowering-strategy", alwaysDone, cl::ValueRequired},
     {"vpto-scheduler", "code is scheduled unless -O0 is given", cl::ValueRequired},
 };
 

@@ -35,7 +35,7 @@ struct CompileOptions {
   LowerVMIOptions vmi;
   bool optimize = true;
   bool softPostUpdate = false;
-  bool insertBarriers = false;
+  bool insertBarriers = true;
   Level level = Level::Two;
   /// Whether to order pipes with flags. By default that is done for tile ops, and if true for physical ops
   /// too.

@@ -22,6 +22,8 @@ private:
   ChoiceOption<LayoutChoice> vmiLayouts;
   ChoiceOption<Level> level;
   llvm::cl::opt<llvm::cl::boolOrDefault> insertSync;
+  /// PTOAS's names for its other ways to synchronise. We have one.
+  llvm::cl::opt<bool> syncWithLocks, syncWithSolver, syncWithBarriers;
   llvm::cl::opt<bool> printPlan;
 };
 

@@ -2,6 +2,7 @@
 #include "Handle.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Target/Chip.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -33,6 +34,7 @@ public:
     Handle view{.type = make.getType(), .pointer = make.getPtr(), .layout = make.getLayoutAttr()};
     for (Value extent : make.getShape())
       view.room.push_back(getConstantIntValue(extent));
+    noteExtent(make);
     return defineView(view, make.getShape(), make.getStrides());
   }
 
@@ -149,6 +151,17 @@ public:
   }
 
 private:
+  void noteExtent(MakeTensorViewOp make) {
+    auto argument = dyn_cast<BlockArgument>(make.getPtr());
+    if (!argument || argument.getOwner() != make->getBlock() ||
+        !isa<FunctionOpInterface>(make->getParentOp()))
+      return;
+    Value elements = builder.index(1);
+    for (auto [extent, stride] : llvm::zip_equal(make.getShape(), make.getStrides()))
+      elements = builder.add(elements, builder.mul(builder.sub(extent, 1), stride));
+    builder.create<TensorExtentOp>(argument, builder.mul(elements, pointeeBytes(argument)));
+  }
+
   LogicalResult define(const Handle &handle) {
     handles[op->getResult(0)] = handle;
     return success();

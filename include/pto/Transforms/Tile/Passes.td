@@ -12,6 +12,17 @@ def ResolveHandles : PTO_Pass<"resolve-handles", "Turn tile and view handles int
                         "Level 3: the source gives every tile its address">];
 }
 
+def PlanMemory : PTO_Pass<"plan-memory", "Give each tile an address"> {
+  let description = [{
+    Replaces each `pto.tile_storage` by a pointer. While there is room no two tiles share an address, and a tile that
+    a loop passes between pipes gets two buffers. Otherwise tiles whose lifetimes do not meet share, and at last an op
+    may write its result over a source that dies there.
+  }];
+  let options = [Option<"tileOpsOrdered", "tile-ops-ordered", "bool", "true", "Flags will order the hazards of tile ops">,
+                 Option<"physicalOpsOrdered", "physical-ops-ordered", "bool", "false", "And those of all other ops">,
+                 Option<"printPlan", "print", "bool", "false", "Give the plan as remarks">];
+}
+
 def PairKernels : PTO_Pass<"pair-kernels", "Find the kernels of a tile-level program, and join the halves of mixed ones"> {
   let description = [{
     Tile-level front ends mark no function as a kernel, and write a mixed kernel as two functions. If no function is

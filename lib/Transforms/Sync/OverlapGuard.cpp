@@ -1,0 +1,80 @@
+#include "OverlapGuard.h"
+
+#include "pto/Dialect/Core/Caps.h"
+#include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Tile/HandleOps.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace pto;
+using namespace pto::sync;
+
+namespace {
+
+/// An offset that may be larger than this comes from the data, and says nothing of its tensor's size.
+constexpr int64_t mostTellingOffset = int64_t{1} << 30;
+
+struct Tensor {
+  bool isWritten = false;
+  /// The bytes that accesses with known bounds reach.
+  int64_t knownBytes = 1;
+  Value begin, end;
+};
+
+} // namespace
+
+void OverlapGuard::guard(ScalarBuilder &builder, function_ref<void()> body) {
+  if (!placeholder)
+    placeholder = OpBuilder::atBlockBegin(&kernel.function.front())
+                      .create<UndefOp>(builder.getLoc(), builder.getI1Type());
+  builder.when(placeholder->getResult(0), body);
+}
+
+/// The views that are made of `pointer` before the builder's place tell how large its tensor is.
+static void measure(ScalarBuilder &builder, Value pointer, Tensor &tensor) {
+  Value bytes = builder.index(tensor.knownBytes);
+  for (Operation *user : pointer.getUsers())
+    if (auto extent = dyn_cast<TensorExtentOp>(user);
+        extent && extent->isBeforeInBlock(&*builder.getInsertionPoint()))
+      bytes = builder.max(bytes, extent.getBytes());
+  tensor.begin = builder.addressOf(pointer);
+  tensor.end = builder.add(tensor.begin, builder.i64(bytes));
+}
+
+void OverlapGuard::finish() {
+  if (!placeholder)
+    return;
+  llvm::MapVector<Value, Tensor> tensors;
+  forEachStep(kernel.root, [&](Step &step) {
+    for (const Access &access : step.accesses) {
+      if (!access.buffer.argument())
+        continue;
+      Tensor &tensor = tensors[access.buffer.argument()];
+      tensor.isWritten |= access.writes;
+      if (access.bytes.greatest < mostTellingOffset)
+        tensor.knownBytes = std::max(tensor.knownBytes, access.bytes.greatest + 1);
+    }
+  });
+
+  Block &entry = kernel.function.front();
+  Operation *first = entry.getTerminator();
+  for (Operation *user : placeholder->getUsers())
+    if (Operation *outermost = entry.findAncestorOpInBlock(*user); outermost->isBeforeInBlock(first))
+      first = outermost;
+  ScalarBuilder builder(first);
+  Value overlaps =
+      builder.boolean(caps::comparedTensors.isExceededBy(tensors.size(), kernel.function.getLoc()));
+  if (tensors.size() <= caps::comparedTensors.most) {
+    for (auto &[pointer, tensor] : tensors)
+      measure(builder, pointer, tensor);
+    for (auto *one = tensors.begin(); one != tensors.end(); ++one)
+      for (auto *other = tensors.begin(); other != one; ++other)
+        if (one->second.isWritten || other->second.isWritten)
+          overlaps = builder.bitOr(
+              overlaps,
+              builder.bitAnd(builder.cmp(arith::CmpIPredicate::ult, one->second.begin, other->second.end),
+                             builder.cmp(arith::CmpIPredicate::ult, other->second.begin, one->second.end)));
+  }
+  placeholder->replaceAllUsesWith(ValueRange(overlaps));
+  placeholder->erase();
+}

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Conversion/TileToPhysical.h"
+#include "pto/Conversion/TileToVMI.h"
 #include "pto/Conversion/VMIToPhysical.h"
 #include "pto/Optimizer/Passes.h"
 #include "pto/Transforms/Bisheng/Passes.h"
@@ -34,6 +35,8 @@ void pto::registerPasses() {
   registerBishengPasses();
   registerDebugPasses();
   registerOptimizerPasses();
+  registerPass(createExpandTableOps);
+  registerPass(createLowerTileOps);
   registerPass(createLowerTileMoves);
   registerPass([] { return createLowerVMI(); });
 }
@@ -52,6 +55,7 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createBindMatrixOperands());
   passes.addPass(createFlushScalarStores());
   passes.addPass(createResolveHandles({options.level == Level::Three}));
+  passes.addPass(createExpandTableOps());
   passes.addPass(createCheckScalars());
   passes.addPass(createCheckCores());
   passes.addPass(createKeepThreadBuffers());
@@ -70,6 +74,7 @@ static void synchronizePipes(OpPassManager &passes, const CompileOptions &option
 }
 
 static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createLowerTileOps());
   passes.addPass(createLowerTileMoves());
 }
 

@@ -6,6 +6,7 @@
 namespace pto {
 
 void registerArithmeticOps(PTODialect &dialect);
+void registerAxisOps(PTODialect &dialect);
 void registerCommOps(PTODialect &dialect);
 void registerConversionOps(PTODialect &dialect);
 void registerCubeComputeOps(PTODialect &dialect);
@@ -13,7 +14,9 @@ void registerCubeLoadOps(PTODialect &dialect);
 void registerCubeStoreOps(PTODialect &dialect);
 void registerDebugOps(PTODialect &dialect);
 void registerDMAOps(PTODialect &dialect);
+void registerElementwiseOps(PTODialect &dialect);
 void registerHandleOps(PTODialect &dialect);
+void registerIndexingOps(PTODialect &dialect);
 void registerLoadStoreOps(PTODialect &dialect);
 void registerMatrixOps(PTODialect &dialect);
 void registerMoveOps(PTODialect &dialect);

@@ -1,6 +1,23 @@
 // The lowerings from one layer of the dialect to the next.
 include "pto/Transforms/PassBase.td"
 
+def ExpandTableOps : PTO_Pass<"expand-table-ops", "Split the tile ops that need several pipes"> {
+  let description = [{
+    An `mgather` or `mscatter` of rows becomes a loop that reads an index and copies a row. An `mgather` of elements into
+    a mat tile, and a `tprint` of an acc tile, go by way of their view of GM. Each op that is left runs on one pipe.
+  }];
+  let constructor = "::pto::createExpandTableOps()";
+}
+
+def LowerTileOps : PTO_Pass<"lower-tile-ops", "Turn tile ops of the vector unit into loops over logical vectors"> {
+  let description = [{
+    An op gives its body on logical vectors and says where its operands' elements lie. One generator builds the loops
+    and the tails for all, in an order that lets a result lie on its source. Sorts use their own instructions, and ops
+    on single elements the scalar unit.
+  }];
+  let constructor = "::pto::createLowerTileOps()";
+}
+
 def LowerVMI : PTO_Pass<"lower-vmi", "Assign layouts to logical vectors and lower them to registers"> {
   let description = [{
     A logical vector may be longer than a register, and ops disagree about which element belongs in which lane. For

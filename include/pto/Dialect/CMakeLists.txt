@@ -18,6 +18,8 @@ pto_tablegen(Tile/TileAttributes.td Tile/TileEnums.h.inc -gen-enum-decls)
 pto_tablegen(Tile/TileAttributes.td Tile/TileEnums.cpp.inc -gen-enum-defs)
 pto_tablegen(Tile/TileAttributes.td Tile/TileAttributes.h.inc -gen-attrdef-decls -attrdefs-dialect=pto)
 pto_tablegen(Tile/TileAttributes.td Tile/TileAttributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=pto)
+pto_tablegen(Tile/Computation.td Tile/Computation.h.inc -gen-op-interface-decls)
+pto_tablegen(Tile/Computation.td Tile/Computation.cpp.inc -gen-op-interface-defs)
 
 # Each group of ops is one NameOps.td, with its own header, source and reference page.
 file(GLOB groups CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*Ops.td)

@@ -18,6 +18,7 @@ void PTODialect::initialize() {
   registerTileTypes();
   registerTileAttributes();
   registerArithmeticOps(*this);
+  registerAxisOps(*this);
   registerCommOps(*this);
   registerConversionOps(*this);
   registerCubeComputeOps(*this);
@@ -25,7 +26,9 @@ void PTODialect::initialize() {
   registerCubeStoreOps(*this);
   registerDebugOps(*this);
   registerDMAOps(*this);
+  registerElementwiseOps(*this);
   registerHandleOps(*this);
+  registerIndexingOps(*this);
   registerLoadStoreOps(*this);
   registerMatrixOps(*this);
   registerMoveOps(*this);

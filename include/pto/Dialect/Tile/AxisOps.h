@@ -1,0 +1,6 @@
+#pragma once
+
+#include "pto/Dialect/Tile/Computation.h"
+
+#define GET_OP_CLASSES
+#include "pto/Dialect/Tile/AxisOps.h.inc"

@@ -155,7 +155,12 @@ void AccessAnalysis::measure(Access &access, const MemoryAccess &declared) {
     if (isPhysical && declared.levels.empty() && !declared.indices && !access.isExact)
       narrow(access, activePrefixOf(lanes, declared.mask, laneBytes));
   } else if (loads == Loads::UsedLanes && loadsLanesInOrder(access.op)) {
-    narrow(access, usedPrefixOf(lanes, access.op->getResult(0)));
+    // The first block counts even if no lane is used, as it does in the simulator's checks.
+    Prefix used = usedPrefixOf(lanes, access.op->getResult(0));
+    used.most = std::max<int64_t>(used.most, blockBytes * registerBytes / access.length);
+    if (used.ceiling && !scalars().isPositive(*used.ceiling))
+      used.ceiling.reset();
+    narrow(access, used);
   }
 
   for (const MemoryAccess::Level &level : declared.levels) {

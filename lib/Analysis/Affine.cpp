@@ -286,6 +286,19 @@ Affine ScalarAnalysis::ceilingOf(Affine count) {
   return count;
 }
 
+bool ScalarAnalysis::isPositive(Affine form) {
+  const Affine given = form;
+  for (const Affine::Term &term : given.terms) {
+    scf::ForOp loop = loopOfTripTerm(term.value);
+    int64_t step = loop ? getConstantIntValue(loop.getStep()).value_or(1) : 1;
+    if (form.span().least > 0 || !loop || term.factor > 0 || term.factor % step)
+      continue;
+    Affine last = affineOf(loop.getUpperBound()).add(affineOf(loop.getLowerBound()), -1).add({-1});
+    form.add({.terms = {term}}, -1).add(last, term.factor / step);
+  }
+  return form.span().least > 0;
+}
+
 SmallVector<int64_t> ScalarAnalysis::cycleOf(Value value, scf::ForOp loop) {
   constexpr int64_t longest = 16;
   Operation *op = value.getDefiningOp();

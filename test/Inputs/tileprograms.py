@@ -45,8 +45,6 @@ def operands(*values):
 class Program:
     """What vector and cube programs share: views, loops and branches."""
 
-    kind = element = dtype = None
-
     def __init__(self, seed, statements=14):
         self.rng = np.random.default_rng(seed)
         self.level = self.pick([2, 3])
@@ -87,7 +85,8 @@ class Program:
         self.counters.pop()
 
         def step(values):
-            for values[counter] in range(values.get(trips, trips)):
+            for trip in range(values.get(trips, trips)):
+                values[counter] = trip
                 run_steps(body, values)
 
         return step
@@ -183,6 +182,7 @@ def together(*steps):
 
 class VectorProgram(Program):
     kind = "vector"
+    depth_of_branches = 0
     # At level 3 the tiles lie at any row of one buffer.
     ARENA_ROWS, MOST_TILES = 40, 8
 
@@ -281,8 +281,6 @@ class VectorProgram(Program):
         self.tiles.append(tile)
         return together(allocate, fill)
 
-    depth_of_branches = 0
-
     def branch(self, depth):
         self.depth_of_branches += 1
         step = super().branch(depth)
@@ -326,8 +324,8 @@ class VectorProgram(Program):
 
         def step(values):
             carried = [values[tile.name] for tile in firsts]
-            for values[counter] in range(values.get(trips, trips)):
-                values[inner[0].name], values[inner[1].name] = carried
+            for trip in range(values.get(trips, trips)):
+                values[counter], values[inner[0].name], values[inner[1].name] = trip, *carried
                 run_steps(body, values)
                 carried = [values[tile.name] for tile in leaving]
             values[last.name] = carried[1]

@@ -57,6 +57,9 @@ public:
   /// `min(max(n - i, 0), 64)` gives `n - i`.
   Affine ceilingOf(Affine count);
 
+  /// Knows that a counter stays below its bound, so that `n - i` is positive.
+  bool isPositive(Affine form);
+
   /// If `value` goes round a short cycle as `loop` runs, as a buffer's number does, its value in each trip of
   /// the cycle. Otherwise empty.
   llvm::SmallVector<int64_t> cycleOf(mlir::Value value, mlir::scf::ForOp loop);

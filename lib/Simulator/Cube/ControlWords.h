@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Cube/Cube.h"
+#include "pto/Target/Cube.h"
 
 namespace pto::sim {
 
@@ -17,9 +18,8 @@ inline MadShape shapeOfMad(const Call &call) {
 
 /// The cube keeps a `mad` behind the one before only if the result is large enough to fill its pipeline.
 inline bool isSmallMad(const Call &call) {
-  constexpr uint64_t fractalsInFlight = 10;
   MadShape shape = shapeOfMad(call);
-  return (shape.m / fractalRows) * (shape.n / resultColumns) < fractalsInFlight;
+  return (shape.m / fractalRows) * (shape.n / resultColumns) < chip::selfOrderingFractals;
 }
 
 inline UnitFlagMode unitFlagModeOf(const Call &call) {

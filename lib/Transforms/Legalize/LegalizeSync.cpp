@@ -9,6 +9,7 @@
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/CubeComputeOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
+#include "pto/Target/Cube.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace pto {
@@ -65,9 +66,7 @@ void legalizeCacheFlush(DcciOp op) {
     op.erase();
 }
 
-/// A mad may start to read its accumulator before the last mad has written it, unless the result has at
-/// least this many fractals.
-constexpr int64_t selfOrderingFractals = 10;
+using chip::selfOrderingFractals;
 
 bool awaitsMads(Operation *op) {
   // This is what an earlier compilation left for extents that it did not know.
@@ -82,7 +81,8 @@ bool awaitsMads(Operation *op) {
 
 template <typename Op> void awaitSmallAccumulator(Op op) {
   Operation *earlier = op->getPrevNode();
-  while (earlier && isMemoryEffectFree(earlier))
+  while (earlier && !awaitsMads(earlier) && !earlier->getNumRegions() && !isa<func::CallOp>(earlier) &&
+         (pipeOf(earlier) != Pipe::M || cast<Instruction>(earlier).getOrdering()))
     earlier = earlier->getPrevNode();
   if (earlier && awaitsMads(earlier))
     return;

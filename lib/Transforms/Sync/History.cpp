@@ -1,5 +1,7 @@
 #include "History.h"
 
+#include "pto/Dialect/Physical/CubeComputeOps.h"
+
 using namespace mlir;
 using namespace pto;
 using namespace pto::sync;
@@ -9,6 +11,12 @@ static bool spreads(const Step &work, const Access &access) { return work.isCach
 
 static Interval reachOf(const Step &work, const Access &access) {
   return spreads(work, access) ? Interval::all() : access.bytes;
+}
+
+/// Large products keep their order, and pto-legalize-sync looks after a small one that accumulates.
+static bool areProductsInOrder(const Step &earlier, const Step &later) {
+  return earlier.pipe == Pipe::M && later.pipe == Pipe::M &&
+         (later.isSmallProduct ? isa<MadAccOp, MadMxAccOp>(later.op) : !earlier.isSmallProduct);
 }
 
 void History::add(const Step &work, Source source) {
@@ -49,7 +57,7 @@ std::optional<History::Source> History::findLast(Pipe pipe, const Step &work, co
       std::optional<size_t> found =
           log.accesses.findLast({first, log.works.size()}, reach, work.op->getLoc(), [&](size_t index) {
             auto [source, earlier] = log.works[index];
-            return !finished.contains(source.number) &&
+            return !finished.contains(source.number) && !areProductsInOrder(*earlier, work) &&
                    (duty.isForOverlappingArguments || spreads(work, access) ||
                     spreads(*earlier, log.accesses[index]) || conflicts(log.accesses[index], access));
           });

@@ -2,13 +2,28 @@
 
 #include "pto/Dialect/Core/DebugOps.h"
 #include "pto/Dialect/Core/ScalarOps.h"
-#include "pto/Dialect/Tile/TileBase.h"
+#include "pto/Dialect/Physical/CubeComputeOps.h"
+#include "pto/Dialect/Tile/MatrixOps.h"
+#include "pto/Target/Cube.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace pto;
 using namespace pto::sync;
 
 static Step stepWithBodies(Step::Kind kind, Operation *op, AccessAnalysis &analysis);
+
+static bool mayBeSmallProduct(Operation *op, ScalarAnalysis &scalars) {
+  std::pair<Value, Value> extents;
+  if (std::optional<Product> product = Product::of(op))
+    extents = {Tile::of(product->lhs).validRows, Tile::of(product->rhs).validCols};
+  TypeSwitch<Operation *>(op).Case<MadOp, MadAccOp, MadBiasOp, MadMxOp, MadMxAccOp, MadMxBiasOp>(
+      [&](auto mad) { extents = {mad.getM(), mad.getN()}; });
+  auto fractals = [&](Value extent) {
+    return std::clamp<int64_t>(scalars.rangeOf(extent).least, 0, INT32_MAX) / fractalRows;
+  };
+  return extents.first && fractals(extents.first) * fractals(extents.second) < chip::selfOrderingFractals;
+}
 
 static std::optional<Step> workOf(Operation *op, AccessAnalysis &analysis) {
   Step work{.kind = Step::Kind::Work, .op = op, .pipe = pipeOf(op), .isTileOp = op->hasTrait<IsTileOp>()};
@@ -20,6 +35,7 @@ static std::optional<Step> workOf(Operation *op, AccessAnalysis &analysis) {
       work.accesses.push_back(access);
   if (work.accesses.empty())
     return std::nullopt;
+  work.isSmallProduct = work.pipe == Pipe::M && mayBeSmallProduct(op, analysis.scalars());
   work.isCached = isa<LoadOp, StoreOp, LoadScalarOp, StoreScalarOp>(op) &&
                   work.accesses.front().memory == chip::Memory::GM;
   return work;

@@ -63,6 +63,8 @@ struct Step {
   //===--- Work ---===//
   Pipe pipe = Pipe::S;
   bool isTileOp = false;
+  /// A matrix product that is too small to keep its order with another.
+  bool isSmallProduct = false;
   /// A scalar access of GM, which goes through the data cache.
   bool isCached = false;
   llvm::SmallVector<Access, 0> accesses;

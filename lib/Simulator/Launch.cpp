@@ -42,7 +42,7 @@ RunResult Launch::run() {
   bool communicates =
       (entry.cube && entry.cube->communicates) || (entry.vector && entry.vector->communicates);
   if (communicates || options.seed)
-    runBlocks(entry.cube ? clustersOnChip : 2 * clustersOnChip);
+    runBlocks((entry.cube ? clustersOnChip : 2 * clustersOnChip) * options.ranks);
   else if (options.check || options.blocks == 1 || options.threads == 1 ||
            (estimate && estimate->isDetailed()))
     runBlocks(1);

@@ -22,7 +22,7 @@ uint64_t usableUBBytesOf(const Function *kernel);
 
 class Launch {
 public:
-  /// `arguments` are the bits of the kernel's parameters.
+  /// `arguments` are the bits of the kernel's parameters, for one rank after another.
   Launch(const Code &code, size_t kernelIndex, const RunOptions &options, std::vector<uint64_t> arguments);
   ~Launch();
 
@@ -49,6 +49,7 @@ public:
   const Entry &entry;
   const RunOptions &options;
   const std::vector<uint64_t> arguments;
+  const unsigned blocksInRank = options.blocks / options.ranks;
   const uint64_t usableUBBytes = usableUBBytesOf(entry.vector);
   /// The program's globals, the caller's buffers, and then those for print and the PMU.
   std::vector<Buffer> buffers;

@@ -112,7 +112,9 @@ Core::Core(Cluster &cluster, CoreKind kind, unsigned subBlock, const Function &e
     registers.ctrl |= uint64_t{1} << Registers::noSaturationBit;
   if (launch.estimate)
     timer = std::make_unique<CoreTimer>(*this, *launch.estimate);
-  for (auto [index, bits] : llvm::enumerate(launch.arguments))
+  size_t count = launch.kernel.parameters.size();
+  for (auto [index, bits] :
+       llvm::enumerate(llvm::ArrayRef(launch.arguments).slice(cluster.rank() * count, count)))
     std::memcpy(thread.parameter(index), &bits, sizeof bits);
 }
 
@@ -140,6 +142,9 @@ bool Core::refuel(const Site &site) {
   fuel = slice = launch.nextSlice(*this, site, used);
   return !launch.isStopped(cluster.block);
 }
+
+unsigned Cluster::rank() const { return block / launch.blocksInRank; }
+unsigned Cluster::blockInRank() const { return block % launch.blocksInRank; }
 
 Cluster::Cluster(Launch &launch, unsigned block, uint64_t *blockCounts)
     : launch(launch), block(block), blockCounts(blockCounts) {

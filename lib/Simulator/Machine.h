@@ -215,6 +215,10 @@ struct Cluster {
   Cluster(Launch &launch, unsigned block, uint64_t *blockCounts);
   ~Cluster();
 
+  unsigned rank() const;
+  /// What the kernel takes to be this block's number.
+  unsigned blockInRank() const;
+
   /// Numbers the local memories: one for each space, and then the second UB.
   static unsigned memoryIndex(Space space, unsigned subBlock) {
     return space == Space::UB && subBlock ? spaceCount : static_cast<unsigned>(space);

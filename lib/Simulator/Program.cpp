@@ -12,14 +12,14 @@ namespace {
 
 static_assert(limits::bufferBytes < addressOfBuffer(0) / 2, "an address must tell which buffer it is in");
 
-llvm::Expected<uint64_t> encodeArgument(const Code &code, const RunOptions &options,
+llvm::Expected<uint64_t> encodeArgument(const Program &program, const RunOptions &options,
                                         const Parameter &parameter, const Argument &argument) {
   const auto *buffer = std::get_if<BufferArgument>(&argument);
   const auto *real = std::get_if<double>(&argument);
   const auto *signedValue = std::get_if<int64_t>(&argument);
   if (parameter.isPointer) {
     if (buffer && buffer->index < options.buffers.size())
-      return addressOfBuffer(code.globals.size() + buffer->index) + buffer->offset;
+      return program.addressOf(*buffer);
     if (signedValue && *signedValue == 0)
       return 0;
     return llvm::createStringError("is a pointer, so it takes a buffer, or 0 for null");
@@ -86,6 +86,10 @@ llvm::Expected<const Kernel &> Program::findKernel(llvm::StringRef name) const {
                                  didYouMean(name, names));
 }
 
+uint64_t Program::addressOf(BufferArgument place) const {
+  return addressOfBuffer(code->globals.size() + place.index) + place.offset;
+}
+
 llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
   llvm::Expected<const Kernel &> kernel = findKernel(options.kernel);
   if (!kernel)
@@ -93,10 +97,14 @@ llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
   if (options.blocks < 1 || options.blocks > limits::blocks)
     return llvm::createStringError(
         llvm::formatv("a launch has 1 to {0} blocks, not {1}", limits::blocks, options.blocks));
-  if (options.arguments.size() != kernel->parameters.size())
+  if (options.ranks < 1 || options.blocks % options.ranks)
+    return llvm::createStringError(
+        llvm::formatv("{0} ranks cannot have equal shares of {1} blocks", options.ranks, options.blocks));
+  if (options.arguments.size() != kernel->parameters.size() * options.ranks)
     return llvm::createStringError(llvm::formatv(
         "kernel '{0}' takes {1} arguments ({2}), but got {3}", kernel->name, kernel->parameters.size(),
-        llvm::join(llvm::map_range(kernel->parameters, describeParameter), ", "), options.arguments.size()));
+        llvm::join(llvm::map_range(kernel->parameters, describeParameter), ", "),
+        options.arguments.size() / options.ranks));
   for (const Buffer &buffer : options.buffers)
     if (buffer.bytes.size() > limits::bufferBytes)
       return llvm::createStringError(
@@ -104,8 +112,9 @@ llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
   if (llvm::Error error = checkDebugOptions(options))
     return error;
   std::vector<uint64_t> arguments;
-  for (auto [index, parameter, argument] : llvm::enumerate(kernel->parameters, options.arguments)) {
-    llvm::Expected<uint64_t> bits = encodeArgument(*code, options, parameter, argument);
+  for (const Argument &argument : options.arguments) {
+    size_t index = arguments.size() % kernel->parameters.size();
+    llvm::Expected<uint64_t> bits = encodeArgument(*this, options, kernel->parameters[index], argument);
     if (!bits)
       return llvm::createStringError(llvm::formatv("parameter {0} of kernel '{1}' {2}", index + 1,
                                                    kernel->name, llvm::toString(bits.takeError())));

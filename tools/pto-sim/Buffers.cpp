@@ -4,6 +4,7 @@
 #include "pto/Support/Spelling.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using llvm::createStringError;
@@ -91,12 +92,61 @@ std::string Buffers::suggest(StringRef name, const llvm::Twine &otherwise) const
   return suggestion.empty() ? otherwise.str() : suggestion;
 }
 
-Expected<std::vector<Argument>> Buffers::pass(llvm::ArrayRef<std::string> flags, const Kernel &kernel) {
+std::optional<BufferArgument> Buffers::findPlace(StringRef text) {
+  auto [name, bytes] = find(text) ? std::pair<StringRef, StringRef>(text, "0") : text.rsplit('+');
+  Entry *entry = find(name);
+  uint64_t offset = 0;
+  if (!entry || bytes.getAsInteger(10, offset) || offset > entry->array.bytes.size())
+    return std::nullopt;
+  return BufferArgument{static_cast<size_t>(entry - entries.data()), offset};
+}
+
+Error Buffers::storeAddresses(StringRef flag, const Program &program) {
+  auto [table, targets] = flag.split('=');
+  llvm::SmallVector<StringRef> texts{table};
+  targets.split(texts, ',');
+  llvm::SmallVector<BufferArgument> places;
+  for (StringRef text : texts) {
+    std::optional<BufferArgument> place = findPlace(text);
+    if (!place)
+      return createStringError("in --addresses=" + flag + ", '" + text +
+                               "' is not NAME or NAME+BYTES within a buffer" + suggest(text, ""));
+    places.push_back(*place);
+  }
+  llvm::MutableArrayRef<std::byte> room = entries[places[0].index].array.bytes.drop_front(places[0].offset);
+  if (room.size() < (places.size() - 1) * sizeof(uint64_t))
+    return createStringError(
+        llvm::formatv("'{0}' has no room for {1} addresses of 8 bytes", table, places.size() - 1));
+  for (auto [index, place] : llvm::enumerate(llvm::drop_begin(places)))
+    llvm::support::endian::write64le(&room[index * sizeof(uint64_t)], program.addressOf(place));
+  return Error::success();
+}
+
+Expected<std::vector<Argument>> Buffers::pass(llvm::ArrayRef<std::string> flags, const Kernel &kernel,
+                                              unsigned ranks) {
+  std::vector<llvm::SmallVector<StringRef, 1>> choices;
+  for (StringRef text : flags) {
+    text.split(choices.emplace_back(), ',', ranks > 1 ? -1 : 0);
+    if (size_t count = choices.back().size(); count != 1 && count != ranks)
+      return createStringError(llvm::formatv("--arg={0} has {1} values for {2} ranks", text, count, ranks));
+  }
+  std::vector<Argument> all;
+  for (unsigned rank = 0; rank < ranks; ++rank) {
+    auto own =
+        llvm::map_to_vector(choices, [&](const auto &texts) { return texts[rank % texts.size()].str(); });
+    Expected<std::vector<Argument>> arguments = passToRank(own, kernel);
+    if (!arguments)
+      return arguments;
+    llvm::append_range(all, *arguments);
+  }
+  return all;
+}
+
+Expected<std::vector<Argument>> Buffers::passToRank(llvm::ArrayRef<std::string> flags, const Kernel &kernel) {
   std::vector<Argument> arguments;
   for (const std::string &text : flags) {
-    Entry *entry = find(text);
-    std::optional<Argument> argument =
-        entry ? BufferArgument{static_cast<size_t>(entry - entries.data())} : parseNumber(text);
+    std::optional<BufferArgument> place = findPlace(text);
+    std::optional<Argument> argument = place ? *place : parseNumber(text);
     if (!argument)
       return createStringError("--arg=" + text + " is neither a buffer's name nor a number" +
                                suggest(text, ""));

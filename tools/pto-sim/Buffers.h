@@ -13,8 +13,12 @@ public:
   static llvm::Expected<Buffers> open(llvm::ArrayRef<std::string> flags);
 
   std::vector<Buffer> views() const;
-  /// Each flag is a buffer's name or a number. A buffer without a type takes that of its parameter.
-  llvm::Expected<std::vector<Argument>> pass(llvm::ArrayRef<std::string> flags, const Kernel &kernel);
+  /// Each flag is a place or a number, or one for each rank with commas between. Gives one rank's arguments
+  /// after another's.
+  llvm::Expected<std::vector<Argument>> pass(llvm::ArrayRef<std::string> flags, const Kernel &kernel,
+                                             unsigned ranks);
+  /// PLACE=PLACE,...: fills a table at the first place with the addresses of the others.
+  llvm::Error storeAddresses(llvm::StringRef flag, const Program &program);
 
   /// NAME[:TYPE]=FILE
   llvm::Error planSave(llvm::StringRef flag);
@@ -41,6 +45,10 @@ private:
   static llvm::Expected<Entry> openEntry(Flag flag);
   /// Also checks that the flag suits a buffer.
   llvm::Expected<Flag> parseUse(llvm::StringRef option, llvm::StringRef text, bool takesPath);
+  /// A buffer without a type takes that of its parameter.
+  llvm::Expected<std::vector<Argument>> passToRank(llvm::ArrayRef<std::string> flags, const Kernel &kernel);
+  /// NAME, or NAME+BYTES within the buffer. No value for any other text.
+  std::optional<BufferArgument> findPlace(llvm::StringRef text);
   Entry *find(llvm::StringRef name);
   /// "; did you mean ...?", or else `otherwise`.
   std::string suggest(llvm::StringRef name, const llvm::Twine &otherwise) const;

@@ -4,6 +4,7 @@
 #include "DebugFlags.h"
 #include "KernelFile.h"
 #include "pto/Compiler/Flags.h"
+#include "pto/Simulator/Limits.h"
 #include "pto/Simulator/Profile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -23,6 +24,11 @@ cl::opt<std::string> inputPath(cl::Positional, cl::Required, cl::desc("<kernel.p
 cl::opt<std::string> kernelName("kernel", cl::desc("The kernel to run, if there are several"),
                                 cl::value_desc("NAME"), cl::cat(category));
 cl::opt<unsigned> blockCount("blocks", cl::desc("How many blocks to launch"), cl::init(1), cl::cat(category));
+cl::opt<unsigned> rankCount("ranks", cl::desc("How many devices run the kernel at once"), cl::init(1),
+                            cl::cat(category));
+cl::list<std::string> addressFlags("addresses",
+                                   cl::desc("Fill a table in a buffer with the addresses of buffers"),
+                                   cl::value_desc("NAME[+BYTES]=NAME[+BYTES],..."), cl::cat(category));
 cl::list<std::string> bufferFlags("buffer",
                                   cl::desc("Make a GM buffer from a raw file, a .npy file or zeros:BYTES"),
                                   cl::value_desc("NAME[:TYPE]=SOURCE"), cl::cat(category));
@@ -75,6 +81,10 @@ void parseCommandLine(int argc, char **argv) {
   cl::HideUnrelatedOptions({&category, &debugCategory(), &compilerCategory});
   cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "pto-sim " << pto::version() << '\n'; });
   cl::ParseCommandLineOptions(argc, argv, "Runs an Ascend A5 kernel on this CPU\n");
+  if (rankCount != 1 &&
+      (rankCount < 1 || uint64_t{rankCount} * std::max(1U, blockCount.getValue()) > limits::blocks))
+    orExit(llvm::createStringError(llvm::formatv(
+        "--ranks must be 1 or more, and all ranks together have at most {0} blocks", limits::blocks)));
   for (const auto *tolerance : {&relativeTolerance, &absoluteTolerance})
     if (*tolerance < 0 || std::isnan(*tolerance))
       orExit(llvm::createStringError("--" + tolerance->ArgStr + " must be 0 or more"));
@@ -132,20 +142,23 @@ int main(int argc, char **argv) {
     return 1;
 
   Buffers buffers = orExit(Buffers::open(bufferFlags));
-  RunOptions options{.kernel = kernelName,
-                     .blocks = blockCount,
-                     .buffers = buffers.views(),
-                     .arguments =
-                         orExit(buffers.pass(argumentFlags, orExit(program->findKernel(kernelName)))),
-                     .modelFaults = modelFaults,
-                     .check = !noCheck,
-                     .seed = seed,
-                     .maxSteps = maxSteps,
-                     .threads = threadCount,
-                     .estimateCycles = !statisticsPath.empty(),
-                     .profile = showProfile,
-                     .trace = !tracePath.empty(),
-                     .debug = readDebugFlags()};
+  for (const std::string &text : addressFlags)
+    orExit(buffers.storeAddresses(text, *program));
+  RunOptions options{
+      .kernel = kernelName,
+      .blocks = blockCount * rankCount,
+      .ranks = rankCount,
+      .buffers = buffers.views(),
+      .arguments = orExit(buffers.pass(argumentFlags, orExit(program->findKernel(kernelName)), rankCount)),
+      .modelFaults = modelFaults,
+      .check = !noCheck,
+      .seed = seed,
+      .maxSteps = maxSteps,
+      .threads = threadCount,
+      .estimateCycles = !statisticsPath.empty(),
+      .profile = showProfile,
+      .trace = !tracePath.empty(),
+      .debug = readDebugFlags()};
   // These are read before the run, so that a mistake in one costs no time.
   for (const std::string &text : saveFlags)
     orExit(buffers.planSave(text));

@@ -67,8 +67,11 @@ struct Progress {
 struct RunOptions {
   /// May be empty if the program has one kernel.
   std::string kernel;
+  /// The blocks of all ranks. Each rank is a device that runs the kernel in an equal share of them.
   unsigned blocks = 1;
+  unsigned ranks = 1;
   std::vector<Buffer> buffers;
+  /// Those of rank 0, then those of rank 1, and so on.
   std::vector<Argument> arguments;
   /// Makes the known faults of the toolchain and the device happen, as well as reporting them.
   bool modelFaults = false;
@@ -142,6 +145,9 @@ public:
   llvm::ArrayRef<Kernel> kernels() const;
   /// The only kernel, if `name` is empty.
   llvm::Expected<const Kernel &> findKernel(llvm::StringRef name) const;
+
+  /// The address that a kernel sees, for a table of pointers.
+  uint64_t addressOf(BufferArgument place) const;
 
   /// Fails if the options do not fit the kernel. What goes wrong while it runs is in the result.
   llvm::Expected<RunResult> run(const RunOptions &options) const;

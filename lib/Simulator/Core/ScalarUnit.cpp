@@ -60,8 +60,8 @@ void addScalarUnit(IntrinsicTable &table) {
       binder.bind(handler);
     });
   };
-  addOutsideScopes("GET.BLOCK.IDX", "s:", [](Call call) { give(call, call.core().cluster.block); });
-  addOutsideScopes("GET.BLOCK.NUM", "s:", [](Call call) { give(call, call.core().launch.options.blocks); });
+  addOutsideScopes("GET.BLOCK.IDX", "s:", [](Call call) { give(call, call.core().cluster.blockInRank()); });
+  addOutsideScopes("GET.BLOCK.NUM", "s:", [](Call call) { give(call, call.core().launch.blocksInRank); });
   table.add("GET.SUBBLOCKID", "s:", Pipe::S, [](Call call) { give(call, call.core().subBlock); });
   table.add("GET.SUBBLOCKDIM", "s:", Pipe::S, [](Call call) {
     give(call, call.core().kind == CoreKind::Vector && call.core().launch.entry.cube ? 2 : 1);

@@ -241,9 +241,9 @@ void sendCrossCore(const Call &call, Pipe pipe, unsigned mode, unsigned id) {
   Sent sent = send(call, pipe);
   unsigned peers = llvm::count_if(cluster.cores, [&](const auto &other) { return other->kind == core.kind; });
   if (mode == AllOfOneKind) {
-    GroupSignal &signal = core.launch.rendezvous->signals[{core.kind, id}];
-    unsigned member = cluster.block * peers + core.subBlock;
-    arrive(signal, member, core.launch.options.blocks * peers, sent);
+    GroupSignal &signal = core.launch.rendezvous->signals[{cluster.rank(), core.kind, id}];
+    unsigned member = cluster.blockInRank() * peers + core.subBlock;
+    arrive(signal, member, core.launch.blocksInRank * peers, sent);
     return checkCounter(call, core, id, signal.sent[member] - core.signals->roundsSeen[id]);
   }
   if (core.kind == CoreKind::Vector) {
@@ -275,7 +275,7 @@ bool takeCrossCore(const Call &call, Pipe pipe, unsigned id) {
   if (take(call, core.signals->crossCore[id], pipe))
     return true;
   unsigned &seen = core.signals->roundsSeen[id];
-  GroupSignal &signal = core.launch.rendezvous->signals[{core.kind, id}];
+  GroupSignal &signal = core.launch.rendezvous->signals[{core.cluster.rank(), core.kind, id}];
   if (signal.rounds <= seen)
     return false;
   if (core.order)

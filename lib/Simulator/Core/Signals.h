@@ -75,8 +75,8 @@ void drainPipe(const Call &call, Pipe pipe);
 void reportSignalsLeftSet(const Cluster &cluster);
 
 struct Rendezvous {
-  /// By kind of core and id.
-  std::map<std::pair<CoreKind, unsigned>, GroupSignal> signals;
+  /// By rank, kind of core and id.
+  std::map<std::tuple<unsigned, CoreKind, unsigned>, GroupSignal> signals;
 };
 
 } // namespace pto::sim

@@ -116,7 +116,7 @@ uint64_t threadCoordinate(const Call &call, const SimtUnit &unit, unsigned axis)
 
 /// A launch from a kernel's scalar code sets up no grid: its size reads as 0 on the device.
 uint64_t gridQuery(const Call &call, const SimtUnit &, unsigned axis) {
-  if (axis == 0 && call.core().launch.options.blocks > 1)
+  if (axis == 0 && call.core().launch.blocksInRank > 1)
     call.report("bad-operand", "a SIMT launch has no grid, so this is 0 in every block; "
                                "use pto.get_block_idx and pto.get_block_num");
   return 0;
@@ -151,14 +151,14 @@ void addQueries(IntrinsicTable &table) {
   addQuery(table, "get.CLOCK32", clockOf);
   addQuery(table, "get.CLOCK64", clockOf);
   addQuery(table, "tpe.get.BLOCK.IDX", [](const Call &call, const SimtUnit &, unsigned) -> uint64_t {
-    return call.core().cluster.block;
+    return call.core().cluster.blockInRank();
   });
   addQuery(table, "tpe.get.BLOCK.NUM", [](const Call &call, const SimtUnit &, unsigned) -> uint64_t {
-    return call.core().launch.options.blocks;
+    return call.core().launch.blocksInRank;
   });
   addQuery(table, "tpe.get.VECCOREID", [](const Call &call, const SimtUnit &, unsigned) -> uint64_t {
     const Core &core = call.core();
-    return core.cluster.block * (core.launch.entry.cube ? 2 : 1) + core.subBlock;
+    return core.cluster.blockInRank() * (core.launch.entry.cube ? 2 : 1) + core.subBlock;
   });
 }
 

@@ -42,6 +42,7 @@ void pto::registerPasses() {
 }
 
 static void normalize(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createInferSections());
   passes.addPass(createPairKernels());
   passes.addPass(createSplitCores());
   passes.addPass(createImportScalarOps());
@@ -49,11 +50,12 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createMatchMasks());
   passes.addPass(createInlineCalls());
   passes.addPass(createExpandStructs());
-  passes.addPass(createSimplify());
-  passes.addPass(createExpandPipes({options.level == Level::Three}));
-  passes.addPass(createExpandCommunication({options.insertSync == false}));
-  passes.addPass(createBindMatrixOperands());
+  // A kernel of scalar code shows its level only by its views, which the next pass drops.
   passes.addPass(createFlushScalarStores());
+  passes.addPass(createSimplify());
+  passes.addPass(createExpandCommunication({options.insertSync == false}));
+  passes.addPass(createExpandPipes({options.level == Level::Three}));
+  passes.addPass(createBindMatrixOperands());
   passes.addPass(createResolveHandles({options.level == Level::Three}));
   passes.addPass(createExpandTableOps());
   passes.addPass(createCheckScalars());

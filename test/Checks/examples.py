@@ -18,6 +18,7 @@ NUMBERS = {
     "simt-rms-norm": [3],
     "softmax": [200],
     "softmax-wide": [16, 4096],
+    "tile-gemm": [129, 300, 300],
 }
 
 

@@ -16,8 +16,10 @@ def normal(*shape):
 
 for m, n, k, blocks in [(256, 384, 384, 4), (129, 200, 300, 1), (1, 1, 1, 2)]:
     a, b, c = normal(m, k), normal(k, n), np.zeros((m, n), np.float32)
-    run(examples / "gemm.pto", a, b, c, m, n, k, blocks=blocks)
-    check(c, a.astype(np.float64) @ b.astype(np.float64), f"{m} x {n} x {k}", atol=1e-3)
+    for example in ("gemm.pto", "tile-gemm.pto"):
+        c[...] = 0
+        run(examples / example, a, b, c, m, n, k, blocks=blocks)
+        check(c, a.astype(np.float64) @ b.astype(np.float64), f"{example}, {m} x {n} x {k}", atol=1e-3)
 
 q, k, v = 3 * normal(128, 64), normal(192, 64), normal(192, 64)
 scores = q.astype(np.float64) @ k.astype(np.float64).T / 8

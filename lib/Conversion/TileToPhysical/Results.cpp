@@ -13,8 +13,8 @@ struct Target {
   FixpipeLayout layout;
   /// In elements: between rows, between columns, or between strips.
   IntOperand stride;
-  /// The columns in a strip, for nz2nz.
-  int64_t stripWidth = 1;
+  /// The fixpipe writes lines in whole units: the columns of a strip for nz2nz, or else on the chip a block.
+  int64_t unit = 1;
 };
 
 /// The stores of one tile op.
@@ -34,7 +34,9 @@ public:
   bool adds = false;
 
 private:
-  template <typename Enum> StringAttr word(Enum keyword) { return builder.getStringAttr(stringifyEnum(keyword)); }
+  template <typename Enum> StringAttr word(Enum keyword) {
+    return builder.getStringAttr(stringifyEnum(keyword));
+  }
   template <typename StoreOp> void configure(StoreOp store, const Target &target, Value scale, Value one);
   Value buildScale(QuantMode mode);
 
@@ -49,7 +51,8 @@ private:
 Value ResultWriter::buildScale(QuantMode mode) {
   if (epilogue.columnScales)
     return Tile::of(epilogue.columnScales).pointer;
-  if (epilogue.scale || mode == QuantMode::no_convert || mode == QuantMode::f32_f16 || mode == QuantMode::f32_bf16)
+  if (epilogue.scale || mode == QuantMode::no_convert || mode == QuantMode::f32_f16 ||
+      mode == QuantMode::f32_bf16)
     return epilogue.scale;
   return builder.real(1, builder.getF32Type());
 }
@@ -58,7 +61,8 @@ template <typename StoreOp>
 void ResultWriter::configure(StoreOp store, const Target &target, Value scale, Value one) {
   Type element = pointeeOf(target.pointer);
   store.setLayoutAttr(word(target.layout));
-  if (target.layout == FixpipeLayout::nz2dn || (element.isF32() && target.stripWidth == 8))
+  if (target.layout == FixpipeLayout::nz2dn ||
+      (target.layout == FixpipeLayout::nz2nz && element.isF32() && target.unit == 8))
     store.getLayoutOperandMutable().assign(one);
   if (scale) {
     store.getPreQuantMutable().assign(scale);
@@ -84,12 +88,13 @@ void ResultWriter::write(IntOperand row, IntOperand column, Value rows, Value co
   builder.when(arePositive(builder, {rows, columns}), [&] {
     Type element = pointeeOf(target.pointer);
     Value line = builder.add(builder.mul(builder.div(column, fractalRows), pitch), row);
-    Value from = builder.advance(source.pointer,
-                                 builder.add(builder.mul(line, fractalRows), builder.rem(column, fractalRows)));
+    Value from = builder.advance(
+        source.pointer, builder.add(builder.mul(line, fractalRows), builder.rem(column, fractalRows)));
+    bool byColumns = target.layout == FixpipeLayout::nz2dn;
     SmallVector<Value> operands{from,
                                 target.pointer,
-                                builder.i64(rows),
-                                builder.i64(builder.alignUp(columns, target.stripWidth)),
+                                builder.i64(builder.alignUp(rows, byColumns ? target.unit : 1)),
+                                builder.i64(builder.alignUp(columns, byColumns ? 1 : target.unit)),
                                 builder.i64(pitch),
                                 builder.i64(target.stride)};
     Value scale = buildScale(*epilogue.findConversion(source.type.getElementType(), element));
@@ -174,7 +179,9 @@ LogicalResult pto::lowerResultStore(TStoreOp op, const CubePitches &pitches) {
         builder, isDense(builder, lines->along),
         [&] { writer.write(firstRow, 0, run.count, columns, {start, FixpipeLayout::nz2nd, rowStride}); },
         [&] {
-          either(builder, isDense(builder, run), [&] { storeColumns(start, firstRow, run.count); }, storeRowByRow);
+          either(
+              builder, isDense(builder, run), [&] { storeColumns(start, firstRow, run.count); },
+              storeRowByRow);
         });
   });
   return success();
@@ -183,7 +190,8 @@ LogicalResult pto::lowerResultStore(TStoreOp op, const CubePitches &pitches) {
 static Target targetOf(const TileLines &tile) {
   if (tile.kind == TileLines::Kind::Strips)
     return {tile.pointer, FixpipeLayout::nz2nz, tile.pitch * tile.stripWidth(), tile.stripWidth()};
-  return {tile.pointer, tile.areRows ? FixpipeLayout::nz2nd : FixpipeLayout::nz2dn, tile.pitch};
+  return {tile.pointer, tile.areRows ? FixpipeLayout::nz2nd : FixpipeLayout::nz2dn, tile.pitch,
+          blockBytes / tile.elementBytes()};
 }
 
 /// Whether one instruction can give each vector core its half.
@@ -191,7 +199,8 @@ static bool canSplit(const TileMove &move, const TileLines &from, const TileLine
   const Epilogue &epilogue = move.epilogue;
   return knownNumber(extent).value_or(1) % (move.splitsRows() ? 2 : 2 * fractalRows) == 0 && to.areRows &&
          epilogue.relu == ReluPreMode::None &&
-         epilogue.findConversion(from.type.getElementType(), to.type.getElementType()) == QuantMode::no_convert;
+         epilogue.findConversion(from.type.getElementType(), to.type.getElementType()) ==
+             QuantMode::no_convert;
 }
 
 LogicalResult pto::lowerResultMove(Operation *op, const TileMove &move, const CubePitches &pitches) {
@@ -216,8 +225,8 @@ LogicalResult pto::lowerResultMove(Operation *op, const TileMove &move, const Cu
   if (failed(from.checkAligned(op)) || failed(to.checkAligned(op)))
     return failure();
   if (to.kind == TileLines::Kind::Plain && to.mostLines() > 1 && to.pitch * to.elementBytes() % blockBytes)
-    return op->emitOpError() << "needs each " << (to.areRows ? "row" : "column") << " of its " << describe(to.type)
-                             << " to take a multiple of 32 bytes";
+    return op->emitOpError() << "needs each " << (to.areRows ? "row" : "column") << " of its "
+                             << describe(to.type) << " to take a multiple of 32 bytes";
   warnOfShortScales(op, move.epilogue, columns);
 
   Value firstRows = builder.ceilDiv(rows, rowParts), firstColumns = builder.ceilDiv(columns, columnParts);
@@ -241,6 +250,7 @@ LogicalResult pto::lowerResultMove(Operation *op, const TileMove &move, const Cu
   if (move.splitsRows())
     writer.write(builder.add(row, firstRows), column, builder.sub(rows, firstRows), columns, targetOf(to));
   else
-    writer.write(row, builder.add(column, firstColumns), rows, builder.sub(columns, firstColumns), targetOf(to));
+    writer.write(row, builder.add(column, firstColumns), rows, builder.sub(columns, firstColumns),
+                 targetOf(to));
   return success();
 }

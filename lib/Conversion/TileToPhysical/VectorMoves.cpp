@@ -1,4 +1,5 @@
-// Moves between vec tiles, which the vector unit does a register at a time.
+// Moves between vec tiles that the loop generator of TileToVMI cannot describe: those of boxes and of 64-bit
+// elements.
 #include "Lowerings.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/VectorBuilder.h"

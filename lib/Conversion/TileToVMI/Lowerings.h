@@ -12,6 +12,9 @@ mlir::FailureOr<Step> stepOf(const Computation &computation);
 /// Positions.cpp: the other ops that are one step. Nothing for any other op.
 std::optional<Step> positionalStepOf(mlir::Operation *op);
 
+/// Moves.cpp: tmov, textract, tinsert and tfillpad between ND and DN vec tiles. Nothing for any other op.
+std::optional<Step> movingStepOf(mlir::Operation *op);
+
 // Each of these gives nothing for an op that is not its own.
 
 /// Scatters.cpp: tconcat, tscatter, thistogram, and the tgather that compares.

@@ -194,7 +194,7 @@ std::optional<Step> positionalStepOf(Operation *op) {
           return patternGatherStep(gather, pto::stepOf(*pattern));
         return gather.getIndices() ? std::optional(indexedGatherStep(gather)) : std::nullopt;
       })
-      .Default([](Operation *) { return std::nullopt; });
+      .Default(movingStepOf);
 }
 
 } // namespace pto::tiles

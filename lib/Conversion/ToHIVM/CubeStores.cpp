@@ -53,10 +53,13 @@ static void setConversionRegisters(Emitter &emitter, const Fixpipe &store) {
   llvm::IRBuilder<> &builder = emitter.builder;
   StringRef result = elementName(pointeeOf(store.destination));
   // Bit 46 makes an 8-bit result signed.
-  if (store.quant && !scalesEachColumn(store.getConversion()))
+  if (store.quant && !scalesEachColumn(store.getConversion())) {
+    llvm::Value *word = store.quant.getType().isInteger()
+                            ? emitter.get(store.quant)
+                            : emitter.toInteger(asFloat(emitter, store.quant), 64);
     setFixpipeRegister(emitter, "SET.QUANT.PRE.v300",
-                       withBits(emitter, emitter.toInteger(asFloat(emitter, store.quant), 64),
-                                uint64_t{result == "s8"} << 46));
+                       withBits(emitter, word, uint64_t{result == "s8"} << 46));
+  }
   if (store.reluMode == ReluMode::scalar_relu)
     setFixpipeRegister(emitter, "SET.RELU.ALPHA", emitter.toInteger(asFloat(emitter, store.relu), 64));
   if (store.clip) {

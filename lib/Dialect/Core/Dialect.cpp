@@ -59,7 +59,7 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
                  << "on A5 use pto.set_intra_block and pto.wait_intra_block";
   if (mnemonic.starts_with("ub."))
     return error << "'" << name << "' is for A2 and A3, which are not supported; use vector ops";
-  if (mnemonic == "syncall" || mnemonic == "set_ffts" || mnemonic.contains("_array"))
+  if (mnemonic.contains("_array"))
     return error << "'" << name << "' is for the emitc back end, which is not supported; "
                  << "docs/unsupported.md says what to use";
   return error << "unknown op '" << name << "'" << didYouMean(name, known);

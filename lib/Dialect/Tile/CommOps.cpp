@@ -20,23 +20,27 @@ static LogicalResult verifyStaging(Operation *op, Value view, ValueRange staging
   if (staging.empty() || staging.size() > 2 || staging.front().getType() != staging.back().getType())
     return op->emitOpError("needs one staging tile, or two of one type");
   auto tile = cast<TileType>(staging.front().getType());
-  if (tile.getSpace() != Space::UB || tile.isBoxed() || tile.getElementType() != viewTypeOf(view).getElementType())
-    return op->emitOpError() << "carries its data in an ND or DN vec tile of " << viewTypeOf(view).getElementType()
-                             << ", not in a " << nameOf(tile.getArrangement()) << " " << describe(tile);
+  if (tile.getSpace() != Space::UB || tile.isBoxed() ||
+      tile.getElementType() != viewTypeOf(view).getElementType())
+    return op->emitOpError() << "carries its data in an ND or DN vec tile of "
+                             << viewTypeOf(view).getElementType() << ", not in a "
+                             << nameOf(tile.getArrangement()) << " " << describe(tile);
   if (!tile.getValidRows() || !tile.getValidCols())
     return op->emitOpError("cannot carry data in a tile with no valid elements");
   return success();
 }
 
 static LogicalResult verifyTransfer(Operation *op, Value destination, Value source, ValueRange staging) {
-  return failure(failed(verifySameViews(op, destination, source)) || failed(verifyStaging(op, source, staging)));
+  return failure(failed(verifySameViews(op, destination, source)) ||
+                 failed(verifyStaging(op, source, staging)));
 }
 
 /// `stacks` says that the local view has the rows of all the ranks' views.
 template <typename CollectiveOp> static LogicalResult verifyCollective(CollectiveOp op, bool stacks) {
   ValueRange group = op.getGroup();
   if (op.getRoot() >= group.size())
-    return op.emitOpError() << "has the root " << op.getRootAttr().getInt() << ", but a group of " << group.size();
+    return op.emitOpError() << "has the root " << op.getRootAttr().getInt() << ", but a group of "
+                            << group.size();
   for (Value member : group)
     if (failed(verifySameViews(op, member, stacks ? group.front() : op.getLocal())))
       return failure();
@@ -59,6 +63,12 @@ static LogicalResult verifySignal(Operation *op, Value signal) {
 LogicalResult CacheInvalidOp::verify() {
   if (getSpace().value_or(Space::GM) != Space::GM || (!getSpace() && !getAddr()))
     return emitOpError("needs an address, or `all #pto.address_space<gm>`: only GM is cached");
+  return success();
+}
+
+LogicalResult SyncAllOp::verify() {
+  if ((getMode() == SyncAllMode::Soft) != bool(getGmWorkspace()) || (getUsedCores() && !getGmWorkspace()))
+    return emitOpError("takes a workspace in the soft mode, and no operand in the hard one");
   return success();
 }
 

@@ -37,8 +37,8 @@ static LogicalResult verifyElements(Operation *op, const Product &product) {
                              << "; it takes " << madTypes(bool(product.lhsScale));
   for (Value start : {product.accumulator, product.bias})
     if (start && elementName(elementOf(start)) != elementName(result))
-      return op->emitOpError() << "cannot add a " << describe(cast<TileType>(start.getType())) << " to results of "
-                               << result;
+      return op->emitOpError() << "cannot add a " << describe(cast<TileType>(start.getType()))
+                               << " to results of " << result;
   return success();
 }
 
@@ -47,11 +47,14 @@ static LogicalResult verifyShapes(Operation *op, const Product &product) {
        result = cast<TileType>(product.dst.getType());
   auto validOr = [](int64_t valid, int64_t whole) { return ShapedType::isDynamic(valid) ? whole : valid; };
   int64_t m = product.isVector ? 1 : validOr(left.getValidRows(), left.getRows());
-  int64_t k = validOr(left.getValidCols(), left.getCols()), n = validOr(right.getValidCols(), right.getCols());
-  bool agreeOnK = left.getCols() == right.getRows() || k == validOr(right.getValidRows(), right.getRows());
+  int64_t k = validOr(left.getValidCols(), left.getCols()),
+          n = validOr(right.getValidCols(), right.getCols());
+  bool agreeOnK = left.getCols() == right.getRows() || k == right.getValidRows() ||
+                  ShapedType::isDynamicShape({left.getValidCols(), right.getValidRows()});
   if (!agreeOnK || m > result.getRows() || n > result.getCols())
     return op->emitOpError() << "cannot multiply a " << describe(left) << " by a " << describe(right)
-                             << " into a " << describe(result) << "; their shapes must be m x k, k x n and m x n";
+                             << " into a " << describe(result)
+                             << "; their shapes must be m x k, k x n and m x n";
   if (product.isVector && validOr(left.getValidRows(), 1) > 1)
     return op->emitOpError() << "needs a left tile with one valid row, not " << left.getValidRows()
                              << "; use pto.tmatmul";

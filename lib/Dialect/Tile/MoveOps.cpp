@@ -1,6 +1,7 @@
 #include "pto/Dialect/Tile/MoveOps.h"
 
 #include "../OpGroups.h"
+#include "pto/Dialect/Tile/HandleOps.h"
 
 using namespace mlir;
 using namespace pto;
@@ -157,10 +158,15 @@ static LogicalResult verifyFitsView(Operation *op, TileType tile, ViewType view)
   uint64_t elements = 1;
   for (int64_t extent : view.getShape())
     elements = llvm::SaturatingMultiply<uint64_t>(elements, extent);
-  if (static_cast<uint64_t>(tile.getValidRows() * tile.getValidCols()) > elements)
+  // A view of another shape serves if it has just as many elements, or if both are vectors.
+  uint64_t valid = tile.getValidRows() * tile.getValidCols();
+  ArrayRef<int64_t> shape = view.getShape();
+  bool isMatrix = shape.size() == 2 && shape[0] > 1 && shape[1] > 1 && !holdsScaleBoxes(tile);
+  if (valid > elements || (valid && valid < elements && isMatrix &&
+                           (tile.getValidRows() > shape[0] || tile.getValidCols() > shape[1])))
     return op->emitOpError() << "moves the " << tile.getValidRows() << "x" << tile.getValidCols()
-                             << " valid elements of a " << describe(tile) << ", but its view " << Type(view)
-                             << " has only " << elements;
+                             << " valid elements of a " << describe(tile) << ", which do not fit its view "
+                             << Type(view);
   return success();
 }
 
@@ -227,11 +233,16 @@ static LogicalResult verifyWindow(Operation *op, const TileMove &move) {
   if (move.kind == TileMove::Kind::Whole && source.getSpace() == Space::UB && to == Space::UB)
     return success();
   TileType window = fillsDestination ? destination : source, whole = fillsDestination ? source : destination;
+  Extents moved{window.getValidRows(), window.getValidCols()};
+  if (auto bound = (fillsDestination ? move.destination : move.source).getDefiningOp<BindTileOp>();
+      bound && move.row)
+    moved = {knownNumber(bound.getValidRow()).value_or(moved.rows),
+             knownNumber(bound.getValidCol()).value_or(moved.cols)};
   Extents room =
       to == Space::L0A || to == Space::L0B ? valuesIn(whole) : Extents{whole.getRows(), whole.getCols()};
   for (auto [valid, start, most, isSplit, what] :
-       {std::tuple(window.getValidRows(), move.row, room.rows, move.splitsRows(), "row"),
-        {window.getValidCols(), move.column, room.cols, move.splitsColumns(), "column"}}) {
+       {std::tuple(moved.rows, move.row, room.rows, move.splitsRows(), "row"),
+        {moved.cols, move.column, room.cols, move.splitsColumns(), "column"}}) {
     int64_t first = knownNumber(start).value_or(0), count = ShapedType::isDynamic(valid) ? 0 : valid;
     if (isSplit)
       count = fillsDestination ? 2 * count : (count + 1) / 2;

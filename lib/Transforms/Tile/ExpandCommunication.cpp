@@ -11,6 +11,7 @@
 #include "pto/Dialect/Tile/CommOps.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/MoveOps.h"
+#include "pto/Dialect/Tile/PipeOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace pto {
@@ -108,9 +109,7 @@ public:
   }
 
   LogicalResult expand(TWaitOp wait) {
-    builder.whileLoop(
-        {}, [&](ValueRange) { return builder.logicalNot(allCompare(wait)); },
-        [](ValueRange) { return ScalarBuilder::Values(); });
+    pollUntil([&] { return allCompare(wait); });
     return success();
   }
 
@@ -143,7 +142,66 @@ public:
     return success();
   }
 
+  LogicalResult expand(SyncAllOp barrier) {
+    drain();
+    bool isOnCube = getKernelKind(op) == KernelKind::Cube;
+    if (barrier.getCoreType() == (isOnCube ? SyncCores::Vector : SyncCores::Cube))
+      return success();
+    if (barrier.getMode() == SyncAllMode::Soft)
+      countArrivals(barrier);
+    else
+      exchangeSignals(isOnCube, barrier.getCoreType() == SyncCores::Both);
+    return success();
+  }
+
 private:
+  template <typename SignalOp> void signal(Pipe pipe, int32_t id) {
+    builder.create<SignalOp>(pipe, builder.getI32IntegerAttr(id), Value());
+  }
+
+  /// In a mixed kernel the cube cores meet on behalf of their blocks.
+  void exchangeSignals(bool isOnCube, bool isMixed) {
+    // The vendor's tile library keeps these signals for the purpose.
+    constexpr int32_t cubesMeet = 11, vectorArrives = 12, blockGoesOn = 13, vectorsMeet = 14;
+    if (isMixed && !isOnCube) {
+      signal<SetIntraBlockOp>(Pipe::MTE3, vectorArrives);
+      return signal<WaitIntraBlockOp>(Pipe::S, blockGoesOn);
+    }
+    for (int32_t core = 0; isMixed && core < 2; ++core)
+      signal<WaitIntraBlockOp>(Pipe::S, vectorArrives + core * secondVectorCore);
+    signal<SetCrossBlockOp>(isOnCube ? Pipe::FIX : Pipe::MTE3, isOnCube ? cubesMeet : vectorsMeet);
+    signal<WaitCrossBlockOp>(Pipe::S, isOnCube ? cubesMeet : vectorsMeet);
+    for (int32_t core = 0; isMixed && core < 2; ++core)
+      signal<SetIntraBlockOp>(Pipe::S, blockGoesOn + core * secondVectorCore);
+  }
+
+  /// The counter only grows, so a core waits for the next multiple of the number of cores.
+  void countArrivals(SyncAllOp barrier) {
+    Type wide = builder.getI64Type(), word = builder.getI32Type();
+    Value workspace = barrier.getGmWorkspace();
+    Value counter =
+        isa<PtrType>(workspace.getType()) ? builder.castPointer(workspace, word) : addressOf(workspace, word);
+    Value inBlock = barrier.getCoreType() == SyncCores::Vector
+                        ? builder.create<GetSubblockNumOp>(wide)
+                        : builder.i64(barrier.getCoreType() == SyncCores::Both ? 3 : 1);
+    Value cores = builder.i32(builder.mul(Value(builder.create<GetBlockNumOp>(wide)), inBlock));
+    if (Value used = barrier.getUsedCores())
+      cores = builder.choose(builder.cmp(Predicate::eq, used, 0), cores, used);
+    Value earlier =
+        builder.create<AtomicAddOp>(TypeRange(word), ValueRange{counter, builder.i32(1)})->getResult(0);
+    Value goal = builder.mul(builder.add(builder.div(earlier, cores), 1), cores);
+    pollUntil([&] {
+      return builder.cmp(Predicate::uge, Value(builder.create<LdDevOp>(word, counter, builder.index(0))),
+                         goal);
+    });
+  }
+
+  void pollUntil(function_ref<Value()> holds) {
+    builder.whileLoop(
+        {}, [&](ValueRange) { return builder.logicalNot(holds()); },
+        [](ValueRange) { return ScalarBuilder::Values(); });
+  }
+
   void drain() { builder.create<BarrierOp>(PipeAttr::get(builder.getContext(), Pipe::All)); }
   void order() {
     if (addsBarriers)
@@ -307,7 +365,7 @@ struct ExpandCommunication : pto::impl::ExpandCommunicationBase<ExpandCommunicat
           TypeSwitch<Operation *, LogicalResult>(op)
               .Case<TPutOp, TGetOp, TPutAsyncOp, TGetAsyncOp, CommBroadcastOp, CommGatherOp, CommScatterOp,
                     CommReduceOp, WaitAsyncEventOp, TestAsyncEventOp, TNotifyOp, TWaitOp, TTestOp,
-                    CacheInvalidOp, FenceOp, TSyncOp>(
+                    CacheInvalidOp, FenceOp, TSyncOp, SyncAllOp>(
                   [&](auto known) { return Expander(op, addBarriers).expand(known); })
               .Default([](Operation *) { return success(); });
       if (failed(result))

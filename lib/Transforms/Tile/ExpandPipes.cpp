@@ -1,5 +1,5 @@
-// A pipe is a ring of slots with two signals in each direction: "ready" from the producer, and "free" from the
-// consumer. Each end counts its entries, and entry i lies in slot i mod slots.
+// A pipe is a ring of slots with two signals in each direction: "ready" from the producer, and "free" from
+// the consumer. Each end counts its entries, and entry i lies in slot i mod slots.
 #include "pto/Transforms/Tile/Passes.h"
 
 #include "PipeEnds.h"
@@ -24,16 +24,16 @@ namespace {
 
 /// A signal's counter has four bits, so no more entries than this may be under way.
 constexpr int64_t mostUnderWay = 15;
-/// The cube core adds this to a signal's number to reach vector core 1.
-constexpr int64_t secondCore = 16;
 
 TileType tileLike(Space space, Type element, Extents shape, Arrangement arrangement) {
   bool isBoxed = arrangement == Arrangement::NZ || arrangement == Arrangement::ZN;
   bool across = arrangement == Arrangement::ND || arrangement == Arrangement::ZN;
   return TileType::get(element.getContext(), space, element, shape.rows, shape.cols, ShapedType::kDynamic,
                        ShapedType::kDynamic, across ? Major::Row : Major::Column,
-                       !isBoxed ? BoxMajor::None : across ? BoxMajor::Column : BoxMajor::Row, 512, Pad::None,
-                       Compact::None);
+                       !isBoxed ? BoxMajor::None
+                       : across ? BoxMajor::Column
+                                : BoxMajor::Row,
+                       512, Pad::None, Compact::None);
 }
 
 class EndExpander {
@@ -48,7 +48,8 @@ private:
   LogicalResult checkRings();
   LogicalResult expand(Operation *op);
   LogicalResult push(Operation *op, const PipeStep &step);
-  LogicalResult copyToSlot(Operation *op, const PipeStep &step, Value index, Type element, const Epilogue &epilogue);
+  LogicalResult copyToSlot(Operation *op, const PipeStep &step, Value index, Type element,
+                           const Epilogue &epilogue);
   LogicalResult pop(Operation *op, const PipeStep &step);
   LogicalResult giveGlobalEntry(Operation *op, const PipeStep &step, Direction direction, Value index);
   void release();
@@ -66,7 +67,9 @@ private:
   Value subBlockOf(const PipeStep &step);
 
   Value variable(Value initial);
-  Value read(Value variable) { return builder.create<LoadOp>(pointeeOf(variable), variable, builder.index(0)); }
+  Value read(Value variable) {
+    return builder.create<LoadOp>(pointeeOf(variable), variable, builder.index(0));
+  }
   /// Adds one to a counter, and gives what it was, as an index.
   Value count(Value counter);
   Pipe producerPipe() const { return end.isOnCube ? Pipe::FIX : Pipe::MTE3; }
@@ -77,7 +80,8 @@ private:
   const ReservedBuffers &buffers;
   bool hasIdleCore;
   ScalarBuilder builder;
-  /// Variables on the stack, since pipes are used across loops and branches. Null in a direction that is not used.
+  /// Variables on the stack, since pipes are used across loops and branches. Null in a direction that is not
+  /// used.
   Value pushed, popped, freed, scale;
   /// The last set_quant_scalar or set_quant_vector so far.
   Operation *lastScale = nullptr;
@@ -92,7 +96,8 @@ private:
 
 Value EndExpander::variable(Value initial) {
   auto atEntry = OpBuilder::atBlockBegin(&end.function.front());
-  Value slot = atEntry.create<AllocBufferOp>(builder.getLoc(), PtrType::get(initial.getType(), Space::Local), 1);
+  Value slot =
+      atEntry.create<AllocBufferOp>(builder.getLoc(), PtrType::get(initial.getType(), Space::Local), 1);
   builder.create<StoreOp>(slot, builder.index(0), initial);
   return slot;
 }
@@ -106,7 +111,8 @@ Value EndExpander::count(Value counter) {
 void EndExpander::ifTakingPart(function_ref<void()> body) {
   if (!hasIdleCore)
     return body();
-  builder.when(builder.cmp(Predicate::eq, Value(builder.create<GetSubblockIdxOp>(builder.getI64Type())), 0), body);
+  builder.when(builder.cmp(Predicate::eq, Value(builder.create<GetSubblockIdxOp>(builder.getI64Type())), 0),
+               body);
 }
 
 template <typename SignalOp> void EndExpander::signal(Pipe pipe, int64_t id) {
@@ -116,13 +122,14 @@ template <typename SignalOp> void EndExpander::signal(Pipe pipe, int64_t id) {
   };
   ifTakingPart([&] { emit(id); });
   if (end.isOnCube && end.isSplit == true)
-    emit(id + secondCore);
+    emit(id + secondVectorCore);
 }
 
 Value EndExpander::subBlockOf(const PipeStep &step) {
   if (end.isOnCube || !step.split)
     return builder.index(0);
-  return builder.index(step.subBlock ? step.subBlock : builder.create<GetSubblockIdxOp>(builder.getI64Type()));
+  return builder.index(step.subBlock ? step.subBlock
+                                     : builder.create<GetSubblockIdxOp>(builder.getI64Type()));
 }
 
 /// Gives the number of the entry. Every slot is free the first time round.
@@ -140,7 +147,8 @@ Value EndExpander::localSlot(Direction direction, Value index, TileType type, Va
   if (isa<PtrType>(ring.getType()))
     ring = builder.addressOf(ring);
   Value offset = builder.mul(builder.rem(index, end.global ? end.localSlots : end.slots), end.slotBytes);
-  Value pointer = builder.advanceBytes(builder.pointerAt(builder.i64(ring), type.getElementType(), type.getSpace()), offset);
+  Value pointer = builder.advanceBytes(
+      builder.pointerAt(builder.i64(ring), type.getElementType(), type.getSpace()), offset);
   auto extent = [&](Value given, int64_t stated, int64_t whole) {
     return !ShapedType::isDynamic(stated) ? builder.index(stated) : given ? given : builder.index(whole);
   };
@@ -170,34 +178,42 @@ Value EndExpander::globalWindow(const PipeStep &step, Direction direction, Value
   // Splits 3 and 4 cut an odd extent, and give core 0 one more than core 1.
   Value skipped = builder.add(step.splitsRows() ? rows : cols, step.split > 2 ? 1 : 0);
   skipped = builder.mul(builder.mul(skipped, subBlockOf(step)), step.splitsRows() ? pitch : builder.index(1));
-  auto viewType = TensorViewType::get(builder.getContext(), {ShapedType::kDynamic, ShapedType::kDynamic}, element);
-  return builder.create<MakeTensorViewOp>(viewType, builder.advance(globalSlot(direction, index, element), skipped),
-                                          ValueRange{rows, cols}, ValueRange{pitch, builder.index(1)}, ViewLayoutAttr());
+  auto viewType =
+      TensorViewType::get(builder.getContext(), {ShapedType::kDynamic, ShapedType::kDynamic}, element);
+  return builder.create<MakeTensorViewOp>(
+      viewType, builder.advance(globalSlot(direction, index, element), skipped), ValueRange{rows, cols},
+      ValueRange{pitch, builder.index(1)}, ViewLayoutAttr());
 }
 
-LogicalResult EndExpander::giveGlobalEntry(Operation *op, const PipeStep &step, Direction direction, Value index) {
+LogicalResult EndExpander::giveGlobalEntry(Operation *op, const PipeStep &step, Direction direction,
+                                           Value index) {
   auto type = cast<ViewType>(step.entry.getType());
   auto slot = dyn_cast<ViewType>(end.global.getType());
   if (slot ? slot.getRank() != type.getRank() : ShapedType::isDynamicShape(type.getShape()))
-    return op->emitOpError() << "needs an entry with " << (slot ? "the rank of its pipe's slots" : "a fixed shape")
-                             << ", not " << Type(type);
+    return op->emitOpError() << "needs an entry with "
+                             << (slot ? "the rank of its pipe's slots" : "a fixed shape") << ", not "
+                             << Type(type);
   size_t rank = type.getRank();
   SmallVector<Value> shape(rank), whole(rank), strides(rank);
   Value dense = builder.index(1);
   for (size_t axis = rank; axis-- > 0;) {
     Value number = builder.index(axis);
     int64_t stated = type.getShape()[axis];
-    whole[axis] = slot ? builder.create<GetTensorViewDimOp>(number.getType(), end.global, number) : builder.index(stated);
+    whole[axis] = slot ? builder.create<GetTensorViewDimOp>(number.getType(), end.global, number)
+                       : builder.index(stated);
     shape[axis] = ShapedType::isDynamic(stated) ? whole[axis] : builder.index(stated);
-    strides[axis] = slot ? builder.create<GetTensorViewStrideOp>(number.getType(), end.global, number) : dense;
+    strides[axis] =
+        slot ? builder.create<GetTensorViewStrideOp>(number.getType(), end.global, number) : dense;
     dense = builder.mul(dense, whole[axis]);
   }
   // A vector core's view starts at its half of the slot.
   size_t axis = step.splitsRows() && rank > 1 ? rank - 2 : rank - 1;
   Value half = builder.mul(builder.ceilDiv(whole[axis], 2), strides[axis]);
-  Value start = builder.advance(globalSlot(direction, index, type.getElementType()), builder.mul(half, subBlockOf(step)));
+  Value start = builder.advance(globalSlot(direction, index, type.getElementType()),
+                                builder.mul(half, subBlockOf(step)));
   auto made = end.global.getDefiningOp<MakeTensorViewOp>();
-  Value view = builder.create<MakeTensorViewOp>(type, start, shape, strides, made ? made.getLayoutAttr() : nullptr);
+  Value view =
+      builder.create<MakeTensorViewOp>(type, start, shape, strides, made ? made.getLayoutAttr() : nullptr);
   Value entry = step.entry;
   entry.replaceUsesWithIf(view, [&](OpOperand &use) {
     Operation *user = op->getBlock()->findAncestorOpInBlock(*use.getOwner());
@@ -215,17 +231,19 @@ LogicalResult EndExpander::checkFitsSlot(Operation *op, TileType tile) {
 
 LogicalResult EndExpander::checkRings() {
   for (Direction direction : {ToVector, ToCube}) {
-    ReserveBufferOp buffer = end.goes(direction) && end.rings[direction] ? buffers.find(end.rings[direction]) : nullptr;
+    ReserveBufferOp buffer =
+        end.goes(direction) && end.rings[direction] ? buffers.find(end.rings[direction]) : nullptr;
     if (!buffer)
       continue;
     if (buffer.getLocation() != consumerMemory(direction))
-      return end.opening->emitOpError() << "needs the slots for the " << (direction == ToVector ? "vector" : "cube")
-                                        << " core in " << tileMemoryName(consumerMemory(direction))
-                                        << ", but they are reserved in " << tileMemoryName(buffer.getLocation());
+      return end.opening->emitOpError()
+             << "needs the slots for the " << (direction == ToVector ? "vector" : "cube") << " core in "
+             << tileMemoryName(consumerMemory(direction)) << ", but they are reserved in "
+             << tileMemoryName(buffer.getLocation());
     int64_t room = buffer.getSize() / end.slotBytes, needed = end.global ? 1 : end.slots;
     if (room < needed)
-      return end.opening->emitOpError() << "needs " << needed << " slots of " << end.slotBytes << " bytes, but only "
-                                        << buffer.getSize() << " bytes are reserved";
+      return end.opening->emitOpError() << "needs " << needed << " slots of " << end.slotBytes
+                                        << " bytes, but only " << buffer.getSize() << " bytes are reserved";
     end.localSlots = std::min(end.localSlots, room);
   }
   return success();
@@ -262,10 +280,12 @@ FailureOr<Epilogue> EndExpander::epilogueOf(Operation *op) {
   if (mode.ends_with("_scalar")) {
     if (!isa_and_nonnull<SetQuantScalarOp>(lastScale))
       return op->emitOpError() << "needs a pto.set_quant_scalar before it, for " << mode;
-    epilogue.scale = builder.castUnsigned(builder.bitcastScalar(read(scale), builder.getI32Type()), builder.getI64Type());
+    epilogue.scale =
+        builder.castUnsigned(builder.bitcastScalar(read(scale), builder.getI32Type()), builder.getI64Type());
   } else if (mode.ends_with("_vec")) {
     if (!isa_and_nonnull<SetQuantVectorOp>(lastScale) || !DominanceInfo().properlyDominates(lastScale, op))
-      return op->emitOpError() << "needs the last pto.set_quant_vector before it to run on every path, for " << mode;
+      return op->emitOpError() << "needs the last pto.set_quant_vector before it to run on every path, for "
+                               << mode;
     epilogue.columnScales = columnScales;
   }
   return epilogue;
@@ -304,7 +324,8 @@ LogicalResult EndExpander::copyToSlot(Operation *op, const PipeStep &step, Value
 LogicalResult EndExpander::push(Operation *op, const PipeStep &step) {
   if (auto tile = dyn_cast<TileType>(step.entry.getType())) {
     if (tile.getSpace() != (end.isOnCube ? Space::L0C : Space::UB))
-      return op->emitOpError() << "pushes " << (end.isOnCube ? "an acc" : "a vec") << " tile, not a " << describe(tile);
+      return op->emitOpError() << "pushes " << (end.isOnCube ? "an acc" : "a vec") << " tile, not a "
+                               << describe(tile);
     FailureOr<Epilogue> epilogue = epilogueOf(op);
     if (failed(epilogue))
       return failure();
@@ -337,7 +358,8 @@ LogicalResult EndExpander::pop(Operation *op, const PipeStep &step) {
   if (!type)
     return giveGlobalEntry(op, step, direction, index);
   if (type.getSpace() != consumerMemory(direction))
-    return op->emitOpError() << "gives a " << tileMemoryName(consumerMemory(direction)) << " tile, not a " << describe(type);
+    return op->emitOpError() << "gives a " << tileMemoryName(consumerMemory(direction)) << " tile, not a "
+                             << describe(type);
   if (failed(checkFitsSlot(op, type)))
     return failure();
 
@@ -353,7 +375,8 @@ LogicalResult EndExpander::pop(Operation *op, const PipeStep &step) {
     builder.create<TClaimOp>(bound.entry);
     return success();
   }
-  auto load = builder.create<TLoadOp>(globalWindow(bound, direction, index, type.getElementType()), bound.entry);
+  auto load =
+      builder.create<TLoadOp>(globalWindow(bound, direction, index, type.getElementType()), bound.entry);
   release();
   return load.verify();
 }
@@ -363,14 +386,15 @@ void EndExpander::release() {
   Value index = count(freed);
   if (!end.global)
     builder.create<TClaimOp>(localSlot(
-        direction, index, tileLike(consumerMemory(direction), builder.getI8Type(), {1, end.slotBytes}, Arrangement::ND)));
+        direction, index,
+        tileLike(consumerMemory(direction), builder.getI8Type(), {1, end.slotBytes}, Arrangement::ND)));
   signal<SetIntraBlockOp>(consumerPipe(), end.freeSignal(direction));
 }
 
 //===--- Opening and closing ---===//
 
-/// Signals outlive a kernel, so each must be taken: the consumer frees what it still holds, and the producer waits
-/// until every slot is free.
+/// Signals outlive a kernel, so each must be taken: the consumer frees what it still holds, and the producer
+/// waits until every slot is free.
 void EndExpander::close() {
   Block *block = end.opening->getBlock();
   builder.moveBefore(block->getTerminator(), end.opening->getLoc());
@@ -415,7 +439,8 @@ LogicalResult EndExpander::run() {
       popped = variable(builder.i32(0));
       freed = variable(builder.i32(0));
     }
-    freesOnPop |= step && step->kind == PipeStep::Kind::Pop && end.global && isa<TileType>(step->entry.getType());
+    freesOnPop |=
+        step && step->kind == PipeStep::Kind::Pop && end.global && isa<TileType>(step->entry.getType());
   }
   for (Operation *op : end.users) {
     builder.moveBefore(op, op->getLoc());
@@ -430,7 +455,8 @@ LogicalResult EndExpander::run() {
 static bool tellsCoresApart(func::FuncOp function) {
   auto visit = [](Instruction op) {
     Ordering::Kind kind = op.getOrdering().kind;
-    bool tells = isa<GetSubblockIdxOp>(op) || kind == Ordering::Kind::SignalCore || kind == Ordering::Kind::AwaitCore;
+    bool tells =
+        isa<GetSubblockIdxOp>(op) || kind == Ordering::Kind::SignalCore || kind == Ordering::Kind::AwaitCore;
     return tells ? WalkResult::interrupt() : WalkResult::advance();
   };
   return function.getNumResults() || function.walk(visit).wasInterrupted();
@@ -442,7 +468,8 @@ static void runOnCoreZeroOnly(func::FuncOp function) {
   Value core = builder.create<GetSubblockIdxOp>(builder.getI64Type());
   auto guard = builder.create<scf::IfOp>(builder.cmp(Predicate::eq, core, 0), /*withElseRegion=*/false);
   guard.thenBlock()->getOperations().splice(guard.thenBlock()->begin(), body.getOperations(),
-                                            std::next(guard->getIterator()), body.getTerminator()->getIterator());
+                                            std::next(guard->getIterator()),
+                                            body.getTerminator()->getIterator());
 }
 
 namespace {
@@ -492,7 +519,8 @@ struct ExpandPipes : pto::impl::ExpandPipesBase<ExpandPipes> {
       return signalPassFailure();
     for (DeclareGlobalOp view : declared) {
       if (!view->use_empty()) {
-        (*view->user_begin())->emitOpError("uses a declared view that no talloc or tpop before it has given an address");
+        (*view->user_begin())
+            ->emitOpError("uses a declared view that no talloc or tpop before it has given an address");
         return signalPassFailure();
       }
       view.erase();

@@ -1,4 +1,5 @@
-// Gives the forms in which tile-level front ends write their kernels the one shape that pto-split-cores knows.
+// Gives the forms in which tile-level front ends write their kernels the one shape that pto-split-cores
+// knows.
 #include "pto/Transforms/Tile/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -32,8 +33,9 @@ std::optional<KernelKind> ownKindOf(func::FuncOp function) {
 /// Moves `op` into a section for `kind`.
 void putInSection(Operation *op, KernelKind kind) {
   OpBuilder builder(op);
-  Operation *section = kind == KernelKind::Cube ? builder.create<SectionCubeOp>(op->getLoc()).getOperation()
-                                                : builder.create<SectionVectorOp>(op->getLoc()).getOperation();
+  Operation *section = kind == KernelKind::Cube
+                           ? builder.create<SectionCubeOp>(op->getLoc()).getOperation()
+                           : builder.create<SectionVectorOp>(op->getLoc()).getOperation();
   Block &body = section->getRegion(0).emplaceBlock();
   op->moveBefore(&body, body.end());
 }
@@ -62,7 +64,8 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
     });
   }
 
-  /// A buffer's name is local to its function, which inlining will dissolve. So it gets the function's name too.
+  /// A buffer's name is local to its function, which inlining will dissolve. So it gets the function's name
+  /// too.
   LogicalResult qualifyBufferNames() {
     llvm::StringSet<> names;
     for (ReserveBufferOp buffer : reserved) {
@@ -74,9 +77,14 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
     }
     for (ImportReservedBufferOp import : imported) {
       std::string name = (import.getPeerFunc() + "/" + import.getName()).str();
+      // A front end may have inlined the peer already.
+      auto function = import->getParentOfType<func::FuncOp>();
+      if (!names.contains(name) && !SymbolTable::lookupNearestSymbolFrom(function, import.getPeerFuncAttr()))
+        name = (function.getSymName() + "/" + import.getName()).str();
       if (!names.contains(name))
         return import.emitOpError() << "imports '" << import.getName() << "', but no function @"
-                                    << import.getPeerFunc() << " in this file has a reserve_buffer of that name";
+                                    << import.getPeerFunc()
+                                    << " in this file has a reserve_buffer of that name";
       import.setName(name);
     }
     return success();
@@ -92,11 +100,13 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
     ArrayRef<Type> shared = cube.getArgumentTypes(), own = vector.getArgumentTypes();
     bool takesCore = own.size() == shared.size() + 1 && own.back().isSignlessIntOrIndex();
     if (own.drop_back(takesCore) != shared)
-      return vector.emitError() << "'" << vector.getSymName() << "' must have the parameters of '" << cube.getSymName()
+      return vector.emitError() << "'" << vector.getSymName() << "' must have the parameters of '"
+                                << cube.getSymName()
                                 << "', and may have one more integer for its core's number";
     auto kernel = OpBuilder(cube).create<func::FuncOp>(cube.getLoc(), name, cube.getFunctionType());
     kernel->setAttr(kernelAttrName, UnitAttr::get(&getContext()));
-    ScalarBuilder builder(OpBuilder::atBlockEnd(kernel.addEntryBlock()).create<func::ReturnOp>(cube.getLoc()));
+    ScalarBuilder builder(
+        OpBuilder::atBlockEnd(kernel.addEntryBlock()).create<func::ReturnOp>(cube.getLoc()));
     SmallVector<Value> arguments(kernel.getArguments());
     putInSection(builder.create<func::CallOp>(cube, arguments), KernelKind::Cube);
     builder.setLoc(vector.getLoc());
@@ -116,7 +126,8 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
     SymbolTableCollection symbols;
     for (func::FuncOp cube : llvm::make_first_range(functions)) {
       StringRef name = cube.getSymName();
-      if (!name.consume_back("_aic") || name.empty() || !isUnmarkedRoot(cube) || ownKindOf(cube) != KernelKind::Cube)
+      if (!name.consume_back("_aic") || name.empty() || !isUnmarkedRoot(cube) ||
+          ownKindOf(cube) != KernelKind::Cube)
         continue;
       SymbolTable &siblings = symbols.getSymbolTable(cube->getParentOp());
       auto vector = siblings.lookup<func::FuncOp>((name + "_aiv").str());
@@ -133,9 +144,9 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
     SmallVector<std::pair<func::CallOp, KernelKind>> kinds;
     for (func::CallOp call : calls) {
       auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
-      if (std::optional<KernelKind> kind = ownKindOf(callee);
-          kind && !call.getNumResults() && !call->getParentOfType<SectionCubeOp>() &&
-          !call->getParentOfType<SectionVectorOp>())
+      if (std::optional<KernelKind> kind = ownKindOf(callee); kind && !call.getNumResults() &&
+                                                              !call->getParentOfType<SectionCubeOp>() &&
+                                                              !call->getParentOfType<SectionVectorOp>())
         kinds.emplace_back(call, *kind);
     }
     if (!ownKindOf(caller) && !llvm::all_equal(llvm::make_second_range(kinds)))
@@ -148,7 +159,8 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
       survey(function);
       return WalkResult::skip();
     });
-    bool hasMarks = llvm::any_of(llvm::make_first_range(functions), [](func::FuncOp function) { return isKernel(function); });
+    bool hasMarks = llvm::any_of(llvm::make_first_range(functions),
+                                 [](func::FuncOp function) { return isKernel(function); });
     if (failed(qualifyBufferNames()) || (!hasMarks && failed(joinPairs())))
       return signalPassFailure();
     for (auto &[function, facts] : functions) {

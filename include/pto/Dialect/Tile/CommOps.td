@@ -72,6 +72,22 @@ def TSyncOp : PTO_CommOp<"tsync", "Waits until the earlier ops on these tiles an
   let assemblyFormat = "`ins` `(` ($events^ `:` type($events))? `)` attr-dict";
 }
 
+def SyncAllOp : PTO_CommOp<"syncall", "Waits until the cores of all blocks have come this far", [AttrSizedOperandSegments]> {
+  let description = "The soft mode counts arrivals in `gm_workspace`, which starts as zero. `used_cores` is how many cores take part.";
+  let arguments = (ins Optional<AnyTypeOf<[PTO_GMPtr, PTO_View]>>:$gm_workspace, Optional<I32>:$used_cores,
+                       PTO_SyncAllModeAttr:$mode, PTO_SyncCoresAttr:$core_type);
+  let assemblyFormat = [{
+    `(` ($gm_workspace^)? (`,` $used_cores^)? (`:` type($gm_workspace)^)? (`,` type($used_cores)^)? `)`
+    `mode` `=` qualified($mode) `,` `core_type` `=` qualified($core_type) attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def SetFftsOp : PTO_CommOp<"set_ffts", "Names the memory for signals between cores, which the A5 does not need"> {
+  let arguments = (ins PTO_GMPtr:$ffts);
+  let assemblyFormat = "$ffts attr-dict `:` qualified(type($ffts))";
+}
+
 //===--- Transfers that are started and awaited ---===//
 
 defvar CallFormat = "`(` operands `:` type(operands) `)` attr-dict `->` type(results)";

@@ -6,8 +6,11 @@ namespace pto {
 
 template <typename Op> struct IsPipeOp : mlir::OpTrait::TraitBase<Op, IsPipeOp> {};
 
-/// The pipe on which a consumer waits for a slot in `memory`, and gives it back. The hardware lets only one pipe
-/// use each signal, so this is the one that usually reads the slot.
+/// The cube core adds this to a signal's number to reach vector core 1.
+constexpr int32_t secondVectorCore = 16;
+
+/// The pipe on which a consumer waits for a slot in `memory`, and gives it back. The hardware lets only one
+/// pipe use each signal, so this is the one that usually reads the slot.
 inline Pipe signalPipeOf(Space memory) {
   return memory == Space::UB ? Pipe::V : memory == Space::L1 ? Pipe::MTE1 : Pipe::MTE2;
 }

@@ -124,5 +124,9 @@ def PTO_ReduceKind : PTO_TileEnum<"ReduceKind", ["Sum", "sum", "Max", "max", "Mi
 def PTO_ReduceKindAttr : PTO_TileEnumAttr<PTO_ReduceKind, "reduce_op">;
 def PTO_FenceScope : PTO_TileEnum<"FenceScope", ["Local", "local_memory", "GM", "gm", "All", "all"]>;
 def PTO_FenceScopeAttr : PTO_TileEnumAttr<PTO_FenceScope, "fence_scope">;
+def PTO_SyncAllMode : PTO_TileEnum<"SyncAllMode", ["Hard", "hard", "Soft", "soft"]>;
+def PTO_SyncAllModeAttr : PTO_TileEnumAttr<PTO_SyncAllMode, "sync_all_mode">;
+def PTO_SyncCores : PTO_TileEnum<"SyncCores", ["Vector", "aiv_only", "Cube", "aic_only", "Both", "mix"]>;
+def PTO_SyncCoresAttr : PTO_TileEnumAttr<PTO_SyncCores, "sync_core_type">;
 
 #endif

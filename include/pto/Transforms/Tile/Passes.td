@@ -23,6 +23,14 @@ def PlanMemory : PTO_Pass<"plan-memory", "Give each tile an address"> {
                  Option<"printPlan", "print", "bool", "false", "Give the plan as remarks">];
 }
 
+def InferSections : PTO_Pass<"infer-sections", "Share a tile-level kernel's work and tiles out between the two kinds of core"> {
+  let description = [{
+    If a kernel has no kind and no section but needs both kinds of core, each core's ops go into sections. Unless it
+    has signals of its own, the cores then take turns in program order. A tile with no address that both kinds of
+    section use gets a reserved buffer, so that they agree on its address.
+  }];
+}
+
 def PairKernels : PTO_Pass<"pair-kernels", "Find the kernels of a tile-level program, and join the halves of mixed ones"> {
   let description = [{
     Tile-level front ends mark no function as a kernel, and write a mixed kernel as two functions. If no function is

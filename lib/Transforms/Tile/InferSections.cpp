@@ -1,0 +1,203 @@
+// A tile-level kernel may do cube and vector work without saying which core does what.
+#include "pto/Transforms/Tile/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Physical/SimtOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
+#include "pto/Dialect/Tile/HandleOps.h"
+#include "pto/Dialect/Tile/PipeOps.h"
+
+namespace pto {
+#define GEN_PASS_DEF_INFERSECTIONS
+#include "pto/Transforms/Tile/Passes.h.inc"
+} // namespace pto
+
+using namespace mlir;
+using namespace pto;
+
+static bool isSection(Operation *op) { return isa<SectionCubeOp, SectionVectorOp>(op); }
+
+/// The core that `op` needs for itself, not for the ops in its regions.
+static Core coreNeededBy(Operation *op) {
+  if (isa<VecScopeOp, SectionSimtOp>(op))
+    return Core::Vector;
+  auto instruction = dyn_cast<Instruction>(op);
+  if (!instruction)
+    return Core::Any;
+  if (Ordering order = instruction.getOrdering())
+    for (Pipe pipe : {order.from, order.to}) {
+      if (pipe == Pipe::M || pipe == Pipe::MTE1 || pipe == Pipe::FIX)
+        return Core::Cube;
+      if (pipe == Pipe::V || pipe == Pipe::MTE3)
+        return Core::Vector;
+    }
+  if (isa<StoreOp, StoreScalarOp>(op) &&
+      cast<PtrType>(op->getOperand(0).getType()).getSpace() != Space::Local)
+    return Core::Vector;
+  return coreOf(instruction);
+}
+
+namespace {
+
+/// Puts each run of one core's ops into a section. Scalar code and handles stay outside, for both.
+class SectionMaker {
+public:
+  explicit SectionMaker(func::FuncOp function) {
+    bool hasHandles = false, hasSections = false, hasCubeOps = false, hasVectorOps = false,
+         sharesValues = false;
+    function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      hasHandles |= llvm::any_of(op->getResultTypes(), isHandleType);
+      hasSections |= isSection(op);
+      auto instruction = dyn_cast<Instruction>(op);
+      Ordering::Kind kind = instruction ? instruction.getOrdering().kind : Ordering::Kind::None;
+      takesTurns &= kind != Ordering::Kind::SignalCore && kind != Ordering::Kind::AwaitCore &&
+                    !op->hasTrait<IsPipeOp>();
+      usesBothVectorCores |= isa<GetSubblockIdxOp>(op);
+      Core core = coreNeededBy(op);
+      if (core == Core::Any)
+        return WalkResult::advance();
+      if (kind == Ordering::Kind::None && !isa<StoreOp, StoreScalarOp>(op))
+        (core == Core::Cube ? hasCubeOps : hasVectorOps) = true;
+      sharesValues |= !op->use_empty();
+      if (runs.empty() || runs.back().core != core || runs.back().last->getNextNode() != op)
+        runs.push_back({core, op, op});
+      runs.back().last = op;
+      return WalkResult::skip();
+    });
+    if (!hasHandles || hasSections || !hasCubeOps || !hasVectorOps || sharesValues)
+      runs.clear();
+  }
+
+  void run() {
+    for (const Run &run : runs)
+      wrap(run);
+  }
+
+private:
+  struct Run {
+    Core core;
+    Operation *first, *last;
+  };
+
+  /// Leaves the builder in the new section.
+  void open(ScalarBuilder &builder, Core core) const {
+    Operation *section = core == Core::Cube ? builder.create<SectionCubeOp>().getOperation()
+                                            : builder.create<SectionVectorOp>().getOperation();
+    builder.setInsertionPointToEnd(&section->getRegion(0).emplaceBlock());
+    if (core == Core::Vector && takesTurns && !usesBothVectorCores) {
+      Value number = builder.create<GetSubblockIdxOp>(builder.getI64Type());
+      builder.setInsertionPointToStart(
+          builder.create<scf::IfOp>(builder.cmp(arith::CmpIPredicate::eq, number, 0), false).thenBlock());
+    }
+  }
+
+  /// The core `from` finishes its work, and then the other kind goes on.
+  void handOver(Operation *before, Location location, Core from) const {
+    ScalarBuilder builder(before);
+    for (Core core : {Core::Cube, Core::Vector}) {
+      builder.moveBefore(before, location);
+      open(builder, core);
+      if (core == from)
+        builder.create<BarrierOp>(Pipe::All);
+      for (int32_t target = 0; target < (core == Core::Cube && usesBothVectorCores ? 2 : 1); ++target) {
+        IntegerAttr id = builder.getI32IntegerAttr((from == Core::Cube) + target * secondVectorCore);
+        if (core == from)
+          builder.create<SetIntraBlockOp>(core == Core::Cube ? Pipe::FIX : Pipe::MTE3, id, Value());
+        else
+          builder.create<WaitIntraBlockOp>(Pipe::S, id, Value());
+      }
+    }
+  }
+
+  void wrap(const Run &run) const {
+    Operation *next = run.last->getNextNode();
+    bool isTurn = takesTurns && run.core == Core::Cube;
+    if (isTurn)
+      handOver(run.first, run.first->getLoc(), Core::Vector);
+    ScalarBuilder builder(run.first);
+    open(builder, run.core);
+    builder.getInsertionBlock()->getOperations().splice(builder.getInsertionPoint(),
+                                                        next->getBlock()->getOperations(),
+                                                        run.first->getIterator(), next->getIterator());
+    if (isTurn)
+      handOver(next, run.last->getLoc(), Core::Cube);
+  }
+
+  SmallVector<Run> runs;
+  /// A kernel with no signal or pipe of its own is one sequence, so the cores must take turns.
+  bool takesTurns = true;
+  bool usesBothVectorCores = false;
+};
+
+} // namespace
+
+/// Whether both kinds of section use `tile`, or a handle or pointer that is made of it.
+static bool isUsedByBothCores(Value tile) {
+  SmallVector<Value> handles{tile};
+  std::array<bool, 2> isUsed{};
+  for (DenseSet<Operation *> seen; !handles.empty();)
+    for (Operation *user : handles.pop_back_val().getUsers()) {
+      if (bool onCube = user->getParentOfType<SectionCubeOp>();
+          onCube || user->getParentOfType<SectionVectorOp>()) {
+        isUsed[onCube] = true;
+        continue;
+      }
+      Operation *maker = user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
+      if (!seen.insert(maker).second)
+        continue;
+      SmallVector<Value> made(maker->getResults());
+      for (Region &region : maker->getRegions())
+        llvm::append_range(made, region.getArguments());
+      llvm::copy_if(made, std::back_inserter(handles),
+                    [](Value value) { return isa<TileType, PtrType>(value.getType()); });
+    }
+  return isUsed[0] && isUsed[1];
+}
+
+/// Each core's memory is planned alone, so a tile that both name gets a reserved buffer, on which they agree.
+static void reserveSharedTiles(func::FuncOp function) {
+  SmallVector<AllocTileOp> shared;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto alloc = dyn_cast<AllocTileOp>(op);
+    if (alloc && !alloc.getAddr() && llvm::is_contained({Space::UB, Space::L1}, alloc.getType().getSpace()) &&
+        llvm::isInt<32>(alloc.getType().getBytes()) && isUsedByBothCores(alloc))
+      shared.push_back(alloc);
+    return isSection(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  for (auto [number, alloc] : llvm::enumerate(shared)) {
+    TileType type = alloc.getType();
+    ScalarBuilder builder(&function.front().front());
+    builder.setLoc(alloc.getLoc());
+    Value address =
+        builder.create<ReserveBufferOp>(builder.getI32Type(), "shared tile " + std::to_string(number),
+                                        type.getBytes(), type.getSpace(), true, IntegerAttr());
+    builder.setInsertionPoint(alloc);
+    auto extent = [&](Value given, int64_t stated, int64_t whole) {
+      return given ? given : builder.index(ShapedType::isDynamic(stated) ? whole : stated);
+    };
+    alloc.replaceAllUsesWith(
+        Tile{type, builder.pointerAt(builder.i64(address), type.getElementType(), type.getSpace()),
+             extent(alloc.getValidRow(), type.getValidRows(), type.getRows()),
+             extent(alloc.getValidCol(), type.getValidCols(), type.getCols()), type.getPitch()}
+            .bind(builder));
+    alloc.erase();
+  }
+}
+
+namespace {
+
+struct InferSections : pto::impl::InferSectionsBase<InferSections> {
+  void runOnOperation() override {
+    getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+      if (isKernel(function) && !getKernelKind(function))
+        SectionMaker(function).run();
+      reserveSharedTiles(function);
+      return WalkResult::skip();
+    });
+  }
+};
+
+} // namespace

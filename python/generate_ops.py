@@ -1,7 +1,8 @@
 """Writes the package `ptodsl._generated` from the dialect's TableGen records.
 
 `ops` has a function for each op. One whose result types follow from its record is regular, and `physical` or
-`logical` hands it on to `pto` or `pto.vmi`, unless `ptodsl._surface` has a function of that name.
+`logical` hands it on to `pto` or `pto.vmi`, unless `ptodsl._surface` has a function of that name. `tiles` does the
+same for `pto.tile`.
 """
 
 from __future__ import annotations
@@ -26,13 +27,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ptodsl._ir import types
+from ptodsl._ir import handles, types
 from ptodsl._ir.operation import Operation, is_scalar
 from ptodsl._ir.values import Operand, Value
 """
 # Ops that passes make, or that another function chooses for the user.
-INTERNAL = re.compile(r"opaque|.*_dyn|sync\..*|.*_space")
+INTERNAL = re.compile(r"opaque|.*_dyn|sync\..*|.*_space|tsend|tclaim|textract_scales|bind_tile|tile_storage")
 TYPE_CLASSES = ("PtrType", "VRegType", "MaskType", "AlignType", "VMIVRegType", "VMIMaskType")
+HANDLE_CLASSES = ("TileType", "MultiTileType", "ViewType")
+# The tile ops whose names in `pto.tile` are not just theirs without the `t`.
+BITWISE = re.compile(r"t((and|or|xor|shl|shr)s?|not)")
 SCALAR_TYPES = {name: f"types.{name.lower()}" for name in ("Index", "I1", "I8", "I16", "I32", "I64", "F16", "F32")}
 
 
@@ -44,13 +48,20 @@ class Field:
     constraint: Record
     optional: bool = False
     variadic: bool = False
+    # Its name in Python, if that is not the record's.
+    alias: str = ""
 
     @property
     def parameter(self) -> str:
-        return identifier(self.name)
+        return self.alias or identifier(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", self.name).lower())
 
     def is_a(self, base: str) -> bool:
         return base in self.constraint["!superclasses"]
+
+    @property
+    def handle_class(self) -> str | None:
+        name: str = self.constraint.get("cppClassName", "").rpartition(":")[2]
+        return name if name in HANDLE_CLASSES else None
 
     @property
     def type_class(self) -> str | None:
@@ -86,6 +97,9 @@ class Op:
         traits = [records[each["def"]] for each in record["traits"]]
         self.traits = {each["!name"] for each in traits}
         self.matched = [each["values"] for each in traits if "AllTypesMatch" in each["!superclasses"]]
+        for each in self.arguments:
+            if each.name == "precisionType":
+                each.alias = f"{'div' if 'div' in self.name else self.name[1:]}_precision"
 
     def field(self, name: str, reference: Record) -> Field:
         field = Field(name, self.records[reference["def"]])
@@ -116,6 +130,8 @@ class Op:
         if words := tuple(field.constraint.get("keywords", ())):
             default = " or op.default_signedness()" if field.name == "signedness" else ""
             return "str", f"op.keyword({head}{default}, {words})"
+        if field.constraint["!name"] == "PTO_Count":
+            return "int", f"op.count({head}, types.i64)"
         return {
             "UnitAttr": ("bool", f"op.flag({head})"),
             "BoolAttr": ("bool", f"op.boolean({head})"),
@@ -132,8 +148,13 @@ class Op:
             return "Operand", f"op.vector_or_scalar({head}, types.{field.type_class}, ({', '.join(others)},))"
         if field.type_class:
             return "Value", f"op.value({head}, types.{field.type_class})"
+        if field.handle_class:
+            return "Value", f"op.value({head}, handles.{field.handle_class})"
         if field.exact_type:
             return "Operand", f"op.scalar({head}, {field.exact_type})"
+        if "IsTileOp" in self.traits and not field.is_a("PTO_Int") and field.constraint["!name"] != "PTO_Integer":
+            tiles = [each.parameter for each in self.operands if each.handle_class == "TileType" and not each.optional]
+            return "Operand", f"op.beside_tiles({head}, ({''.join(f'{each}, ' for each in tiles)}))"
         vector = self.first("VRegType", field) or self.first("VMIVRegType", field)
         if vector and self.traits & {"ScalarMatchesLanes", "VMI_SameElements"}:
             return "Operand", f"op.scalar({head}, op.element({vector.name!r}).carrier)"
@@ -177,11 +198,20 @@ class Op:
 
     @property
     def is_expressible(self) -> bool:
-        return not self.has_regions and all(each in self.operands or self.attribute(each) for each in self.arguments)
+        return not self.has_regions and all(
+            each in self.operands or each.optional or self.attribute(each) for each in self.arguments
+        )
+
+    @property
+    def tile_name(self) -> str:
+        """Its name in `pto.tile`."""
+        return identifier("bit_" * bool(BITWISE.fullmatch(self.name)) + self.name.removeprefix("t"))
 
     def function(self, scalar_form: Op | None) -> str:
         required, optional, body = [], [], []
         for field in self.arguments:
+            if field not in self.operands and not self.attribute(field):
+                continue
             name = "each" if field.variadic else field.parameter
             annotation, call = (self.attribute(field) if field not in self.operands else None) or self.operand(
                 field, name
@@ -240,12 +270,19 @@ def exported_names(modules: list[Path]) -> set[str]:
     }
 
 
-def namespace(ops: list[Op], prefix: str, taken: set[str]) -> str:
-    public = {
-        identifier(op.name.removeprefix(prefix)): identifier(op.name)
-        for op in ops
-        if op.is_regular and op.name.startswith("vmi.") == bool(prefix) and not INTERNAL.fullmatch(op.name)
-    }
+def namespaces(ops: list[Op]) -> dict[str, dict[str, str]]:
+    """For each module, the functions of `ops` that it could export, by the names that they have there."""
+    modules: dict[str, dict[str, str]] = {"physical": {}, "logical": {}, "tiles": {}}
+    for op in ops:
+        if op.is_regular and not INTERNAL.fullmatch(op.name):
+            name = op.name.removeprefix("vmi.")
+            modules["physical" if name == op.name else "logical"][identifier(name)] = identifier(op.name)
+            if "IsTileOp" in op.traits:
+                modules["tiles"][op.tile_name] = identifier(op.name)
+    return modules
+
+
+def exporting(public: dict[str, str], taken: set[str]) -> str:
     names = sorted(public.keys() - taken)
     imports = "".join(f"    {public[name]} as {name},\n" for name in names)
     return f"{HEADER}\nfrom ptodsl._generated.ops import (\n{imports})\n\n__all__ = {names}\n"
@@ -267,9 +304,11 @@ def main() -> None:
     files = {
         "__init__.py": HEADER,
         "ops.py": "\n\n".join([HEADER + IMPORTS, *(op.function(scalar_forms.get(op.name)) for op in ops)]),
-        "physical.py": namespace(ops, "", exported_names([each for each in surface if each.stem != "logical"])),
-        "logical.py": namespace(ops, "vmi.", exported_names([each for each in surface if each.stem == "logical"])),
     }
+    modules = namespaces(ops)
+    for module, public in modules.items():
+        own = [each for each in surface if (each.stem if each.stem in modules else "physical") == module]
+        files[f"{module}.py"] = exporting(public, exported_names(own))
     arguments.output.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (arguments.output / name).write_text(text, encoding="utf-8")

@@ -13,9 +13,9 @@ from ptodsl._ir.operation import group, static_int
 from ptodsl._ir.trace import TraceError, current_trace
 from ptodsl._ir.types import DType
 from ptodsl._ir.values import Operand, adapt, describe
-from ptodsl._surface.scopes import thread_section
+from ptodsl._surface.scopes import sub_kernel, thread_section
 
-__all__ = ["func", "simt", "simt_launch"]
+__all__ = ["func", "simt", "simt_launch", "tileop"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -62,6 +62,50 @@ def func(function: Callable[..., Any] | None = None, /, *, returns: object = Non
     """Marks a helper whose `if`, `for` and `while` are device control flow, as in a kernel."""
     decorate = functools.partial(inlined, returns=returns, ast_rewrite=ast_rewrite)
     return decorate if function is None else decorate(function)
+
+
+class _SubKernel:
+    """The result of `pto.tileop(...)`, which may start a `with` block or decorate a function."""
+
+    def __init__(self, ast_rewrite: bool) -> None:
+        self._ast_rewrite = ast_rewrite
+        self._block: AbstractContextManager[None] = nullcontext()
+
+    def __call__(self, function: _Function) -> _Function:
+        body = inlined(function, ast_rewrite=self._ast_rewrite)
+
+        @functools.wraps(function)
+        def call(*arguments: object, **keywords: object) -> None:
+            with sub_kernel():
+                if body(*arguments, **keywords) is not None:
+                    raise TraceError(f"the tileop {function.__name__} cannot return a value; store it in a tile")
+
+        return cast(_Function, call)
+
+    def __enter__(self) -> None:
+        self._block = sub_kernel()
+        self._block.__enter__()
+
+    def __exit__(self, *exception: Any) -> None:
+        self._block.__exit__(*exception)
+
+
+@overload
+def tileop(function: _Function, /) -> _Function: ...
+@overload
+def tileop(*, name: str | None = None, target: str = "a5", ast_rewrite: bool = True) -> _SubKernel: ...
+def tileop(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    target: str = "a5",
+    ast_rewrite: bool = True,
+) -> Any:
+    """Marks a function, or a `with` block, as a tile op of one's own: vector or cube code on tiles and scalars."""
+    if target != "a5":
+        raise TraceError(f"target must be 'a5', not {describe(target)}")
+    return _SubKernel(ast_rewrite) if function is None else _SubKernel(ast_rewrite)(function)
 
 
 class ThreadFunction:

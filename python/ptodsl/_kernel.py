@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import functools
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn, cast, overload
 
@@ -13,8 +16,9 @@ from ptodsl._arguments import Parameters, check_arguments, read_parameters
 from ptodsl._compat.handle import TileLangHandle
 from ptodsl._helpers import inlined
 from ptodsl._ir.text import Function, module_text
-from ptodsl._ir.trace import Position, Trace, TraceError, is_tracing
+from ptodsl._ir.trace import Position, Trace, TraceError, current_trace, is_tracing
 from ptodsl._ir.values import block_argument, describe
+from ptodsl._surface.scopes import section
 
 if TYPE_CHECKING:
     import ptoas
@@ -25,7 +29,6 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "kernel_kind": (None, "vector", "cube"),
     "target": ("a5",),
     "backend": ("vpto",),
-    # These two concern tile-level code, and change nothing here.
     "mode": ("explicit", "auto"),
     "insert_sync": (None, False, True),
     "entry": (True, False),
@@ -68,8 +71,10 @@ class Module:
 class CompiledKernel(Module, _NotLaunched):
     """A kernel, traced with one set of values for its pto.const_expr parameters."""
 
-    def __init__(self, function: Function, parameters: Parameters) -> None:
+    def __init__(self, function: Function, parameters: Parameters, options: Mapping[str, object]) -> None:
+        """`options` are the defaults of `ptoas.compile` for this kernel."""
         super().__init__([function])
+        self._options = options
         self._function = function
         self._parameters = parameters
         self._programs: dict[object, ptoas.Compiled] = {}
@@ -79,7 +84,9 @@ class CompiledKernel(Module, _NotLaunched):
 
         key = frozenset(options.items())
         if key not in self._programs:
-            compiled = ptoas.compile(self._text, **{"file_name": f"<{self._function.name}>", **options})
+            compiled = ptoas.compile(
+                self._text, **{"file_name": f"<{self._function.name}>", **self._options, **options}
+            )
             for each in compiled.diagnostics:
                 if each.severity == "warning":
                     warnings.warn_explicit(each.message, RuntimeWarning, each.file, each.line)
@@ -92,6 +99,7 @@ class CompiledKernel(Module, _NotLaunched):
 
         check_arguments(self._function.name, self._parameters, arguments)
         compiling = {name: options.pop(name) for name in ptoas.compile.__kwdefaults__ or () if name in options}
+        options.setdefault("kernel", self._function.name)
         return ptoas.simulate(self._compiled(compiling), *arguments, blocks=blocks, **options)
 
 
@@ -118,7 +126,9 @@ class Kernel(TileLangHandle, _NotLaunched):
         """Inlines this kernel into the one being traced."""
         if not is_tracing():
             raise TypeError(f"{self.name} is a kernel; run it with {self.name}.simulate(...)")
-        return self._body(*arguments, **constants)
+        kind = cast("str | None", self._options.get("kernel_kind"))
+        with section(kind) if kind and not self._is_entry and not current_trace().core else nullcontext():
+            return self._body(*arguments, **constants)
 
     def compile(self, **constants: object) -> CompiledKernel:
         """Traces the function, with these values for its pto.const_expr parameters. Raises `TraceError`."""
@@ -129,7 +139,8 @@ class Kernel(TileLangHandle, _NotLaunched):
             hash(key)
         except TypeError:
             return self._trace(values)
-        if key not in self._specializations:
+        # A source file may have changed.
+        if key not in self._specializations or "source" in self._options:
             self._specializations[key] = self._trace(values)
         return self._specializations[key]
 
@@ -145,9 +156,11 @@ class Kernel(TileLangHandle, _NotLaunched):
         for option, value in _flattened(self._options):
             if seen.setdefault(option, value) != value:
                 raise TraceError(f"{option} is given twice, with different values", self._position)
+            if option == "source":
+                continue
             if option not in _CHOICES:
                 raise TraceError(
-                    f"pto.jit has no option '{option}'; it has name, {', '.join(_CHOICES)}", self._position
+                    f"pto.jit has no option '{option}'; it has name, source, {', '.join(_CHOICES)}", self._position
                 )
             if value not in _CHOICES[option]:
                 choices = " or ".join(map(repr, _CHOICES[option]))
@@ -165,15 +178,40 @@ class Kernel(TileLangHandle, _NotLaunched):
         for name in values.keys() ^ set(constants):
             problem = "has no pto.const_expr parameter" if name in values else "needs compile() to give a value for"
             raise TraceError(f"{self.name} {problem} '{name}'", self._position)
+        if (source := self._options.get("source")) is not None:
+            if constants:
+                raise TraceError("a kernel with a source cannot have pto.const_expr parameters", self._position)
+            return self._load(source, parameters)
         kind = cast("str | None", self._options.get("kernel_kind"))
         trace = Trace(kind)
         with trace.running(sys._getframe()):
             result = self._body(*(block_argument(trace.body, type) for type in parameters.values()), **values)
         if result is not None:
             raise TraceError("a kernel cannot return a value; store it through a pointer", self._position)
-        return CompiledKernel(
-            Function(self.name, None if trace.has_sections else kind, trace, self._position), parameters
-        )
+        function = Function(self.name, None if trace.has_sections else kind, trace, self._position)
+        return CompiledKernel(function, parameters, {"insert_sync": self._inserts_sync(trace.has_tiles)})
+
+    def _inserts_sync(self, has_tiles: bool) -> object:
+        """A kernel with tiles is in the mode "auto" unless it says otherwise. Without, it is left as written."""
+        mode = self._options.get("mode", "auto" if has_tiles else None)
+        stated = self._options.get("insert_sync")
+        return stated if stated is not None or mode is None else mode == "auto"
+
+    def _load(self, source: object, parameters: Parameters) -> CompiledKernel:
+        """`source` is `.pto` text, or a path from the folder of the file that declares the kernel."""
+        text, options = str(source), {"insert_sync": self._inserts_sync(False)}
+        if "func.func" not in text:
+            path = Path(self._position.file).parent / text
+            try:
+                text = path.read_text(encoding="utf-8")
+            except (OSError, ValueError) as error:
+                raise TraceError(f"cannot read the source of {self.name}: {error}", self._position) from None
+            options["file_name"] = str(path)
+        if not re.search(rf"func\.func\s+(public\s+)?@{self.name}\s*\(", text):
+            raise TraceError(f"the source has no function @{self.name}; pass name= to pto.jit", self._position)
+        if self._options.get("mode") == "explicit":
+            options["level"] = 3
+        return CompiledKernel(Function(self.name, None, text, self._position), parameters, options)
 
 
 @overload

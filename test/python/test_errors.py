@@ -177,8 +177,6 @@ def test_what_is_not_offered_says_so(make):
     kernel = make("pass  # here")[0]
     with pytest.raises(TypeError, match="does not launch kernels on a device"):
         kernel.compile()[1, None]
-    with pytest.raises(AttributeError, match="tile-level ops are not supported"):
-        pto.alloc_tile()
     with pytest.raises(TraceError, match="only inside a @pto"):
         pto.get_block_idx()
 

@@ -6,13 +6,16 @@ import functools
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from ptodsl._ir.handles import Tile, TileType, ViewType
 from ptodsl._ir.promotion import common_type
 from ptodsl._ir.text import quoted
 from ptodsl._ir.trace import TraceError
-from ptodsl._ir.types import DType, IntType, PtrType, Type, VectorType, VMIVRegType, VRegType, i64, index
+from ptodsl._ir.types import DType, IntType, PtrType, Type, VectorType, VMIVRegType, VRegType, f32, i64, index
 from ptodsl._ir.values import Value, adapt, as_value, describe, emit, emit_one, expect, python_number, scalar_or_number
 
 _T = TypeVar("_T", bound=Type)
+# These compare their source with a scalar, and give a mask or positions.
+_RESULT_IS_NO_GUIDE = ("pto.tcmps", "pto.tgather")
 
 
 def is_scalar(thing: object) -> bool:
@@ -23,7 +26,7 @@ def operand(thing: object, kind: type[_T], role: str) -> tuple[Value, _T]:
     """As `expect`, but a vector type stands for an unspecified vector: TileLang starts its variables so."""
     if isinstance(thing, VMIVRegType) and kind is VRegType:
         thing = VRegType(thing.element)
-    if isinstance(thing, kind) and not isinstance(thing, DType | PtrType):
+    if isinstance(thing, kind) and not isinstance(thing, DType | PtrType | TileType | ViewType):
         thing = emit_one("pto.undef", [], thing)
     return expect(thing, kind, role)
 
@@ -85,6 +88,15 @@ class Operation:
     def anything(self, name: str, thing: object) -> None:
         value = thing if isinstance(thing, Value) else as_value(thing, self._role(name))
         self._operands.append((name, i64(value) if value.type == index else value))
+
+    def beside_tiles(self, name: str, thing: object, tiles: Sequence[object]) -> None:
+        """A tile or a view as it is, or else a scalar in the element type of the tiles that it meets."""
+        elements = [each.type.element for each in tiles if isinstance(each, Tile)]
+        if not is_scalar(thing) or not elements:
+            self.anything(name, thing)
+        else:
+            element = elements[0 if self._name in _RESULT_IS_NO_GUIDE else -1]
+            self.scalar(name, thing, element.carrier if element.is_integer or element.is_float else f32)
 
     def alike(self, name: str, thing: object, peers: Sequence[object]) -> None:
         """A scalar in the type that it has in common with `peers`."""

@@ -14,7 +14,8 @@ class Function(NamedTuple):
     name: str
     # "cube" or "vector"; None for a kernel with sections.
     kind: str | None
-    trace: Trace
+    # What was traced, or the text of a file that holds the function.
+    body: Trace | str
     position: Position
 
 
@@ -67,13 +68,16 @@ class _Writer:
             self.lines.append(f"{indent}{'})' if regions else head} {tail} {where}")
 
     def module(self, function: Function) -> None:
+        if isinstance(trace := function.body, str):
+            self.lines.append(trace)
+            return
         where = self.location((function.position,))
         kind = f", pto.kernel_kind = #pto.kernel_kind<{function.kind}>" if function.kind else ""
-        parameters = ", ".join(f"{each} {where}" for each in function.trace.body.arguments)
+        parameters = ", ".join(f"{each} {where}" for each in trace.body.arguments)
         self.lines.append(f'module attributes {{pto.target_arch = "a5"{kind}}} {{')
         self.lines.append(f"  func.func @{function.name}({parameters}) attributes {{pto.kernel}} {{")
-        self.ops(function.trace.constants, "    ", (function.position,))
-        self.ops(function.trace.body, "    ", (function.position,))
+        self.ops(trace.constants, "    ", (function.position,))
+        self.ops(trace.body, "    ", (function.position,))
         self.lines += [f"    return {where}", f"  }} {where}", f"}} {where}"]
 
 

@@ -74,7 +74,10 @@ class Trace:
         # "cube" or "vector", where the kernel or the enclosing section says so.
         self.core = core
         self.has_sections = False
+        self.has_tiles = False
         self.in_simt = False
+        # How many vectors and masks, and how many launches of threads, have been traced.
+        self.registers = self.launches = 0
         # For a loop and the state before it, the holes that its variables turned out to need.
         self.carried_holes: dict[object, dict[Any, Any]] = {}
         # By their ids, the things that stand for None as well, because some path of device control flow left that.

@@ -8,7 +8,7 @@ from typing import NoReturn, TypeVar
 from ptodsl._ir.promotion import common_type, default_type, masked_type, shifted_type
 from ptodsl._ir.text import number_text
 from ptodsl._ir.trace import Block, Op, TraceError, current_trace
-from ptodsl._ir.types import DType, IntType, PackedType, PtrType, Type, f32, i1, i32, i64, index, integer
+from ptodsl._ir.types import DType, IntType, PackedType, PtrType, RegisterType, Type, f32, i1, i32, i64, index, integer
 
 # The op for signed integers, unsigned integers and floats.
 _BINARY = {
@@ -156,10 +156,12 @@ class Unavailable:
 
 Operand = Value | int | float
 _T = TypeVar("_T", bound=Type)
+# The types whose values have a class of their own. Each module that defines such a class adds it.
+VALUE_CLASSES: dict[type[Type], type[Value]] = {PackedType: PackedValue}
 
 
 def make_value(name: str, type: Type, block: Block, number: float | None = None) -> Value:
-    return (PackedValue if isinstance(type, PackedType) else Value)(name, type, block, number)
+    return VALUE_CLASSES.get(type.__class__, Value)(name, type, block, number)
 
 
 def block_argument(block: Block, type: Type) -> Value:
@@ -201,6 +203,7 @@ def emit(
     def recast(name: str, source: Type, target: Type) -> str:
         return name if source == target else append("builtin.unrealized_conversion_cast", [(name, source)], [target])[0]
 
+    trace.registers += sum(isinstance(each, RegisterType) for each in results)
     for operand in operands:
         if not operand.block.is_open:
             raise TraceError(f"this {operand.type} {out_of_reach(operand)}")

@@ -1,10 +1,36 @@
 """Names for the keywords that ops take. Each is a plain string, and the string may be written in its place."""
 
 __all__ = [
-    "AccStoreUnitFlagCtrl", "BarrierType", "CmpMode", "DeinterleaveDist", "FractalMode", "InterleaveDist",
-    "MadUnitFlagMode", "MaskPattern", "MemorySpace", "OrderMode", "PartMode", "Pipe", "PositionMode", "PostUpdate",
-    "PredicateDist", "PredicatePart", "SatMode", "SplitMode", "Tf32Mode", "VPackPart", "VcvtPartMode",
-    "VcvtRoundMode", "VcvtSatMode",
+    "AccStoreUnitFlagCtrl",
+    "BarrierType",
+    "CmpMode",
+    "DeinterleaveDist",
+    "DivPrecision",
+    "ExpPrecision",
+    "FractalMode",
+    "InterleaveDist",
+    "LogPrecision",
+    "MadUnitFlagMode",
+    "MaskPattern",
+    "MemorySpace",
+    "OrderMode",
+    "PartMode",
+    "Pipe",
+    "PositionMode",
+    "PostUpdate",
+    "PredicateDist",
+    "PredicatePart",
+    "RecipPrecision",
+    "RoundMode",
+    "RsqrtPrecision",
+    "SatMode",
+    "SplitMode",
+    "SqrtPrecision",
+    "Tf32Mode",
+    "VPackPart",
+    "VcvtPartMode",
+    "VcvtRoundMode",
+    "VcvtSatMode",
 ]  # fmt: skip
 
 
@@ -99,3 +125,15 @@ class Tf32Mode:
 
 class SplitMode:
     M, N = "split_m", "split_n"
+
+
+class RoundMode:
+    NONE, RINT, ROUND, FLOOR, CEIL, TRUNC = "NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC"
+    ODD, CAST_RINT = "ODD", "CAST_RINT"
+
+
+class DivPrecision:
+    Default, HighPrecision = "default", "high_precision"
+
+
+ExpPrecision = LogPrecision = RecipPrecision = RsqrtPrecision = SqrtPrecision = DivPrecision

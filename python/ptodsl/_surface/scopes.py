@@ -39,6 +39,7 @@ def thread_section(dims: Sequence[Operand], max_threads: int | None = None) -> I
         raise TraceError(f"{math.prod(counts)} threads are launched, but max_threads is {max_threads}")
     sizes = ", ".join(f"dim{axis} = {count} : i32" for axis, count in zip("XYZ", counts, strict=True))
     trace = current_trace()
+    trace.launches += 1
     outer, trace.in_simt = trace.in_simt, True
     try:
         with region("pto.section.simt", "a pto.simt block", sizes):
@@ -58,6 +59,19 @@ def section(kind: str) -> Iterator[None]:
             yield
     finally:
         trace.core = outer
+
+
+@contextmanager
+def sub_kernel() -> Iterator[None]:
+    """Vector code gets a scope of its own, which orders its stores before later loads. Other code stays in line."""
+    trace, block = current_trace(), Block("a pto.tileop")
+    registers, launches = trace.registers, trace.launches
+    with trace.inside(block):
+        yield
+    if trace.registers > registers and trace.launches == launches:
+        emit("pto.vecscope", regions=(block,))
+    else:
+        trace.block.ops += block.ops
 
 
 def init_core() -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ptodsl._generated import ops
@@ -13,8 +14,32 @@ from ptodsl._ir.values import Operand, Value, adapt, expect, python_number
 from ptodsl._surface.dtypes import element_type
 
 __all__ = [
-    "make_mask", "pbitcast", "plds", "ppack", "psts", "punpack", "vaxpy", "vbitcast", "vbr", "vcadd", "vcgadd", "vci",
-    "vcvt", "vdup", "vexpdif", "vgather2", "vgatherb", "vlds", "vpack", "vstur", "vsunpack", "vunpack", "vzunpack",
+    "make_mask",
+    "pbitcast",
+    "plds",
+    "ppack",
+    "psts",
+    "punpack",
+    "vaxpy",
+    "vbitcast",
+    "vbr",
+    "vcadd",
+    "vcgadd",
+    "vci",
+    "vcvt",
+    "vdup",
+    "vexpdif",
+    "vgather2",
+    "vgatherb",
+    "vlds",
+    "vldsx2",
+    "vpack",
+    "vsts",
+    "vstsx2",
+    "vstur",
+    "vsunpack",
+    "vunpack",
+    "vzunpack",
 ]  # fmt: skip
 
 
@@ -53,6 +78,21 @@ def vlds(
     if vreg_type is None:
         return loaded
     return (vbitcast(loaded[0], vreg_type), loaded[1]) if isinstance(loaded, tuple) else vbitcast(loaded, vreg_type)
+
+
+def _with_offset(op: Callable[..., Any], position: int) -> Callable[..., Any]:
+    """`op`, whose offset at `position` may be left out, as it is after an element of a tile."""
+
+    @functools.wraps(op)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if "offset" not in keywords and not any(map(is_scalar, arguments[position : position + 1])):
+            arguments = (*arguments[:position], 0, *arguments[position:])
+        return op(*arguments, **keywords)
+
+    return call
+
+
+vldsx2, vsts, vstsx2 = _with_offset(ops.vldsx2, 1), _with_offset(ops.vsts, 2), _with_offset(ops.vstsx2, 3)
 
 
 def _gather(name: str, source: Value, offsets: Value, mask: Value, result: VRegType) -> Value:

@@ -94,6 +94,7 @@ static void legalize(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createExpandScalarConversions());
   passes.addPass(createExpandMissingOps());
   passes.addPass(createSimplify());
+  passes.addPass(createCheckAddresses());
 }
 
 /// Cleans up each loop body once, before unrolling copies it.

@@ -33,6 +33,7 @@ def reduction(name, lanes, kind=REGISTER):
     )
 
 
+all_but_last = [load(f"%x{at}", "%x", f"%i{at}") + "\n" + store(f"%x{at}", "%ub0", f"%i{at}") for at in range(56, 63)]
 for name in ("vcadd", "vcmax", "vcmin"):
     outcome(*half, reduction(name, 32), BARRIER, copy_out(256, 4))
     outcome(*half, reduction(name, 64), BARRIER, copy_out(256, 4), **FOUND)
@@ -40,7 +41,7 @@ for name in ("vcadd", "vcmax", "vcmin"):
     ends = np.tile(np.float32([np.inf if name == "vcadd" else -np.inf, np.inf]), 32)
     for lanes, options in [(63, {}), (64, FOUND)]:
         floats = reduction(name, lanes, "!pto.vreg<64xf32>")
-        outcome(copy_in(0, 252), BARRIER, floats, BARRIER, copy_out(256, 4), x=ends, **options)
+        outcome(copy_in(0, 224), BARRIER, *all_but_last, BARRIER, floats, BARRIER, copy_out(256, 4), x=ends, **options)
 
 # Scalar code: a value, an address and a branch.
 junk = load("%junk", "%ub0", "%i32")

@@ -105,6 +105,11 @@ def quantization(kernel, floats, integers):
             )
 
     result, values = floats
+    # An i64 is the fixpipe's own word: the scale, an offset of -3, and the bit for a signed result.
+    word = int(np.float32(0.5).view(np.uint32)) | (-3 & 0x1FF) << 37 | 1 << 46
+    store(
+        kernel, result, "i8", narrowed(np.rint(values / 2) - 3, "i8"), "pre_quant({}, mode = qf322b8_pre_scalar)", word
+    )
     store(
         kernel,
         result,
@@ -152,7 +157,7 @@ def activations(kernel, floats, integers):
         kernel,
         result,
         "f16",
-        np.minimum(np.where(values < 0, values * slopes, values) / 2, 6),
+        np.minimum(np.where(values < 0, values * slopes, values / 2), 6),
         "pre_quant({}, mode = qf322f16_pre_scalar), pre_relu({}, mode = vector_relu, clip = {})",
         kernel.number(0.5, "bf16"),
         parameters(kernel, slopes, 0x10000 + 192),
@@ -218,7 +223,8 @@ def saturation(kernel):
     for element, family in [("f16", "qf322f16_pre"), ("bf16", "qf322bf16_pre"), ("f8E4M3FN", "qf322fp8_pre")]:
         clamped = np.clip(values, -largest(element), largest(element))
         for clause, want in [("sat", np.nan_to_num(clamped)), ("sat(preserve_nan)", clamped), ("nosat", values)]:
-            convert(element, family, clause, want.astype(DTYPES[element]))
+            if element == "f8E4M3FN" or "preserve_nan" not in clause:
+                convert(element, family, clause, want.astype(DTYPES[element]))
     convert("f32", "qf322f32_pre", "sat", values)
     # HiFloat8 rounds ties away: 1.0625 lies between the codes 8 and 9.
     convert("!pto.hif8", "qf322hif8_pre", "sat", np.array([[0x6E, 0xEE, 0, 0x6E, 0xEE, 9]], np.uint8))

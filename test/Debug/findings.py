@@ -4,6 +4,7 @@
 import re
 
 import numpy as np
+from command import refused
 from debugkernel import kernel, on_both_cores
 from runtest import run
 
@@ -36,14 +37,17 @@ for op, space in [('pto.print "a"', "print"), ("pto.pmu {}", "pmu")]:
             done = run(source, flags=[*SIZES, *flags], findings=[*findings, "corrupt-buffer"])
             assert f"block 0, {owner}: magic is 77" in done.stderr, done.stderr
 
-# The 2 KiB from 248 KiB on are the kernel's own, unless a vector scope prints.
-START = 248 << 10
-for address, inside in [(START - 4, False), (START, True), (START + 2044, True), (START + 2048, False)]:
-    store = f"%ub = pto.castptr #{address}:i64 : i64 -> {UB} pto.store #1:i32, %ub[#0] : {UB}, i32"
-    store += " pto.barrier <PIPE_ALL>"
-    assert run(kernel(f'{store} pto.print "a"')).stdout == "a"
-    source = kernel(f'{store} pto.vecscope {{ pto.print "a" }}')
-    assert run(source, findings=["debug-buffer"] * inside).stdout == "a"
+# A vector scope stages its prints after the last byte that the kernel may use.
+END = 248 << 10
+source = kernel(
+    f"""%ub = pto.castptr %at : i64 -> {UB} pto.store #1:i32, %ub[#0] : {UB}, i32 pto.barrier <PIPE_ALL>
+    pto.vecscope {{ pto.print "a" }} pto.barrier <PIPE_ALL>
+    %kept = pto.load %ub[#0] : {UB} -> i32 pto.print "%d", %kept : i32""",
+    "%at: i64",
+)
+assert run(source, END - 4).stdout == "a1"
+run(source, END, findings=["out-of-bounds"])
+refused(source.replace("%ub = pto.castptr %at", f"%end = arith.constant {END} : i64 %ub = pto.castptr %end"), "0x3e003")
 
 # A print publishes none of the kernel's own cached data, so two cores in one line are still found.
 body = f"""%block = pto.get_block_idx %at = arith.index_cast %block : i64 to index

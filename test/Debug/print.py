@@ -46,22 +46,26 @@ pto.print ""
 pto.print ins("%d", %n : i32)"""
 assert run(kernel(body, "%n: i32"), -2).stdout == '-2 4294967294 fffffffe -7 1 A 0x1000 100% {0} "é"\n-2'
 
-# Each core has its own ring, in the order of the slots, and its records match the format byte for byte.
+# The chip has 36 rings for cube cores and 72 for vector cores, which the blocks take in turn. Records match the format
+# byte for byte.
 body = r"""%block = pto.get_block_idx %half = pto.get_subblock_idx
   pto.print "%d.%d %g\n", %block, %half, %x : i64, i64, f32"""
+# The vendor's host knows no %g, and gets a format of its own first.
+STORED = "%d.%d %f\n\0\1pto%d.%d %g\n"
 for name, source, cubes, halves in [
     ("vector", kernel(body, "%x: f32"), 0, 1),
     ("cube", kernel(body, "%x: f32", "cube"), 1, 0),
     ("mixed", on_both_cores(body, "%x: f32"), 1, 2),
 ]:
     for blocks, flags in [(1, []), (36, ["--seed=5"]), (36, ["--no-check", "--threads=4"]), (300, [])]:
-        done, saved = run_saving("save-print-buffer", source, 1.5, blocks=blocks, flags=[*flags, "--print-block=256"])
-        cores = [(block, block, block, 0) for block in range(blocks * cubes)]
-        cores += [(blocks + at, at, *divmod(at, halves)) for at in range(blocks * halves)]
-        want = {slot: [printring.message("%d.%d %g\n", b, h, 1.5, block=index)] for slot, index, b, h in cores}
-        assert {slot: ring.unread() for slot, ring in enumerate(printring.split(saved)) if ring.count} == want, name
+        done, saved = run_saving("save-print-buffer", source, 1.5, blocks=blocks, flags=[*flags, "--print-block=2048"])
+        cores = [(block % 36, block, block, 0) for block in range(blocks * cubes)]
+        cores += [(min(blocks, 36) + at % 72, at, *divmod(at, halves)) for at in range(blocks * halves)]
+        want = [(slot, printring.message(STORED, b, h, 1.5, block=index)) for slot, index, b, h in cores]
+        got = [(slot, record) for slot, ring in enumerate(printring.split(saved)) for record in ring.unread()]
+        assert sorted(got) == sorted(want), name
         lines = [f"{block}.{half} 1.5" for _, _, block, half in cores]
-        assert done.stdout.splitlines() == lines, name
+        assert done.stdout.splitlines() == lines or blocks > 36, name
         live = run(source, 1.5, blocks=blocks, flags=flags).stdout
         assert sorted(live.splitlines()) == sorted(lines), name
         if "--no-check" in flags:

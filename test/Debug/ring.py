@@ -41,14 +41,14 @@ rings = printring.split(saved)
 assert [(ring.count, ring.dropped) for ring in rings] == 9 * [(3, 7)], rings
 assert "print records dropped: 63" in done.stderr, done.stderr
 
-# It gives up after 15 waits of 15,000,000 ticks. A record larger than the ring costs no wait.
+# It gives up after 15 waits of 300,000,000 ticks. A record larger than the ring costs no wait.
 timed = r"""pto.print "%40d", #1 : index
 %start = pto.get_sys_cnt
 pto.print "TEXT"
 %end = pto.get_sys_cnt
 %ticks = arith.subi %end, %start : i64
 pto.st_dev %ticks, %gm[#0] : !pto.ptr<i64, gm>, i64"""
-for length, least, most in [(40, 15 * 15_000_000, 15 * 20_000_000), (200, 0, 1000)]:
+for length, least, most in [(40, 15 * 300_000_000, 15 * 400_000_000), (200, 0, 1000)]:
     ticks, waiting = np.zeros(1, np.int64), kernel(timed.replace("TEXT", "x" * length), "%gm: !pto.ptr<i64, gm>")
     done = run(waiting, ticks, flags=["--print-block=256", "--print-drain=end"])
     assert done.stdout == "1".rjust(40) and "dropped: 1;" in done.stderr and least <= ticks[0] <= most, (done, ticks)
@@ -68,7 +68,7 @@ def append(ring, record):
 
 
 # The kernel's argument stands in for the loader's buffer. Its rings start in every state, over old bytes.
-BLOCKS, parameters = 100, "%n: index, %space: !pto.ptr<i8, gm>"
+BLOCKS, parameters = 36, "%n: index, %space: !pto.ptr<i8, gm>"
 shown = kernel('pto.print "%p", %space : !pto.ptr<i8, gm>', parameters)
 address = int(run(shown, 0, np.zeros(1, np.uint8)).stdout, 16)
 ir, count = re.subn(
@@ -89,7 +89,7 @@ for start, size in [(80, 344), (128, 168), (96, 904)]:
         for text in TEXTS:
             append(ring, printring.message(text, block, 0, 0, block=block))
     assert any(ring.dropped for ring in want) and any(a.write < b.write for a, b in zip(want, rings, strict=True))
-    space = printring.join(rings, address, BLOCKS)
+    space = printring.join(rings, address, len(rings))
     run(ir, 1, space, blocks=BLOCKS, flags=["--print-block=0"])
     for before, got, expected in zip(rings, printring.split(space), want, strict=True):
         assert got == expected, (before, got, expected)

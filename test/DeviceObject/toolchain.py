@@ -190,8 +190,8 @@ def test_versions():
     )
     assert helper_symbol() == (".vector", "")
     set_versions({})
-    suffix, messages = helper_symbol()
-    assert suffix == "_mix_aiv" and "warning" in messages and "--cann-output-version" in messages
+    ptoas(PLAIN, error="give it with --cann-output-version")
+    assert helper_symbol("--cann-output-version=9.0.0") == (".vector", "")
     set_versions({"opp/version.info": "Version=next"})
     ptoas(PLAIN, error="cannot read the CANN version 'next'")
 

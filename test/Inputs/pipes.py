@@ -1,7 +1,7 @@
 """Words for short kernels that move bytes, signal and wait.
 
 A kernel takes the GM buffers %x and %y. `%N` in a body is the i64 constant N, `%iN` the index, `%wN` the i32, and
-`%ubN` a pointer to byte N of UB.
+`%ubN` a pointer to byte N of UB. Past the bytes that a kernel may use, only the simulator knows its address.
 """
 
 import itertools
@@ -19,7 +19,11 @@ def kernel(*lines):
     body = "\n".join(lines)
     top = ["%block = pto.get_block_idx", "%me = arith.index_cast %block : i64 to index"]
     for prefix, number in sorted(set(re.findall(r"%(ub|i|w|)(\d+)\b", body))):
-        if prefix == "ub":
+        if prefix == "ub" and int(number) >= 240 << 10:
+            top.append(f"%near{number} = arith.constant {number} : i64\n%zero{number} = pto.get_subblock_idx")
+            top.append(f"%far{number} = arith.addi %near{number}, %zero{number} : i64")
+            top.append(f"%ub{number} = pto.castptr %far{number} : i64 -> {UB}")
+        elif prefix == "ub":
             top.append(f"%at{number} = arith.constant {number} : i64")
             top.append(f"%ub{number} = pto.castptr %at{number} : i64 -> {UB}")
         else:

@@ -5,9 +5,9 @@ from command import refused
 
 UB = "%ub = pto.inttoptr %n : i64 -> !pto.ptr<i8, ub>"
 CASES = {
-    "the row count is 3000000, but the hardware takes 0 to 2097151": f"""{UB}
-        %rows = arith.constant 3000000 : i64
-        pto.mte_gm_ub %gm, %ub, %n, %n nburst(%rows, %n, %n) : !pto.ptr<i8, gm>, !pto.ptr<i8, ub>""",
+    "is 3000000, but the hardware takes 0 to 2097151": f"""{UB}
+        %bytes = arith.constant 3000000 : i64
+        pto.mte_gm_ub %gm, %ub, %n, %bytes nburst(%n, %n, %n) : !pto.ptr<i8, gm>, !pto.ptr<i8, ub>""",
     "needs a constant offset from -128 to 127; 'pto.psts' takes any offset": f"""{UB}
         %m = pto.pset_b8 "PAT_H" : !pto.mask<b8>
         pto.psti %m, %ub[%at], "NORM" : !pto.mask<b8>, !pto.ptr<i8, ub>, index""",

@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""The intrinsics that docs/unsupported.md calls unconfirmed, spelt as PTOAS's emitter spells them.
+"""The spelling of the intrinsics that no conformance case uses. docs/unsupported.md lists those that are unconfirmed.
 
 pto-sim parses these names, so a run would pass with several spellings, and Bisheng may misread a wrong one silently.
 """
@@ -104,6 +104,8 @@ def test_threads():
         llvm, name = types[kind]
         if (update in ("and", "or", "xor") and kind[1] != "i") or (space, llvm) == ("ub", "i64"):
             continue
+        if kind in ("f16", "bf16") and update not in ("add", "min", "max"):
+            continue
         (address, pointer_type), count = pointer(kind, space), 1 + (update == "cas")
         define(f"pto.atomic_{update} {address}, {', '.join([load(kind)] * count)} : {pointer_type}, {kind} -> {kind}")
         if kind[1] == "i" and update not in ("min", "max"):
@@ -115,17 +117,10 @@ def test_threads():
         store(f"pto.{op} {load(kind)} : {kind} -> {kind}", kind)
         expect(types[kind][0], f"{op}.{letter}", types[kind][0])
 
-    half, brain = "vector<2xf16>", "vector<2xbf16>"
-    bytes_ = {
-        "vector<2xf8E4M3FN>": ("<2 x float8e4m3>", "f8e4m3x2"),
-        "vector<2xf8E5M2>": ("<2 x float8e5m2>", "f8e5m2x2"),
-        "!pto.hif8x2": ("<2 x hifloat8>", "hif8x2"),
-    }
-    nibbles = {kind: (f"float4{name}", f"f4{name}") for kind, name in FP4.items()}
-    types |= bytes_ | nibbles
-    pairs = [("f32", "f32"), ("f32", "ui32"), ("f32", "si64"), (half, "!pto.hif8x2"), *product(bytes_, [half])]
-    for source, target in [*pairs, *product(nibbles, [brain]), *product([brain], nibbles)]:
-        store(f"pto.convert {load(source)} round(a) sat : {source} -> {target}", target)
+    half = "vector<2xf16>"
+    types["!pto.hif8x2"] = ("<2 x hifloat8>", "hif8x2")
+    for source, target in [("f32", "f32"), ("f32", "ui32"), ("f32", "si64"), (half, "!pto.hif8x2")]:
+        store(f"pto.convert {load(source)} round({'h' if source == half else 'a'}) sat : {source} -> {target}", target)
         expect(types[target][0], f"{types[source][1]}.to.{types[target][1]}", types[source][0], "i32", "i32")
 
     address, pointer_type = pointer("i8", "gm")

@@ -47,6 +47,11 @@ def fractions_of(array):
     return [Fraction(int(x) if array.dtype.kind in "iu" else float(x)) for x in array.flat]
 
 
+def flushed(x):
+    """A thread's f32 division, square root, exponential and power take subnormal numbers for zero."""
+    return np.where((x.dtype == np.float32) & (np.abs(x) < np.finfo(np.float32).tiny), x * 0, x)
+
+
 def test_functions():
     threads = Threads(COUNT)
     ieee = ["f16", "f32", "vector<2xf16>"]
@@ -64,7 +69,8 @@ def test_functions():
         for kind in kinds:
             x = values_of(kind)
             x.flat[:6] = [0.5, 1.5, 2.5, -0.5, -1.5, -2.5]
-            want = function(x.astype(np.float64)).astype(x.dtype)
+            flush = flushed if name in ("sqrt", "exp") else np.asarray
+            want = flush(function(flush(x).astype(np.float64)).astype(x.dtype))
             threads.expect(
                 f"pto.{name} {threads.load(kind, x)} : {kind} -> {kind}",
                 kind,
@@ -78,7 +84,8 @@ def test_functions():
         threads.expect(f"pto.fmin {operands}", kind, np.fmin(*wide).astype(a.dtype))
         threads.expect(f"pto.fmax {operands}", kind, np.fmax(*wide).astype(a.dtype))
         if kind in ieee:
-            threads.expect(f"pto.pow {operands}", kind, np.power(*wide).astype(a.dtype), rtol=2 * np.finfo(a.dtype).eps)
+            power = flushed(np.power(flushed(a).astype(np.float64), wide[1]).astype(a.dtype))
+            threads.expect(f"pto.pow {operands}", kind, power, rtol=2 * np.finfo(a.dtype).eps)
         # What is left of b * c after its rounded value is taken away shows whether the product was rounded.
         a = -(b * c)
         fused = [round_exactly(y * z + x, a.dtype, "r") for x, y, z in zip(*map(fractions_of, (a, b, c)), strict=True)]

@@ -1,7 +1,7 @@
 # RUN: %python %s
 """Mistakes in SIMT code. The error must be at the line that ends in `//`."""
 
-from command import ptoas, refused
+from command import refused
 
 KERNEL = """
 func.func @k(%gm: !pto.ptr<i32, gm>, %ub: !pto.ptr<i64, ub>, %n: i32, %w: i64, %x: f32) attributes {pto.kernel} {
@@ -100,8 +100,7 @@ for message, function in {
 
 PAIR_ATOMIC = """%v = pto.bitcast %n : i32 -> vector<2xf16>
   %p = pto.castptr %w : i64 -> !pto.ptr<vector<2xf16>, gm>
-  %0 = pto.atomic_add %p, %v : !pto.ptr<vector<2xf16>, gm>, vector<2xf16> -> vector<2xf16> //"""
-refuse(KERNEL.replace("BODY", PAIR_ATOMIC), "needs CANN 9.0.0", "--cann-output-version=9.0.0-beta.1")
-
-crowded = ptoas("--emit-vpto-llvm-ir", source=KERNEL.replace("BODY", threads("pto.keep %n {slot = 12} : i32", 2048)))
-assert crowded.returncode == 0 and b"has registers for only 12 slots" in crowded.stderr, crowded.stderr
+  %0 = pto.atomic_add %p, %v : !pto.ptr<vector<2xf16>, gm>, vector<2xf16> -> vector<2xf16> //
+  pto.store %0, %p[%c0] : !pto.ptr<vector<2xf16>, gm>, vector<2xf16>"""
+refuse(KERNEL.replace("BODY", threads(PAIR_ATOMIC)), "needs CANN 9.0.0", "--cann-output-version=9.0.0-beta.1")
+refuse(KERNEL.replace("BODY", threads("pto.keep %n {slot = 12} : i32 //", 2048)), "has registers for only 12 slots")

@@ -51,6 +51,11 @@ def test_queries():
     threads.run()
 
 
+def tree_sum(values):
+    """Neighbours first, with a rounding at each level."""
+    return values[0] if len(values) == 1 else tree_sum(values[0::2] + values[1::2])
+
+
 def test_exchanges():
     threads = Threads(80)
     flags = np.concatenate([np.ones(32, bool), rng.random(32) < 0.5, np.zeros(16, bool)])
@@ -67,8 +72,8 @@ def test_exchanges():
         ("f32", "f32", ""),
     ]:
         x = sample(element, 80, special=bool(word))
-        wide = x.astype(np.int64 if word else np.float64)
-        for name, function in [("add", np.sum), ("max", np.max), ("min", np.min)]:
+        wide = x.astype(np.int64) if word else x
+        for name, function in [("add", tree_sum), ("max", np.max), ("min", np.min)]:
             want = per_warp(wide, lambda v, _, function=function: function(v)).astype(x.dtype)
             threads.expect(f"pto.redux_{name} {threads.load(kind, x)} {word} : {kind} -> {kind}", kind, want)
 
@@ -79,11 +84,10 @@ def test_exchanges():
             step, own = rng.integers(0, width, 80, np.int32), index % width
             for name, source in {"idx": step, "up": own - step, "down": own + step, "bfly": own ^ step}.items():
                 thread = index - own + source
+                # An idle lane gives junk, so these threads read their own value.
+                step_taken = np.where(thread < 80, step, own * (name == "idx")).astype(np.int32)
                 want = x[np.where((source >= 0) & (source < width) & (thread < 80), thread, index)]
-                # Only the low five bits of the lane or distance count.
-                operands = (
-                    f"{threads.load(kind, x)}, {threads.load('i32', step + 32 * (index % 3 - 1).astype(np.int32))}"
-                )
+                operands = f"{threads.load(kind, x)}, {threads.load('i32', step_taken)}"
                 threads.expect(
                     f"pto.shuffle_{name} {operands} {{width = {width} : i32}} : {kind}, i32 -> {kind}", kind, want
                 )

@@ -2,9 +2,11 @@
 """Copies with strides, loops, padding and atomics, and launches of many blocks."""
 
 import itertools
+import re
 from pipes import BARRIER, GM, UB, copy_in, copy_out, kernel, outcome
 
 import numpy as np
+from command import compiled, refused
 from runtest import TYPES, check, maximum, minimum, run, sample
 
 SIZE = 16384
@@ -31,6 +33,9 @@ def test_strides(size, levels):
     groups, types = describe(levels)
     want = y.copy()
     for source, target in rows(levels):
+        # The rest of a row's last block gets the row's first element, unless another row follows at once.
+        if size and (levels[0][2] != size or target == (levels[0][0] - 1) * size):
+            want[target + size :][: -(target + size) % 32] = x[source]
         want[target:][:size] = x[source:][:size]
     load = f"pto.mte_gm_ub %x, %ub0, %0, %{size} {groups} : {GM}, {UB}, i64, i64, i64, i64, i64{types}"
     run(kernel(copy_in(0, SIZE, "%y"), BARRIER, load, copy_in(SIZE, SIZE), BARRIER, copy_out(0, SIZE)), x, y)
@@ -75,7 +80,66 @@ def test_padding(element, left, right):
 
 for element in ("ui8", "si16", "f16", "bf16", "f32"):
     test_padding(element, 0, 0)
-    test_padding(element, 3, 25)
+    test_padding(element, 3, 32 // TYPES[element].itemsize)
+
+
+def rows_in(size, count, source_stride, stride, ub=0, pad=""):
+    types = ", pad i32, i64, i64" * bool(pad)
+    copy = f"pto.mte_gm_ub %x, %ub{ub}, %0, {size} nburst({count}, {source_stride}, {stride}) {pad}"
+    return f"{copy} : {GM}, {UB}, i64, i64, i64, i64, i64{types}"
+
+
+def at_run_time(number):
+    return f"%half = pto.get_subblock_idx\n%n = arith.addi %half, %{number} : i64"
+
+
+# One instruction takes 4095 rows, so more are split, in both directions.
+for count in ("%5000", "%n"):
+    x, y = sample("si32", 10000), np.zeros(10000, np.int32)
+    rows_out = f"pto.mte_ub_gm %ub0, %y, %4 nburst({count}, %4, %8) : {UB}, {GM}, i64, i64, i64, i64"
+    run(kernel(at_run_time(5000), rows_in("%4", count, "%8", "%4"), BARRIER, rows_out), x, y)
+    check(y, x * (np.arange(10000) % 2 == 0), f"{count} rows")
+
+# A value that does not fit its field is an error as a constant, and a finding at run time.
+refused(kernel(rows_in("%32", "%2", "%32", "%128", pad="pad(%w0, %9, %0)")), "at most 8 elements (32 bytes), not 9")
+for number, copy in [
+    (9, rows_in("%32", "%2", "%32", "%128", pad="pad(%w0, %n, %0)")),
+    (64, rows_in("%32", "%2", "%32", "%128", pad="pad(%w0, %0, %n)")),
+    (2**21 + 32, rows_in("%n", "%1", "%0", "%0")),
+    (2**21 + 32, rows_in("%32", "%2", "%32", "%n")),
+    (2**40, rows_in("%32", "%2", "%n", "%32")),
+]:
+    outcome(at_run_time(number), copy, findings=["field-overflow"], at=["mte_gm_ub"])
+
+# The rows of one copy arrive in any order.
+outcome(rows_in("%64", "%2", "%64", "%32"), findings=["race"], says=["its rows overlap"])
+overlapping = f"pto.mte_ub_gm %ub0, %y, %32 nburst(%2, %32, %28) : {UB}, {GM}, i64, i64, i64, i64"
+outcome(copy_in(), BARRIER, overlapping, findings=["race"], says=["writes byte 28 of buffer 'arg1' twice"])
+
+# Padding without a pad value is undefined, which matters only if it is used.
+unset = (
+    f"%no = arith.constant false\npto.copy_gm_to_ubuf %x, %ub0, %0, %1, %32, %0, %2, %no, %0, %32, %64 : {GM}, {UB}, "
+)
+unset += "i64, i64, i64, i64, i64, i1, i64, i64, i64"
+check(outcome(unset, BARRIER, copy_out(0, 32))[:8], np.arange(1, 9))
+outcome(unset, BARRIER, copy_out(0, 36), findings=["undefined-value"], says=["no pad value"])
+
+# An atomic sum of f16 overflows to infinity, though CTRL starts by asking for 65504.
+x, y = np.full(128, 60000, np.float16), np.full(128, 60000, np.float16)
+source = kernel(copy_in(), BARRIER, "pto.set_atomic_f16\npto.set_atomic_add", copy_out())
+run(source, x, y)
+check(y, np.float16(np.inf))
+y[:] = 60000
+run(kernel(copy_in(), BARRIER, f"pto.set_ctrl %{1 << 60 | 2 << 6} : i64", copy_out()), x, y)
+check(y, np.float16(65504))
+
+# The loop counts and the atomic mode of an earlier kernel do not matter, and later kernels find them reset.
+ir = compiled(kernel(copy_in(), BARRIER, copy_out())).decode()
+header = re.search(r"define .*\n", ir)[0]
+left_over = "".join(f"call void @llvm.hivm.SET.LOOP.SIZE.{way}(i64 0)\n" for way in ("OUTTOUB", "UBTOOUT"))
+x, y = sample("si32"), np.ones(64, np.int32)
+run(ir.replace(header, f"{header}{left_over}call void @llvm.hivm.SET.CTRL(i64 {4 << 6})\n"), x, y)
+check(y, x, "after another kernel")
 
 within = f"pto.mte_ub_ub %ub0, %ub2048, %2 nburst(%3, %1, %4) : {UB}, {UB}, i64, i64, i64, i64"
 want = np.arange(1, 1025).reshape(-1, 8)

@@ -21,7 +21,7 @@ from pipes import (
 import numpy as np
 from runtest import check, run
 
-UB_BYTES = 256 * 1024
+UB_BYTES, USABLE = 256 * 1024, 248 * 1024
 
 
 def finds(kind, *lines, **options):
@@ -40,8 +40,8 @@ check(y[1014:1018], [1023, 1024, 0, 0])
 finds("out-of-bounds", copy_out(0, 4097), says=["write of 4097 bytes", "kernel 'test', block 0, vector core 0"])
 finds("out-of-bounds", copy_in(UB_BYTES - 32, 33), says=["UB address 0x3ffe0"])
 finds("out-of-bounds", scope(move(UB_BYTES - 224, 0)), at=["pto.vlds"])
-finds("out-of-bounds", scope(move(0, UB_BYTES - 32, 9)), at=["pto.vsts"])
-outcome(scope(move(0, UB_BYTES - 32, 8)))
+finds("out-of-bounds", scope(move(0, USABLE - 32, 9)), at=["pto.vsts"], says=["outside the 248 KiB"])
+outcome(scope(move(USABLE - 32, USABLE - 32, 8)))
 finds("out-of-bounds", store("%w1", "%y", "%i1024"), blocks=5, says=["block 0", "5 times in all"])
 
 # No address reaches the host's memory.
@@ -97,7 +97,10 @@ def stream_of(count, flush_at):
 
 check(outcome(stream_of(11, 11), BARRIER, copy_out(512, 44))[:11], 7)
 finds("misaligned", stream_of(11, 0), says=["its stream stopped elsewhere"], at=["pto.vstas"])
-finds("out-of-bounds", stream_of(72, 72), says=["288 bytes of a register"], at=["pto.vstus"])
+UNKNOWN_72 = (
+    "%half = pto.get_subblock_idx\n%low = arith.trunci %half : i64 to i32\n%wmany = arith.addi %low, %w72 : i32"
+)
+finds("out-of-bounds", UNKNOWN_72, stream_of("many", 72), says=["288 bytes of a register"], at=["pto.vstus"])
 
 # A copy of nothing touches nothing.
 outcome(copy_in(UB_BYTES, 0), copy_out(0, 0), flags=["--no-check"])

@@ -93,7 +93,7 @@ outcome(signal("wait", "V", "MTE3"), *flood, signal("set", "V", "MTE3"), says=["
 # What the vendor leaves undefined.
 twice = [signal("set", "MTE2", "V")] * 2 + [signal("wait", "MTE2", "V")] * 2
 outcome(*twice, findings=["flag-set-twice"], at=["set_flag", "set_flag"])
-outcome(signal("wait", "V", "MTE2"), *twice, signal("set", "V", "MTE2"), findings=["flag-set-twice"])
+outcome(signal("wait", "S", "MTE2"), *twice, signal("set", "S", "MTE2"), findings=["flag-set-twice"])
 outcome(signal("wait", "S", "MTE2"), flag("MTE2", "V"), flag("MTE2", "V"), signal("set", "S", "MTE2"))
 for uses, says in [
     ([lock("rls", "V")], "no get_buf before it"),

@@ -153,8 +153,30 @@ def test_missing_instructions():
         "vldsx1.v256i8": ("<256 x i8>", pointer, "i32 0, i32 21, i32 0"),
     }
     body = "".join(f"  call {kind} @llvm.hivm.{name}({', '.join(rest)})\n" for name, (kind, *rest) in calls.items())
-    said = run(f"define void @kernel() {{\n{body}  ret void\n}}", findings=["unsupported-op"]).stderr
+    said = run(f"define void @kernel_mix_aiv() {{\n{body}  ret void\n}}", findings=["unsupported-op"]).stderr
     assert all(name in said for name in calls), said
+
+
+def test_equal_offsets():
+    """Any lane may stay, which matters only if their values differ and the result is used."""
+    for values, is_used in [(np.arange(64), True), (np.arange(64), False), (np.arange(64) // 2, True)]:
+        scope, memory, mask = start()
+        scope.op(
+            "vscatter",
+            scope.load(np.uint32(values)),
+            memory,
+            scope.load(np.arange(64, dtype=np.uint32) // 2),
+            mask,
+            to=[],
+        )
+        if not is_used:
+            scope.define('pto.mem_bar "VV_ALL"')
+            scope.op("vscatter", *(same := [scope.load(np.arange(64, dtype=np.uint32))]), memory, *same, mask, to=[])
+        if is_used and values[1]:
+            finds(scope, "undefined-value", "lanes of this scatter have the same offset")
+        else:
+            scope.expect_memory(memory, np.arange(32, dtype=np.uint32), "equal offsets")
+            scope.run(["9.0.0"])
 
 
 test_alignment()
@@ -164,3 +186,4 @@ for kind in ("load", "store"):
     compiled(open_streams(4, kind))
     refused(open_streams(5, kind), f"5 unaligned {kind} streams are open here")
 test_missing_instructions()
+test_equal_offsets()

@@ -101,8 +101,7 @@ LogicalResult emitAtomicCall(Emitter &emitter, Instruction op, llvm::Value *poli
   Type type = op->getResult(0).getType();
   if (isa<VectorType>(type) && emitter.options.cann.usesBeta1Names() &&
       !(isInThread(emitter) && op->use_empty()))
-    return op->emitOpError(
-        "on a pair needs CANN 9.0.0 or later, unless it is in SIMT code and its result is unused");
+    return op->emitOpError("on a pair needs CANN 9.0.0 or later, unless its result is unused");
   bool inUB = cast<PtrType>(op->getOperand(0).getType()).getSpace() == Space::UB;
   // Where the sign changes no bit, this takes the spelling that is known to exist.
   bool isUnsigned = isa<AtomicMinOp, AtomicMaxOp>(op.getOperation())

@@ -244,7 +244,8 @@ static LogicalResult verifyConversion(Operation *op, const Fixpipe &store) {
                                                   : modeTo);
   if (store.quant && isa<PtrType>(store.quant.getType()) != scalesEachColumn(mode))
     return op->emitOpError() << "needs "
-                             << (scalesEachColumn(mode) ? "a pointer into fb" : "an f16, bf16 or f32 scale")
+                             << (scalesEachColumn(mode) ? "a pointer into fb"
+                                                        : "an f16, bf16 or f32 scale, or an i64 word,")
                              << " for " << stringifyEnum(mode);
   return success();
 }

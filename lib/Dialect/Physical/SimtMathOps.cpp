@@ -3,6 +3,7 @@
 #include "../OpGroups.h"
 #include "SimtSyntax.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Dialect/Tile/HandleOps.h"
 
 using namespace mlir;
 using namespace pto;
@@ -78,6 +79,25 @@ LogicalResult ConvertOp::verify() {
   if (to.isInteger() && getSaturation() != Saturation::Sat)
     return emitOpError("always saturates when it converts to an integer; write 'sat'");
   return verifySignedness(*this, to.isInteger() ? to : from, true);
+}
+
+/// The language uses this name for tiles too. That form is not pure, and does just what treshape does.
+ParseResult pto::BitcastOp::parse(OpAsmParser &parser, OperationState &state) {
+  OpAsmParser::UnresolvedOperand input;
+  Type from, to;
+  if (parser.parseOperand(input) || parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonType(from) || parser.parseArrow() || parser.parseType(to))
+    return failure();
+  if (isa<TileType>(from))
+    state.name = OperationName(TReshapeOp::getOperationName(), parser.getContext());
+  state.addTypes(to);
+  return parser.resolveOperand(input, from, state.operands);
+}
+
+void pto::BitcastOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << getInput();
+  printer.printOptionalAttrDict((*this)->getAttrs());
+  printer << " : " << getInput().getType() << " -> " << getType();
 }
 
 LogicalResult pto::BitcastOp::verify() {

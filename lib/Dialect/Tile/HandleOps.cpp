@@ -193,7 +193,6 @@ static LogicalResult verifySameBytes(Operation *op, TileType from, TileType to) 
 }
 
 LogicalResult TReshapeOp::verify() { return verifySameBytes(*this, getSrc().getType(), getType()); }
-LogicalResult TileBitcastOp::verify() { return verifySameBytes(*this, getSrc().getType(), getType()); }
 
 LogicalResult TileBufAddrOp::verify() {
   if (getType().getSpace() != getSrc().getType().getSpace())

@@ -69,8 +69,10 @@ bool RaceCheck::follows(const Access &earlier) const {
   Pipe pipe = PipeOrder::pipeOf(access.agent);
   if (PipeOrder::pipeOf(earlier.agent) != pipe)
     return earlier.agent % agentsPerCore == PipeOrder::immediateIndex && !order.isHeld(pipe);
+  // One copy writes its rows in any order.
   if ((earlier.flags | access.flags) & Access::Overlaps)
-    return earlier.time == access.time;
+    return earlier.time == access.time &&
+           (pipe == Pipe::M || !(earlier.flags & access.flags & Access::Writes));
   // Within a vector scope, a load may pass a store. What a store may pass is for ScopeOrder to say.
   unsigned both = earlier.flags & access.flags;
   if (!(both & Access::InScope) || (both & Access::Scalar) || access.is(Access::Writes))
@@ -186,6 +188,12 @@ std::array<std::string, 3> RaceCheck::explain(const Access &earlier, Address add
                 "put a dcci after the store, and order the two",
                 where, other),
             note};
+  if (earlier.agent == access.agent && earlier.time == access.time && access.is(Access::Overlaps))
+    return {
+        "race",
+        llvm::formatv(
+            "this copy writes {0} twice, in no fixed order; its rows overlap, so widen their stride", where),
+        note};
   return {"race",
           llvm::formatv("this {0} of {1} races with the {2}; {3}", describeAccess(access), where, other,
                         remedyFor(earlier, access)),

@@ -68,6 +68,13 @@ void Twin::noteRace(const RaceCheck &check, const Access &earlier, Address addre
     race = {&check.core, check.explain(earlier, address), leads};
 }
 
+void Twin::noteUndefined(const Site &site, llvm::StringLiteral cause) {
+  if (!covers || running)
+    return;
+  beBorn();
+  lastUndefined = {&site, cause};
+}
+
 void Twin::disturb(Address from, std::byte *data, size_t bytes) const {
   for (auto [block, racing] : racingBlocks)
     for (; racing; racing &= racing - 1)
@@ -151,6 +158,9 @@ void Twin::blame(const Call &call, const llvm::Twine &effect, bool readsItself) 
         launch.report(*race.core, *sites.first, race.text[0], race.text[1], sites.second, race.text[2]);
     return;
   }
+  if (!readsItself && lastUndefined.site && !leadingRead.site)
+    return launch.report(call.core(), call.site(), "undefined-value", "an undefined value " + effect,
+                         lastUndefined.site, lastUndefined.cause);
   if (readsItself || !anyRead.site)
     return call.report("never-written",
                        launch.describe(currentRead.address) + " was never written, and " + effect);

@@ -1,4 +1,5 @@
-// Decides whether doubtful data matters: bytes that were never written, or that a racing vector load took.
+// Decides whether doubtful data matters: bytes that were never written, that a racing vector load took, or
+// that the hardware leaves undefined.
 //
 // From the first such read on, a cluster runs each instruction twice: for real, and on a twin of its frames,
 // registers and local memories in which those bytes hold other values. Where the two write different data to
@@ -28,6 +29,9 @@ public:
   void noteUnwritten(const Site &site, Address address, size_t depth);
   /// `bytes` are those of the block at `address` that race.
   void noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes, bool leads);
+
+  /// The current instruction gives a result that the hardware leaves open, and its twin will give another.
+  void noteUndefined(const Site &site, llvm::StringLiteral cause);
 
   /// Changes the racing bytes among those that the twin has just read.
   void disturb(Address from, std::byte *data, size_t bytes) const;
@@ -59,6 +63,11 @@ private:
   };
   /// The latest of each sort among earlier instructions, and the first of the current one.
   UnwrittenRead leadingRead, anyRead, currentRead;
+  struct UndefinedResult {
+    const Site *site = nullptr;
+    llvm::StringRef cause;
+  };
+  UndefinedResult lastUndefined;
   struct Race {
     const Core *core;
     std::array<std::string, 3> text;

@@ -2,6 +2,7 @@
 #include "Checks/Checker.h"
 #include "Intrinsics.h"
 #include "Launch.h"
+#include "Simt/Saturation.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/MathExtras.h"
@@ -28,12 +29,15 @@ bool isAbove(Element type, uint64_t a, uint64_t b) {
   return bits ? llvm::SignExtend64(a, bits) > llvm::SignExtend64(b, bits) : a > b;
 }
 
-uint64_t updateLane(Update update, Element type, uint64_t old, uint64_t given) {
+uint64_t updateLane(const Call &call, Update update, Element type, uint64_t old, uint64_t given) {
+  auto rounded = [&](double sum) {
+    return encode(type, sum, Rounding::NearestEven, atomicSaturates(call, type));
+  };
   switch (update) {
   case Update::Add:
-    return isFloat(type) ? encode(type, decode(type, old) + decode(type, given)) : old + given;
+    return isFloat(type) ? rounded(decode(type, old) + decode(type, given)) : old + given;
   case Update::Subtract:
-    return isFloat(type) ? encode(type, decode(type, old) - decode(type, given)) : old - given;
+    return isFloat(type) ? rounded(decode(type, old) - decode(type, given)) : old - given;
   case Update::Max:
     return isAbove(type, given, old) || std::isnan(decode(type, given)) ? given : old;
   case Update::Min:
@@ -49,10 +53,11 @@ uint64_t updateLane(Update update, Element type, uint64_t old, uint64_t given) {
   }
 }
 
-uint64_t updateLanes(const AtomicOp &op, uint64_t old, uint64_t given) {
+uint64_t updateLanes(const Call &call, const AtomicOp &op, uint64_t old, uint64_t given) {
   uint64_t result = 0, lane = llvm::maxUIntN(bitsOf(op.type));
   for (unsigned shift = 0; shift < op.lanes * bitsOf(op.type); shift += bitsOf(op.type))
-    result |= (updateLane(op.update, op.type, old >> shift & lane, given >> shift & lane) & lane) << shift;
+    result |= (updateLane(call, op.update, op.type, old >> shift & lane, given >> shift & lane) & lane)
+              << shift;
   return result;
 }
 
@@ -80,7 +85,7 @@ void runAtomic(Call call) {
   bool compares = op.update == Update::CompareAndSwap;
   if (compares && old != call.arg(1))
     return;
-  uint64_t updated = compares ? call.arg(2) : updateLanes(op, old, call.arg(1));
+  uint64_t updated = compares ? call.arg(2) : updateLanes(call, op, old, call.arg(1));
   call.write(address, &updated, bytes, Path::Atomic);
 }
 
@@ -133,7 +138,7 @@ void Call::writeWithAtomicMode(Address to, const void *from, size_t bytes) const
     uint64_t old = 0, given = 0;
     std::memcpy(&old, &merged[at], width);
     std::memcpy(&given, static_cast<const std::byte *>(from) + at, width);
-    uint64_t updated = updateLane(updates[operation], type, old, given);
+    uint64_t updated = updateLane(*this, updates[operation], type, old, given);
     std::memcpy(&merged[at], &updated, width);
   }
   write(to, merged.data(), bytes, Path::Atomic);

@@ -1,6 +1,7 @@
 // Copies between GM and UB, and within UB.
 #include "Core/Dma.h"
 
+#include "Checks/Checker.h"
 #include "pto/Target/Copies.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -106,6 +107,9 @@ void copyInFromGm(const Call &call, Space destination, const DmaLoops &loops, un
     call.report("misaligned", llvm::formatv("a row of {0} bytes does not hold whole {1}-byte elements", bytes,
                                             elementBytes));
 
+  bool padsAtRandom = !hasPadValue && (left || right);
+  if (Checker *checker = call.core().cluster.checker.get(); checker && padsAtRandom)
+    checker->twin.noteUndefined(call.site(), "this copy pads its rows but has no pad value");
   auto moveRow = [&](Address gm, Address row, uint64_t number) {
     call.copy(row + left, gm, bytes);
     // The engine writes whole blocks. Without a pad value it fills them with the row's first element.
@@ -114,6 +118,8 @@ void copyInFromGm(const Call &call, Space destination, const DmaLoops &loops, un
     uint64_t value = hasPadValue ? padValue : 0;
     if (!hasPadValue && (left || tail))
       call.read(gm, &value, std::min<uint64_t>(elementBytes, bytes));
+    if (padsAtRandom && call.isTwin())
+      value = ~value;
     fillWithPadding(call, row, left, elementBytes, value);
     fillWithPadding(call, row + left + bytes, tail, elementBytes, value);
   };

@@ -1,5 +1,6 @@
 // The fixpipe, which converts results and moves them from L0C to GM, L1 or UB.
 #include "Cube/ControlWords.h"
+#include "HybridRounding.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -16,13 +17,13 @@ struct Quantization {
   /// `to` is U8 where each parameter says whether its column is signed.
   Element from, to;
   Scaling scaling;
-  bool throughF16 = false;
+  bool throughF16 = false, isHybrid = false;
 
   /// S8 stands for four bits, since the 8-bit modes have U8.
   unsigned resultBits() const { return to == Element::S8 ? 4 : bitsOf(to); }
 };
 
-constexpr unsigned noConversion = 0, toF16 = 1, toBF16 = 16;
+constexpr unsigned noConversion = 0, toF16 = 1, toBF16 = 16, firstHybridMode = 4;
 
 /// Nothing for a number that is no mode.
 std::optional<Quantization> quantizationOf(unsigned mode) {
@@ -43,7 +44,7 @@ std::optional<Quantization> quantizationOf(unsigned mode) {
   for (const Family &family : families)
     if (mode == family.first || mode == family.first + 1)
       return Quantization{family.from, family.to, mode == family.first ? Scaling::PerColumn : Scaling::Single,
-                          family.throughF16};
+                          family.throughF16, family.first == firstHybridMode};
   return std::nullopt;
 }
 
@@ -124,6 +125,8 @@ uint32_t Converter::convert(uint32_t bits, size_t column) const {
                                    clipBits));
   if (quantization.resultBits() == 4)
     value = std::clamp(value, -8.0, 7.0);
+  if (quantization.isHybrid)
+    value = roundHybrid(static_cast<float>(value), Element::F32);
   return encode(to, value, to == Element::HiF8 ? Rounding::NearestAway : Rounding::NearestEven,
                 !isFloat(to) || (saturates && !(keepsNaN && std::isnan(value))));
 }
@@ -267,6 +270,13 @@ void storeResults(Call call) {
       return call.fail("bad-operand",
                        llvm::formatv("4-bit results go in pairs, so a run or a stride cannot be {0}", count));
   uint64_t rowStep = format.layout == OutputFormat::Layout::Columns ? registers.channel >> 48 : 1;
+  if (!rowStep || (rowStep != 1 && bitField(control, 32, 2)))
+    call.report(
+        "bad-operand",
+        llvm::formatv("the source stride of nz2dn is at least 1, and just 1 with a unit flag, not {0}",
+                      rowStep));
+  if (space == Space::UB && bitField(control, 16, 2) && (mode || relu))
+    call.report("bad-operand", "a store that is split between the vector cores cannot convert or activate");
   ResultTile tile{call.arg(1), (m - 1) * rowStep + 1, llvm::divideCeil(n, resultColumns),
                   bitField(control, 0, 16)};
   if (std::max(m, tile.rows) * tile.groups * resultRowBytes > capacityOf(Space::L0C))

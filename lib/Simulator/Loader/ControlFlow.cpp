@@ -1,6 +1,7 @@
 // Branches, calls and returns.
 #include "Checks/Checker.h"
 #include "Core/PipeQueues.h"
+#include "HybridRounding.h"
 #include "Loader/Decoder.h"
 #include "Simt/SimtUnit.h"
 #include "Timing/CoreTimer.h"
@@ -316,13 +317,11 @@ std::optional<uint64_t> Binder::immediate(unsigned index) {
   return bits;
 }
 
-/// Mode 6, hybrid, is not published in full. It rounds ties away where HiFloat8 is densest.
 Rounding Binder::rounding(unsigned index) {
-  constexpr uint64_t hybrid = 6;
   uint64_t mode = immediate(index).value_or(0);
-  if (mode > hybrid)
+  if (mode > hybridMode)
     reject("'" + site.intrinsic + "' has no rounding mode " + llvm::Twine(mode));
-  return mode >= hybrid ? Rounding::NearestAway : static_cast<Rounding>(mode);
+  return mode >= hybridMode ? Rounding::NearestAway : static_cast<Rounding>(mode);
 }
 
 Span Binder::argSpan(unsigned index) const { return decoder.spanOf(call.getArgOperand(index)); }

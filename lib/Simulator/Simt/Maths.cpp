@@ -1,4 +1,5 @@
 // A thread's conversions, roundings, fused products and wide integer products.
+#include "HybridRounding.h"
 #include "Intrinsics.h"
 #include "Simt/Saturation.h"
 #include "llvm/ADT/APInt.h"
@@ -28,7 +29,7 @@ std::optional<Packing> parsePacking(llvm::StringRef name) {
 struct ScalarConversion {
   Packing from, to;
   Rounding rounding;
-  bool saturates;
+  bool saturates, isHybrid;
 };
 
 /// Between a float type and itself, this rounds to a whole number.
@@ -38,6 +39,8 @@ void convertScalar(const Call &call, bool saturates) {
   uint64_t result = 0;
   for (unsigned lane = 0; lane < from.lanes; ++lane) {
     double value = from.get(call.arg(0), lane);
+    if (conversion.isHybrid)
+      value = roundHybrid(value, from.type);
     result |= to.place(
         encode(to.type, from.type == to.type ? roundToIntegral(value, rounding) : value, rounding, saturates),
         lane);
@@ -67,7 +70,8 @@ void defineScalarConversion(Binder &binder) {
   std::optional<Packing> to = binder.suffix.size() == 1 ? parsePacking(binder.suffix[0]) : std::nullopt;
   if (from && to && from->lanes == to->lanes && (isFloat(from->type) || isFloat(to->type)))
     binder.bind([](Call call) { convertScalar(call, saturates(call)); },
-                ScalarConversion{*from, *to, binder.rounding(1), binder.immediate(2) != 0});
+                ScalarConversion{*from, *to, binder.rounding(1), binder.immediate(2) != 0,
+                                 to->type == Element::HiF8 && binder.constant(1) == hybridMode});
 }
 
 void fuseProduct(Call call) {

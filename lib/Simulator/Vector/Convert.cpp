@@ -1,5 +1,6 @@
 // Conversions between element types. When the width changes, the narrow side uses every second or fourth
 // lane, starting at `part`. The mask governs the source's lanes.
+#include "HybridRounding.h"
 #include "Vector/Saturation.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -37,24 +38,6 @@ template <typename F> void convertLanes(const Call &call, const Conversion &conv
   for (unsigned at = 0; at < vectorBytes; at += wide)
     if (mask[at])
       writeLane(result + at, toPart, toBytes, convert(readLane(source + at, 0, fromBytes)));
-}
-
-/// Rounds an f32 or f16 to a value of hif8. Near 1 it is left to round to nearest. Elsewhere the input's own
-/// lowest bits serve as a random threshold, and it rounds up if the bits that it loses reach that.
-double roundHybrid(double value, Element from) {
-  constexpr int fractionBits = 23, lowestExponent = -22, halfShift = 13;
-  int exponent = std::isnormal(value) ? std::ilogb(value) : 0;
-  if (std::abs(exponent) < 4 || exponent > 15 || exponent < lowestExponent - 1)
-    return value;
-  // Half of the smallest value loses even its leading bit.
-  int keptBits = exponent < lowestExponent ? -1 : exponent < -15 ? 0 : std::abs(exponent) < 8 ? 2 : 1;
-  int lostBits = fractionBits - keptBits, comparedBits = from == Element::F32 ? 14 : 2;
-  auto significand = static_cast<uint64_t>(std::ldexp(std::fabs(value), fractionBits - exponent));
-  uint64_t threshold = from == Element::F32 ? bitField(significand, 0, comparedBits)
-                                            : bitField(significand, halfShift, 1) << 1 | 1;
-  uint64_t kept =
-      (significand >> lostBits) + (bitField(significand, lostBits - comparedBits, comparedBits) >= threshold);
-  return std::copysign(std::ldexp(static_cast<double>(kept), exponent - keptBits), value);
 }
 
 void convertNumbers(Call call) {
@@ -163,7 +146,6 @@ void defineConversion(Binder &binder) {
     if ((index == 2) == saturationFirst) {
       conversion.saturation = binder.immediate(index).value_or(0) != 0;
     } else {
-      constexpr uint64_t hybridMode = 6;
       conversion.rounding = binder.rounding(index);
       conversion.isHybrid = to == Element::HiF8 && binder.constant(index) == hybridMode;
     }

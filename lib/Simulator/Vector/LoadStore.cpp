@@ -1,6 +1,8 @@
 // Aligned loads and stores of registers and masks. Offsets are in bytes. A `.post` form uses the pointer as
 // it is, and also returns it with the offset added.
+#include "Checks/Checker.h"
 #include "Vector/Rearrange.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace pto::sim {
 namespace {
@@ -235,10 +237,26 @@ void gather(Call call) {
   });
 }
 
+/// Of lanes with the same offset, the hardware may keep any. Here the last stays, and in the twin the first.
 void scatter(Call call) {
-  forEachIndexed(call, [&](Address address, unsigned at, unsigned bytes) {
-    call.write(address, call.in(0) + at, bytes);
-  });
+  struct Lane {
+    Address address;
+    unsigned at;
+  };
+  llvm::SmallVector<Lane, vectorBytes / 2> lanes;
+  forEachIndexed(call, [&](Address address, unsigned at, unsigned) { lanes.push_back({address, at}); });
+  if (Checker *checker = call.core().cluster.checker.get()) {
+    llvm::SmallDenseSet<uint64_t, vectorBytes> seen;
+    if (!llvm::all_of(lanes, [&](const Lane &lane) {
+          return seen.insert(static_cast<uint32_t>(lane.address.offset)).second;
+        }))
+      checker->twin.noteUndefined(call.site(),
+                                  "lanes of this scatter have the same offset, and any of them may stay");
+  }
+  if (call.isTwin())
+    std::ranges::reverse(lanes);
+  for (const Lane &lane : lanes)
+    call.write(lane.address, call.in(0) + lane.at, call.data<Indexing>().elementBytes);
 }
 
 } // namespace

@@ -13,6 +13,8 @@ struct CopyLoop {
 void emitInScalarLoops(ScalarBuilder &builder, llvm::ArrayRef<CopyLoop> loops, mlir::Value source,
                        mlir::Value destination, llvm::function_ref<void(mlir::Value, mlir::Value)> emitCopy);
 
+struct OperandLoad;
+
 class CubeCopyExpander {
 public:
   /// Looks at what the ops in `program` need of each other.
@@ -26,7 +28,12 @@ private:
   /// Whether a mad reads the operand at `pointer` with this very m or n.
   bool isReadWithExtent(mlir::Value pointer, mlir::Value extent) const;
 
+  /// Whether the tile was copied to L1 without the padding that a transposing load takes it to have.
+  bool lacksPadding(const OperandLoad &load) const;
+
   bool loopCountsAreSet = false;
+  /// The most bytes that a plain copy of one row brings to each pointer into L1.
+  llvm::DenseMap<mlir::Value, int64_t> copiedBytes;
   /// The pointers that mads read, and the m or n that goes with each pointer and with each type of pointer.
   llvm::DenseSet<mlir::Value> operands;
   llvm::DenseSet<std::pair<mlir::Value, ExtentKey>> extentsByOperand;

@@ -5,6 +5,7 @@
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/DMAOps.h"
+#include "pto/Target/Control.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace pto {
@@ -86,6 +87,9 @@ void writeControlField(Operation *op, ControlField field) {
   ScalarBuilder builder(op);
   Value control = builder.create<GetCtrlOp>(builder.getI64Type());
   Value others = builder.bitAnd(control, ~(llvm::maskTrailingOnes<uint64_t>(field.width) << field.shift));
+  // Sums of 16-bit floats would saturate otherwise.
+  if (isa<SetAtomicF16Op, SetAtomicBF16Op>(op))
+    others = builder.bitAnd(others, ~(uint64_t{1} << chip::globalSaturationBit));
   builder.create<SetCtrlOp>(builder.bitOr(others, field.value << field.shift));
   op->erase();
 }

@@ -146,6 +146,12 @@ CubeCopyExpander::CubeCopyExpander(Operation *program) {
   program->walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case([&](SetLoopSizeOutToL1Op) { loopCountsAreSet = true; })
+        .Case([&](MteGmL1Op copy) {
+          bool isOneRow = knownNumber(copy.getNBurst()) == 1 && copy.getLoops().empty();
+          int64_t &bytes = copiedBytes[copy.getDestination()];
+          bytes = std::max(bytes, isOneRow ? knownNumber(copy.getLenBurst()).value_or(INT64_MAX) : INT64_MAX);
+        })
+        .Case([&](MteGmL1FracOp copy) { copiedBytes[copy.getDestination()] = INT64_MAX; })
         .Case<MadOp, MadAccOp, MadBiasOp, MadMxOp, MadMxAccOp, MadMxBiasOp>([&](auto mad) {
           noteOperand(mad.getLhs(), mad.getM());
           noteOperand(mad.getRhs(), mad.getN());
@@ -160,6 +166,15 @@ bool CubeCopyExpander::isReadWithExtent(Value pointer, Value extent) const {
                                     : extentsByType.contains({pointer.getType(), keyOfExtent(extent)});
 }
 
+bool CubeCopyExpander::lacksPadding(const OperandLoad &load) const {
+  std::optional<int64_t> outer = knownNumber(load.getOuter()), k = knownNumber(load.getK());
+  auto copied = copiedBytes.find(load.source);
+  int64_t columns = load.getFractalColumns();
+  return load.transpose && outer && k && *k > columns && columns > fractalRows &&
+         llvm::alignTo(*outer, fractalRows) % columns && copied != copiedBytes.end() &&
+         copied->second / blockBytes / *k < llvm::divideCeilSigned(*outer, columns);
+}
+
 void CubeCopyExpander::expand(Operation *op) const {
   TypeSwitch<Operation *>(op)
       .Case([&](MteGmL1Op copy) { expandGmToL1(copy, loopCountsAreSet); })
@@ -167,9 +182,20 @@ void CubeCopyExpander::expand(Operation *op) const {
       .Case<MteL1BtOp>(&expandBiasLoad)
       .Case<MteGmL1FracOp>(&expandFractalLoad)
       .Case<MteL1L0aOp, MteL1L0bOp, MteL1L0aMxOp, MteL1L0bMxOp, LoadCbufToCaOp, LoadCbufToCbOp,
-            LoadCbufToCaMxOp, LoadCbufToCbMxOp>([&](auto load) {
-        OperandLoad parts = load.getParts();
-        deriveControls(load, parts,
-                       parts.hasShape() && isReadWithExtent(parts.destination, parts.getOuter()));
-      });
+            LoadCbufToCaMxOp, LoadCbufToCbMxOp>(
+          [&](auto load) {
+            OperandLoad parts = load.getParts();
+            bool isReadUnpadded = parts.hasShape() && isReadWithExtent(parts.destination, parts.getOuter());
+            // Such bytes are no matrix of this shape. Their author has laid them out for the instruction
+            // itself.
+            if (isReadUnpadded && lacksPadding(parts)) {
+              emitWarning(load.getLoc())
+                  << "this transposing load pads " << (parts.isLeft() ? "m" : "n") << " to a multiple of "
+                  << parts.getFractalColumns()
+                  << ", but its tile was copied to L1 without that padding, so the mad reads "
+                     "later columns as part of k; load the tile with pto.mte_gm_l1_frac";
+              isReadUnpadded = false;
+            }
+            deriveControls(load, parts, isReadUnpadded);
+          });
 }

@@ -7,7 +7,9 @@
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
+#include "pto/Dialect/Physical/SimtMathOps.h"
 #include "pto/Dialect/Physical/VectorBuilder.h"
+#include "pto/Target/Control.h"
 
 namespace pto {
 #define GEN_PASS_DEF_SETUPVECTORUNIT
@@ -19,15 +21,15 @@ using namespace pto;
 
 namespace {
 
-/// While the first of these bits of CTRL is set, as it is when a kernel starts, conversions ignore their own
-/// SAT or NOSAT. They and f16 arithmetic then saturate, unless the second bit is set too.
-constexpr int64_t globalSaturationBit = 60, floatsOverflowBit = 48;
+using chip::floatsOverflowBit, chip::globalSaturationBit;
 
 /// It also says yes to a few ops that only move f16 lanes, which costs nothing but the setting of CTRL.
 bool maySaturate(Operation *op) {
   if (auto convert = dyn_cast<VcvtOp>(op);
       convert && (convert.getConversion().flags & VectorConversion::Saturates))
     return true;
+  if (auto convert = dyn_cast<ConvertOp>(op))
+    return !op->getParentOfType<func::FuncOp>()->hasAttr(simtEntryAttrName) && !convert.getType().isInteger();
   auto result = op->getNumResults() == 1 ? dyn_cast<VRegType>(op->getResult(0).getType()) : nullptr;
   if (!result)
     return false;

@@ -101,8 +101,17 @@ private:
     OpBuilder builder(call);
     IRMapping mapping;
     mapping.map(body.getArguments(), call.getOperands());
+    SmallVector<VecScopeOp> scopes;
+    bool isInScope = call->getParentOfType<VecScopeOp>();
     for (Operation &op : body.without_terminator())
-      builder.clone(op, mapping);
+      if (Operation *copy = builder.clone(op, mapping); isInScope)
+        copy->walk([&](VecScopeOp scope) { scopes.push_back(scope); });
+    // Scopes do not nest, so the callee's become part of the caller's.
+    for (VecScopeOp scope : scopes) {
+      scope->getBlock()->getOperations().splice(scope->getIterator(),
+                                                scope.getBody().front().getOperations());
+      scope.erase();
+    }
     for (auto [result, value] : llvm::zip(call.getResults(), body.back().getOperands()))
       result.replaceAllUsesWith(mapping.lookup(value));
     call.erase();

@@ -131,7 +131,6 @@ public:
   }
 
   LogicalResult evaluate(TReshapeOp reshape) { return reinterpret(reshape.getSrc(), reshape.getType()); }
-  LogicalResult evaluate(TileBitcastOp bitcast) { return reinterpret(bitcast.getSrc(), bitcast.getType()); }
 
   //===--- Valid shapes and addresses ---===//
 
@@ -317,8 +316,8 @@ std::optional<LogicalResult> pto::evaluateHandleOp(Operation *op, Handles &handl
   return TypeSwitch<Operation *, std::optional<LogicalResult>>(op)
       .Case<AllocTileOp, PartitionViewOp, MakeTensorViewOp, SubViewOp, SetValidShapeOp, GetValidShapeOp,
             GetTensorViewDimOp, GetTensorViewStrideOp, TensorViewAddrOp, AllocMultiTileOp, MultiTileGetOp,
-            DeclareTileOp, TAssignOp, TReshapeOp, TileBitcastOp, TileValidRowsOp, TileValidColsOp,
-            TileBufAddrOp, BindTileOp>(
+            DeclareTileOp, TAssignOp, TReshapeOp, TileValidRowsOp, TileValidColsOp, TileBufAddrOp,
+            BindTileOp>(
           [&](auto handleOp) { return Evaluator(op, handles, explicitAddresses).evaluate(handleOp); })
       .Default([](Operation *) { return std::nullopt; });
 }

@@ -94,6 +94,9 @@ class PTO_Timed<string name, string figures = "assumed(bypassed(6))"> {
 }
 // Sets the timing of an op: `def VaddOp : PTO_BinaryOp<...>, Takes<"bypassed(7)">;`
 class Takes<string figures> { string timing = figures; }
+// Sets the manual page of a vector instruction.
+class Page<string name> { string manual = "SIMD-API/基础API/Reg矢量计算/" # name # ".md"; }
+class NoPage { string manual = "none"; }
 
 // An instruction of the vector unit.
 class PTO_VectorOp<string mnemonic, string text, list<Trait> traits = []>

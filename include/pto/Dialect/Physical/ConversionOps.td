@@ -1,7 +1,8 @@
 // Changes of element type.
 include "pto/Dialect/Core/Base.td"
 
-def VcvtOp : PTO_VectorOp<"vcvt", "Converts the active lanes", [MasksMatchLanes, Pure]>, Takes<"bypassed(7)"> {
+def VcvtOp : PTO_VectorOp<"vcvt", "Converts the active lanes", [MasksMatchLanes, Pure]>, Takes<"bypassed(7)">,
+    Page<"类型转换/Cast"> {
   let description = [{
     Where the width changes, `part` says which narrow lane inside each wide lane is read or written.
     `rnd` defaults to `R` (`A` for hif8), `sat` to `NOSAT`, and `part` to the first.
@@ -28,7 +29,7 @@ foreach name = ["vcvtii", "vcvtff2"] in def : PTO_Timed<name, "assumed(bypassed(
 
 def VtrcOp : PTO_VectorOp<"vtrc", "Rounds each lane to a whole number",
                           [SameVectorTypes, MasksMatchLanes, MaskedLanewise, Pure]>,
-    Takes<"assumed(bypassed(7))"> {
+    Takes<"assumed(bypassed(7))">, Page<"类型转换/Truncate"> {
   let arguments = (ins PTO_VRegOf<Floats>:$input, PTO_Mask:$mask, PTO_Keyword<PTO_Rounding>:$round_mode);
   let results = (outs PTO_VReg:$result);
   let assemblyFormat = KeywordFormat<arguments>.text;
@@ -38,7 +39,8 @@ def VtrcOp : PTO_VectorOp<"vtrc", "Rounds each lane to a whole number",
 }
 
 def VmulscvtOp : PTO_VectorOp<"vmulscvt", "input * scalar, narrowed to the even or odd f16 lanes",
-                              [ScalarMatchesLanes, MasksMatchLanes, Pure]>, Takes<"assumed(bypassed(8))"> {
+                              [ScalarMatchesLanes, MasksMatchLanes, Pure]>, Takes<"assumed(bypassed(8))">,
+    Page<"复合计算/MulsCast"> {
   let arguments = (ins PTO_VRegOf<[F32]>:$input, PTO_Scalar:$scalar, PTO_Mask:$mask, PTO_Keyword<PTO_Rounding>:$rnd,
                        PTO_Keyword<PTO_Parity>:$part);
   let results = (outs PTO_VRegOf<[F16]>:$result);
@@ -47,7 +49,8 @@ def VmulscvtOp : PTO_VectorOp<"vmulscvt", "input * scalar, narrowed to the even 
   let intrinsicArgs = "getInput(), getScalar(), getMask(), getPart()";
 }
 
-class PTO_BitcastOp<string mnemonic, string text, Type type> : PTO_VectorOp<mnemonic, text, [CastsRegister, Pure]> {
+class PTO_BitcastOp<string mnemonic, string text, Type type> : PTO_VectorOp<mnemonic, text, [CastsRegister, Pure]>,
+    NoPage {
   let arguments = (ins type:$input);
   let results = (outs type:$result);
   let assemblyFormat = OperandsFormat;

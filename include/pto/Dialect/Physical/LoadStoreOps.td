@@ -20,7 +20,8 @@ defvar LoadTypes = " attr-dict `:` type(operands) `->` type(results)";
 defvar StoreTypes = " attr-dict `:` type(operands) (`->` qualified(type($updated_base))^)?";
 
 def VldsOp : PTO_AccessOp<"vlds", "Loads a register from `offset` elements past the pointer">, Takes<"load(9)">,
-    AtOffset<"MemoryAccess::read(getSource(), bytesLoaded(getDist()))", SourceElements> {
+    AtOffset<"MemoryAccess::read(getSource(), bytesLoaded(getDist()))", SourceElements>,
+    Page<"Reg数据搬入/连续对齐搬入（LoadAlign）"> {
   let arguments = (ins Source:$source, Index:$offset,
                        DefaultValuedOptionalAttr<PTO_Keyword<PTO_LoadDist>, "::pto::LoadDist::NORM">:$dist);
   let results = !con((outs PTO_VReg:$result), UpdatedBase);
@@ -32,7 +33,7 @@ def VldsOp : PTO_AccessOp<"vlds", "Loads a register from `offset` elements past 
 def : PTO_Timed<"vldsx1", VldsOp.timing>;
 
 def Vldsx2Op : PTO_AccessOp<"vldsx2", "Loads 512 bytes and deinterleaves them", [SameVectorTypes]>, Takes<"load(9)">,
-    AtOffset<"MemoryAccess::read(getSource(), 512)", SourceElements> {
+    AtOffset<"MemoryAccess::read(getSource(), 512)", SourceElements>, Page<"Reg数据搬入/连续对齐搬入（LoadAlign）"> {
   let arguments = (ins Source:$source, Index:$offset, PTO_Keyword<PTO_PairLoadDist>:$dist);
   let results = !con((outs PTO_VReg:$low, PTO_VReg:$high), UpdatedBase);
   let assemblyFormat = !strconcat("$source `[` $offset `]` `,` $dist", LoadTypes);
@@ -41,7 +42,8 @@ def Vldsx2Op : PTO_AccessOp<"vldsx2", "Loads 512 bytes and deinterleaves them", 
 }
 
 def VstsOp : PTO_AccessOp<"vsts", "Stores the active lanes at `offset` elements past the pointer">, Takes<"store(9)">,
-    AtOffset<"registerStore(getDestination(), getDistOrDefault(), getMask())", DestinationElements> {
+    AtOffset<"registerStore(getDestination(), getDistOrDefault(), getMask())", DestinationElements>,
+    Page<"Reg数据搬出/连续对齐搬出（StoreAlign）"> {
   let arguments = (ins PTO_VReg:$value, Destination:$destination, Index:$offset,
                        OptionalAttr<PTO_Keyword<PTO_StoreDist>>:$dist, PTO_Mask:$mask);
   let results = UpdatedBase;
@@ -60,7 +62,8 @@ def : PTO_Timed<"vstsx1", VstsOp.timing>;
 
 def Vstsx2Op : PTO_AccessOp<"vstsx2", "Interleaves two registers and stores all 512 bytes, whatever the mask",
                             [SameVectorTypes]>, Takes<"every(2, store(12))">,
-    AtOffset<"MemoryAccess::write(getDestination(), 512)", DestinationElements> {
+    AtOffset<"MemoryAccess::write(getDestination(), 512)", DestinationElements>,
+    Page<"Reg数据搬出/连续对齐搬出（StoreAlign）"> {
   let arguments = (ins PTO_VReg:$low, PTO_VReg:$high, Destination:$destination, Index:$offset,
                        PTO_Keyword<PTO_PairStoreDist>:$dist, PTO_Mask:$mask);
   let assemblyFormat = "$low `,` $high `,` $destination `[` $offset `]` `,` $dist `,` $mask attr-dict `:` type(operands)";
@@ -73,7 +76,7 @@ defvar BlockStrides = [{packed({{getRepeatStride(), 0, 16, "repeat stride"}, {ge
 def VsldbOp : PTO_AccessOp<"vsldb", "Loads block i from 32-byte block repeat_stride + i * block_stride">,
     Takes<"assumed(load(9))">,
     AtOffset<"MemoryAccess::read(getSource(), blockBytes).repeated(8, blocksOf(getBlockStride())).under(getMask(), 8)",
-             "blocksOf(getRepeatStride())"> {
+             "blocksOf(getRepeatStride())">, Page<"Reg数据搬入/非连续对齐搬入（LoadAlign）"> {
   let arguments = (ins Source:$source, I16:$block_stride, I16:$repeat_stride, PTO_Mask:$mask);
   let results = !con((outs PTO_VReg:$result), UpdatedBase);
   let assemblyFormat = !strconcat("operands", LoadTypes);
@@ -85,7 +88,7 @@ def VsstbOp : PTO_AccessOp<"vsstb", "Stores the active lanes of block i to 32-by
     Takes<"assumed(store(9))">,
     AtOffset<"MemoryAccess::write(getDestination(), blockBytes).repeated(8, blocksOf(getBlockStride()))"
              ".under(getMask(), 8).partly()",
-             "blocksOf(getRepeatStride())"> {
+             "blocksOf(getRepeatStride())">, Page<"Reg数据搬出/非连续对齐搬出（StoreAlign）"> {
   let arguments = (ins PTO_VReg:$value, Destination:$destination, I16:$block_stride, I16:$repeat_stride, PTO_Mask:$mask);
   let results = UpdatedBase;
   let assemblyFormat = !strconcat("operands", StoreTypes);
@@ -105,7 +108,8 @@ class PTO_GatherOp<string mnemonic, string text, Type offsets, Type result> : PT
 }
 
 def Vgather2Op : PTO_GatherOp<"vgather2", "Lane i gets source[offsets[i]]; bytes are zero-extended to 16 bits",
-                              Offsets, PTO_VRegOf<[PTO_UpTo32Bits]>>, Takes<"onFirstPort(every(10, load(28)))"> {
+                              Offsets, PTO_VRegOf<[PTO_UpTo32Bits]>>, Takes<"onFirstPort(every(10, load(28)))">,
+    Page<"Reg数据搬入/离散搬入（Gather）"> {
   let intrinsic = "vgather2.v300.{pointer.svec}";
   let intrinsicArgs = "getSource(), asLanesOf(32, getOffsets()), getMask()";
   let hasVerifier = 1;
@@ -113,19 +117,20 @@ def Vgather2Op : PTO_GatherOp<"vgather2", "Lane i gets source[offsets[i]]; bytes
 
 def Vgather2BcOp : PTO_GatherOp<"vgather2_bc", "The older form of vgather2, for 32-bit elements",
                                 PTO_VRegOf<[PTO_Int<32>]>, PTO_VRegOf<[PTO_Int<32>, F32]>>,
-    Takes<"onFirstPort(every(10, load(28)))"> {
+    Takes<"onFirstPort(every(10, load(28)))">, Page<"Reg数据搬入/离散搬入（Gather）"> {
   let intrinsic = "vgather2.bc.{result.svec}";
   let accesses = "MemoryAccess::read(getSource(), 4).indexedBy(getOffsets(), 4)";
 }
 
 def VgatherbOp : PTO_GatherOp<"vgatherb", "Block i gets the 32 bytes at byte offset offsets[i]",
-                              PTO_VRegOf<[PTO_Int<32>]>, PTO_VReg>, Takes<"load(21)"> {
+                              PTO_VRegOf<[PTO_Int<32>]>, PTO_VReg>, Takes<"load(21)">,
+    Page<"Reg数据搬入/离散搬入（GatherB）"> {
   let intrinsic = "vgatherb.v310.{result.svec}";
   let accesses = "MemoryAccess::read(getSource(), blockBytes).indexedBy(getOffsets(), 1)";
 }
 
 def VscatterOp : PTO_AccessOp<"vscatter", "Stores lane i (2i for bytes) to destination[offsets[i]]">,
-    Takes<"every(8, store(17))"> {
+    Takes<"every(8, store(17))">, Page<"Reg数据搬出/离散搬出（Scatter）"> {
   let arguments = (ins PTO_VRegOf<[PTO_UpTo32Bits]>:$value, Destination:$destination, Offsets:$offsets, PTO_Mask:$mask);
   let assemblyFormat = "operands attr-dict `:` type(operands)";
   let intrinsic = "vscatter.{svec}.v300";
@@ -138,7 +143,8 @@ def VscatterOp : PTO_AccessOp<"vscatter", "Stores lane i (2i for bytes) to desti
 // A load stream fetches the rest of the block in which a load ends. A store stream holds back the block in which
 // a store ends, and writes it with the next store.
 
-def VldasOp : PTO_AccessOp<"vldas", "Starts an unaligned load stream">, Takes<"assumed(load(9))"> {
+def VldasOp : PTO_AccessOp<"vldas", "Starts an unaligned load stream">, Takes<"assumed(load(9))">,
+    Page<"Reg数据搬入/连续非对齐搬入（LoadUnAlign）"> {
   let arguments = (ins Source:$source);
   let results = (outs PTO_Align:$result);
   let assemblyFormat = OperandsFormat;
@@ -146,7 +152,8 @@ def VldasOp : PTO_AccessOp<"vldas", "Starts an unaligned load stream">, Takes<"a
   let accesses = "MemoryAccess::read(getSource(), 0).toBlockEnd()";
 }
 
-def VldusOp : PTO_AccessOp<"vldus", "Loads a register from any element address">, Takes<"assumed(load(9))"> {
+def VldusOp : PTO_AccessOp<"vldus", "Loads a register from any element address">, Takes<"assumed(load(9))">,
+    Page<"Reg数据搬入/连续非对齐搬入（LoadUnAlign）"> {
   let arguments = (ins Source:$source, PTO_Align:$align, Optional<Index>:$increment);
   let results = !con((outs PTO_VReg:$result, PTO_Align:$updated_align), UpdatedBase);
   let assemblyFormat = !strconcat("$source `,` $align (`,` $increment^)?", LoadTypes);
@@ -156,14 +163,16 @@ def VldusOp : PTO_AccessOp<"vldus", "Loads a register from any element address">
 }
 
 // Each stream has a state register of its own, so two of these are never the same value.
-def InitAlignOp : PTO_VectorOp<"init_align", "Starts an unaligned store stream"> {
+def InitAlignOp : PTO_VectorOp<"init_align", "Starts an unaligned store stream">,
+    Page<"寄存器数据类型/UnalignRegForLoad-UnalignRegForStore"> {
   let results = (outs Res<PTO_Align, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` type(results)";
   let intrinsic = "init.vector.align.data";
 }
 
 def VstusOp : PTO_AccessOp<"vstus", "Appends the first `offset` elements of a register to a store stream",
-                           [ChecksConstants]>, Takes<"assumed(store(9))"> {
+                           [ChecksConstants]>, Takes<"assumed(store(9))">,
+    Page<"Reg数据搬出/连续非对齐搬出（StoreUnAlign）"> {
   let hasVerifier = 1;
   let arguments = (ins PTO_Align:$align_in, I32:$offset, PTO_VReg:$value, Destination:$base);
   let results = !con((outs PTO_Align:$align_out), UpdatedBase);
@@ -177,7 +186,8 @@ def VstusOp : PTO_AccessOp<"vstus", "Appends the first `offset` elements of a re
 defvar UsesStreamRegisters = MemoryEffects<[MemRead<PTO_StreamRegisters>, MemWrite<PTO_StreamRegisters>]>;
 
 def VsturOp : PTO_AccessOp<"vstur", "Appends the lanes that vsqz kept to a store stream, at base + AR",
-                           [UsesStreamRegisters]>, Takes<"assumed(store(9))"> {
+                           [UsesStreamRegisters]>, Takes<"assumed(store(9))">,
+    Page<"Reg数据搬出/连续非对齐搬出（StoreUnAlign）"> {
   let arguments = (ins PTO_Align:$align_in, PTO_VReg:$value, Destination:$base, PTO_Keyword<PTO_PostUpdate>:$mode);
   let results = (outs PTO_Align:$align_out);
   let assemblyFormat = KeywordFormat<arguments>.text;
@@ -189,7 +199,8 @@ def VsturOp : PTO_AccessOp<"vstur", "Appends the lanes that vsqz kept to a store
 
 def VstasOp : PTO_AccessOp<"vstas", "Ends a store stream that has reached `offset` elements past the pointer">,
     Takes<"assumed(store(9))">,
-    AtOffset<"MemoryAccess::write(getDestination(), 0).fromBlockStart()", DestinationElements> {
+    AtOffset<"MemoryAccess::write(getDestination(), 0).fromBlockStart()", DestinationElements>,
+    Page<"Reg数据搬出/连续非对齐搬出（StoreUnAlign）"> {
   let arguments = (ins PTO_Align:$value, Destination:$destination, I32:$offset);
   let results = UpdatedBase;
   let assemblyFormat = !strconcat("operands", StoreTypes);
@@ -198,7 +209,7 @@ def VstasOp : PTO_AccessOp<"vstas", "Ends a store stream that has reached `offse
 }
 
 def VstarOp : PTO_AccessOp<"vstar", "Ends a store stream that has reached base + AR", [UsesStreamRegisters]>,
-    Takes<"assumed(store(9))"> {
+    Takes<"assumed(store(9))">, Page<"Reg数据搬出/连续非对齐搬出（StoreUnAlign）"> {
   let arguments = (ins PTO_Align:$value, Destination:$destination);
   let assemblyFormat = "operands attr-dict `:` type(operands)";
   let intrinsic = "vstar";
@@ -206,7 +217,7 @@ def VstarOp : PTO_AccessOp<"vstar", "Ends a store stream that has reached base +
   let accesses = "MemoryAccess::write(getDestination(), Quantity::unknown()).fromBlockStart()";
 }
 
-def SprclrOp : PTO_VectorOp<"sprclr", "Clears the AR register", [UsesStreamRegisters]> {
+def SprclrOp : PTO_VectorOp<"sprclr", "Clears the AR register", [UsesStreamRegisters]>, Page<"系统变量访问/ClearSpr"> {
   let arguments = (ins PTO_Keyword<PTO_SpecialRegister>:$spr);
   let assemblyFormat = "$spr attr-dict";
   let intrinsic = "sprclr";
@@ -215,7 +226,7 @@ def SprclrOp : PTO_VectorOp<"sprclr", "Clears the AR register", [UsesStreamRegis
 
 class PTO_StoreSprOp<string mnemonic, string text, int unitBytes>
     : PTO_AccessOp<mnemonic, text, [UsesStreamRegisters]>, Takes<"assumed(store(9))">,
-    AtOffset<"MemoryAccess::write(getDestination(), 4)", "Quantity(getOffset()) * " # unitBytes> {
+    AtOffset<"MemoryAccess::write(getDestination(), 4)", "Quantity(getOffset()) * " # unitBytes>, NoPage {
   let arguments = (ins PTO_Keyword<PTO_SpecialRegister>:$spr, Destination:$destination, I32:$offset);
   let results = UpdatedBase;
   let assemblyFormat = !strconcat("$spr `,` $destination `[` $offset `]`", StoreTypes);
@@ -230,7 +241,8 @@ def SprstiOp : PTO_StoreSprOp<"sprsti", "Stores the AR register at a constant of
 
 class PTO_LoadMaskOp<string mnemonic, string text, string unitBytes> : PTO_AccessOp<mnemonic, text>,
     Takes<"assumed(load(9))">,
-    AtOffset<"MemoryAccess::read(getSource(), bytesLoaded(getDist()))", "Quantity(getOffset()) * " # unitBytes> {
+    AtOffset<"MemoryAccess::read(getSource(), bytesLoaded(getDist()))", "Quantity(getOffset()) * " # unitBytes>,
+    Page<"Reg数据搬入/MaskReg搬入（LoadAlign）"> {
   let arguments = (ins Source:$source, Index:$offset, PTO_Keyword<PTO_MaskLoadDist>:$dist);
   let results = !con((outs PTO_Mask:$result), UpdatedBase);
   let assemblyFormat = !strconcat("$source `[` $offset `]` `,` $dist", LoadTypes);
@@ -245,7 +257,7 @@ def PldiOp : PTO_LoadMaskOp<"pldi", "Loads a mask from a constant offset in unit
 class PTO_StoreMaskOp<string mnemonic, string text, string unitBytes> : PTO_AccessOp<mnemonic, text>,
     Takes<"assumed(store(9))">,
     AtOffset<"MemoryAccess::write(getDestination(), bytesStored(getDist()))",
-             "Quantity(getOffset()) * " # unitBytes> {
+             "Quantity(getOffset()) * " # unitBytes>, Page<"Reg数据搬出/MaskReg搬出（StoreAlign）"> {
   let arguments = (ins PTO_Mask:$value, Destination:$destination, Index:$offset, PTO_Keyword<PTO_MaskStoreDist>:$dist);
   let results = UpdatedBase;
   let assemblyFormat = !strconcat("$value `,` $destination `[` $offset `]` `,` $dist", StoreTypes);
@@ -258,7 +270,7 @@ def PstiOp : PTO_StoreMaskOp<"psti", "Stores a mask at a constant offset in unit
                              "bytesStored(getDist())">;
 
 def PstuOp : PTO_AccessOp<"pstu", "Appends one bit for each lane of a mask to a store stream">,
-    Takes<"assumed(store(9))"> {
+    Takes<"assumed(store(9))">, Page<"Reg数据搬出/MaskReg非对齐搬出（StoreUnAlign）"> {
   let arguments = (ins PTO_Align:$align_in, AnyTypeOf<[PTO_MaskOf<16>, PTO_MaskOf<32>]>:$value, Destination:$base);
   let results = (outs PTO_Align:$align_out, PTO_UBPtr:$base_out);
   let assemblyFormat = OperandsFormat;

@@ -8,7 +8,8 @@ class PTO_PredicateOp<string mnemonic, string text, list<Trait> traits = []>
 }
 
 class PTO_PatternOp<string mnemonic, int width>
-    : PTO_PredicateOp<mnemonic # "_b" # width, "A mask from a named pattern", [CheapToRebuild]> {
+    : PTO_PredicateOp<mnemonic # "_b" # width, "A mask from a named pattern", [CheapToRebuild]>,
+    Page<"寄存器数据类型/MaskReg"> {
   let arguments = (ins PTO_Keyword<PTO_MaskPattern>:$pattern);
   let results = (outs PTO_MaskOf<width>:$result);
   let assemblyFormat = "$pattern attr-dict `:` type(results)";
@@ -24,21 +25,21 @@ foreach width = [8, 16, 32] in {
   def PgeB # width # Op : PTO_PatternOp<"pge", width> { let intrinsicArgs = "getPattern(), 0"; }
 
   def PltB # width # Op : PTO_PredicateOp<"plt_b" # width, "The first `scalar` lanes, and the count that is left",
-                                          [CheapToRebuild]> {
+                                          [CheapToRebuild]>, Page<"寄存器数据类型/MaskReg"> {
     let arguments = (ins I32:$scalar);
     let results = (outs PTO_MaskOf<width>:$mask, I32:$scalar_out);
     let intrinsic = "plt.b" # width # ".v300";
   }
 
   def PltmB # width # Op : PTO_PredicateOp<"pltm_b" # width, "The lanes i of N with loop * N + i < bound",
-                                           [CheapToRebuild]> {
+                                           [CheapToRebuild]>, NoPage {
     let arguments = (ins I16:$loop, I32:$bound);
     let results = (outs PTO_MaskOf<width>:$mask);
     let intrinsic = "pltm.b" # width # ".v300";
   }
 
-  def PintlvB # width # Op : PTO_MaskPairOp<"pintlv", "vintlv for masks", width>;
-  def PdintlvB # width # Op : PTO_MaskPairOp<"pdintlv", "vdintlv for masks", width>;
+  def PintlvB # width # Op : PTO_MaskPairOp<"pintlv", "vintlv for masks", width>, Page<"MaskReg计算/Interleave">;
+  def PdintlvB # width # Op : PTO_MaskPairOp<"pdintlv", "vdintlv for masks", width>, Page<"MaskReg计算/DeInterleave">;
 }
 
 class PTO_MaskLogicOp<string mnemonic, string text, Trait masks = MasksAdaptToLanes>
@@ -48,11 +49,12 @@ class PTO_MaskLogicOp<string mnemonic, string text, Trait masks = MasksAdaptToLa
   let intrinsic = mnemonic # ".z";
 }
 
-def PandOp : PTO_MaskLogicOp<"pand", "And, in the active lanes">;
-def PorOp : PTO_MaskLogicOp<"por", "Or, in the active lanes">;
-def PxorOp : PTO_MaskLogicOp<"pxor", "Exclusive or, in the active lanes">;
-def PselOp : PTO_MaskLogicOp<"psel", "src0 in active lanes, src1 in the others", MasksMatchLanes> { let intrinsic = "psel"; }
-def PnotOp : PTO_MaskLogicOp<"pnot", "Complement, in the active lanes", MasksMatchLanes> {
+def PandOp : PTO_MaskLogicOp<"pand", "And, in the active lanes">, Page<"逻辑计算/And">;
+def PorOp : PTO_MaskLogicOp<"por", "Or, in the active lanes">, Page<"逻辑计算/Or">;
+def PxorOp : PTO_MaskLogicOp<"pxor", "Exclusive or, in the active lanes">, Page<"逻辑计算/Xor">;
+def PselOp : PTO_MaskLogicOp<"psel", "src0 in active lanes, src1 in the others", MasksMatchLanes>,
+    Page<"MaskReg计算/Select"> { let intrinsic = "psel"; }
+def PnotOp : PTO_MaskLogicOp<"pnot", "Complement, in the active lanes", MasksMatchLanes>, Page<"逻辑计算/Not"> {
   let arguments = (ins PTO_Mask:$input, PTO_Mask:$mask);
 }
 
@@ -63,5 +65,6 @@ class PTO_MaskHalfOp<string mnemonic, string text> : PTO_PredicateOp<mnemonic, t
   let intrinsicArgs = "getInput(), getPart()";
 }
 
-def PpackOp : PTO_MaskHalfOp<"ppack", "Every second bit, in one half of the result"> { let intrinsic = "ppack.z"; }
-def PunpackOp : PTO_MaskHalfOp<"punpack", "One half of the bits, each followed by a zero">;
+def PpackOp : PTO_MaskHalfOp<"ppack", "Every second bit, in one half of the result">,
+    Page<"MaskReg计算/Pack"> { let intrinsic = "ppack.z"; }
+def PunpackOp : PTO_MaskHalfOp<"punpack", "One half of the bits, each followed by a zero">, Page<"MaskReg计算/UnPack">;

@@ -10,7 +10,8 @@ class PTO_ShuffleOp<string mnemonic, string text, list<Trait> traits> : PTO_Vect
 
 defvar Movable = PTO_VRegOf<[PTO_UpTo32Bits]>;
 
-def VbrOp : PTO_ShuffleOp<"vbr", "A scalar in every lane", [ScalarMatchesLanes, CheapToRebuild, Pure]>, Takes<"bypassed(6)"> {
+def VbrOp : PTO_ShuffleOp<"vbr", "A scalar in every lane", [ScalarMatchesLanes, CheapToRebuild, Pure]>, Takes<"bypassed(6)">,
+    Page<"数据填充/Duplicate"> {
   let arguments = (ins AnyType:$value);
   let results = (outs Movable:$result);
   let intrinsicBeta1 = "vbr.{elem}.v300";
@@ -18,7 +19,7 @@ def VbrOp : PTO_ShuffleOp<"vbr", "A scalar in every lane", [ScalarMatchesLanes, 
 
 def VdupOp : PTO_ShuffleOp<"vdup", "A scalar, or the lowest or highest lane of a register, in every active lane",
                            [SameVectorTypes, ScalarMatchesLanes, MasksMatchLanes, Pure]>,
-    Takes<"readingEarly(onFirstPort(bypassed(6)))"> {
+    Takes<"readingEarly(onFirstPort(bypassed(6)))">, Page<"数据填充/Duplicate"> {
   let arguments = (ins AnyType:$input, PTO_Mask:$mask, OptionalAttr<PTO_Keyword<PTO_Position>>:$position);
   let results = (outs Movable:$result);
   let intrinsic = "vdup{variant}.z.{vec}";
@@ -31,7 +32,7 @@ foreach name = ["vdups", "vdupm"] in def : PTO_Timed<name, VdupOp.timing>;
 
 // It is not CheapToRebuild, because each copy would need its base protected.
 def VciOp : PTO_ShuffleOp<"vci", "Lane i of N gets index + i, or index + N - 1 - i for DESC",
-                          [ScalarMatchesLanes, Pure]>, Takes<"assumed(bypassed(7))"> {
+                          [ScalarMatchesLanes, Pure]>, Takes<"assumed(bypassed(7))">, Page<"索引操作/Arange"> {
   let arguments = (ins PTO_Scalar:$index, DefaultValuedOptionalAttr<PTO_Keyword<PTO_Order>, "::pto::Order::Asc">:$order);
   let results = (outs PTO_VRegOf<Ints # [F16, F32]>:$result);
   // The overloads that name a sign ignore their base.
@@ -40,7 +41,7 @@ def VciOp : PTO_ShuffleOp<"vci", "Lane i of N gets index + i, or index + N - 1 -
 }
 
 def VselOp : PTO_ShuffleOp<"vsel", "src0 in active lanes, src1 in the others", [SameVectorTypes, MasksMatchLanes, Pure]>,
-    Takes<"bypassed(6)"> {
+    Takes<"bypassed(6)">, Page<"比较与选择/Select"> {
   let arguments = (ins PTO_VReg:$src0, PTO_VReg:$src1, PTO_Mask:$mask);
 }
 
@@ -49,7 +50,8 @@ class PTO_PermuteOp<string mnemonic, string text>
     : PTO_ShuffleOp<mnemonic, text, [AllTypesMatch<["src0", "result"]>, Pure,
         PredOpTrait<"the indices are as wide as the lanes they select",
                     CPred<"::llvm::cast<::pto::VRegType>($src0.getType()).getLanes() == "
-                          "::llvm::cast<::pto::VRegType>($src1.getType()).getLanes()">>]>, Takes<"assumed(alu(9))"> {
+                          "::llvm::cast<::pto::VRegType>($src1.getType()).getLanes()">>]>, Takes<"assumed(alu(9))">,
+    Page<"离散操作/Gather"> {
   let arguments = (ins Movable:$src0, PTO_VRegOf<Ints>:$src1);
 }
 
@@ -62,8 +64,10 @@ class PTO_PairOp<string mnemonic, string text> : PTO_ShuffleOp<mnemonic, text, [
   let results = (outs PTO_VReg:$low, PTO_VReg:$high);
 }
 
-def VintlvOp : PTO_PairOp<"vintlv", "The lanes of lhs and rhs in turn, over two registers">;
-def VdintlvOp : PTO_PairOp<"vdintlv", "The even and the odd lanes of lhs followed by rhs">;
+def VintlvOp : PTO_PairOp<"vintlv", "The lanes of lhs and rhs in turn, over two registers">,
+    Page<"数据重排/Interleave">;
+def VdintlvOp : PTO_PairOp<"vdintlv", "The even and the odd lanes of lhs followed by rhs">,
+    Page<"数据重排/DeInterleave">;
 
 class PTO_HalfOfPairOp<string mnemonic, string text> : PTO_VectorOp<mnemonic, text, [SameVectorTypes, Pure]>,
     Takes<"assumed(alu(9))"> {
@@ -72,12 +76,12 @@ class PTO_HalfOfPairOp<string mnemonic, string text> : PTO_VectorOp<mnemonic, te
   let assemblyFormat = KeywordFormat<arguments>.text;
 }
 
-def Vintlvv2Op : PTO_HalfOfPairOp<"vintlvv2", "One result of vintlv">;
-def Vdintlvv2Op : PTO_HalfOfPairOp<"vdintlvv2", "One result of vdintlv">;
+def Vintlvv2Op : PTO_HalfOfPairOp<"vintlvv2", "One result of vintlv">, Page<"数据重排/Interleave">;
+def Vdintlvv2Op : PTO_HalfOfPairOp<"vdintlvv2", "One result of vdintlv">, Page<"数据重排/DeInterleave">;
 
 def VsqzOp : PTO_ShuffleOp<"vsqz", "The active lanes, moved to the front; a vstur of the result stores just those",
                            [SameVectorTypes, MasksAdaptToLanes, MemoryEffects<[MemWrite<PTO_StreamRegisters>]>]>,
-    Takes<"assumed(reduction(16, 17))"> {
+    Takes<"assumed(reduction(16, 17))">, Page<"比较与选择/Squeeze"> {
   let arguments = (ins Movable:$input, PTO_Mask:$mask);
   let intrinsic = "vsqz.x.{vec}";
   let intrinsicBeta1 = "vsqz.{svec}.x.v300";
@@ -89,14 +93,15 @@ def VsqzOp : PTO_ShuffleOp<"vsqz", "The active lanes, moved to the front; a vstu
 }
 
 def VusqzOp : PTO_ShuffleOp<"vusqz", "Lane i gets the number of active lanes below it",
-                            [SameVectorTypes, MasksAdaptToLanes, Pure]>, Takes<"assumed(reduction(16, 17))"> {
+                            [SameVectorTypes, MasksAdaptToLanes, Pure]>, Takes<"assumed(reduction(16, 17))">,
+    Page<"数据压缩/Unsqueeze"> {
   let arguments = (ins PTO_VRegOf<Ints>:$src, PTO_Mask:$mask);
   let intrinsic = "vusqz.m.{vec}";
   let intrinsicBeta1 = "vusqz.v{lanes}s{bits}.m";
 }
 
 def VpackOp : PTO_ShuffleOp<"vpack", "The low half of each lane, in one half of the result; zero in the other", [Pure]>,
-    Takes<"assumed(alu(9))"> {
+    Takes<"assumed(alu(9))">, Page<"数据压缩/Pack"> {
   let arguments = (ins PTO_VRegOf<[PTO_Int<16>, PTO_Int<32>]>:$src, PTO_Keyword<PTO_Half>:$part);
   let results = (outs PTO_VRegOf<Ints>:$result);
   let assemblyFormat = KeywordFormat<arguments>.text;
@@ -107,7 +112,7 @@ def VpackOp : PTO_ShuffleOp<"vpack", "The low half of each lane, in one half of 
 }
 
 class PTO_UnpackOp<string mnemonic, string text, string sign> : PTO_ShuffleOp<mnemonic, text, [ChecksConstants, Pure]>,
-    Takes<"assumed(alu(9))"> {
+    Takes<"assumed(alu(9))">, Page<"数据压缩/UnPack"> {
   let arguments = (ins PTO_VRegOf<[PTO_Int<8>, PTO_Int<16>]>:$src, Index:$part);
   let results = (outs PTO_VRegOf<Ints>:$result);
   let assemblyFormat = "$src `,` $part attr-dict `:` custom<UnpackTypes>(type($src)) `->` qualified(type($result))";

@@ -64,11 +64,11 @@ def ConvertOp : PTO_Op<"convert", "Converts a number, or a pair of floats", [Pur
   let hasVerifier = 1;
 }
 
-def BitcastOp : PTO_Op<"bitcast", "The same bits as another scalar or short vector", [Pure]> {
+def BitcastOp : PTO_Op<"bitcast", "The same bits as another scalar or short vector; of a tile, a treshape", [Pure]> {
   let manual = "none";
   let arguments = (ins PTO_Storable:$input);
   let results = (outs PTO_Storable:$result);
-  let assemblyFormat = OperandsFormat;
+  let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
 

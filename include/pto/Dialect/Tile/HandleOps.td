@@ -83,7 +83,6 @@ def SubViewOp : PTO_HandleOp<"subview", "A window of a tile, which keeps its par
 
 let hasVerifier = 1 in {
 def TReshapeOp : PTO_HandleQueryOp<"treshape", "A tile's bytes in another shape", PTO_Tile, PTO_Tile>;
-def TileBitcastOp : PTO_HandleQueryOp<"bitcast", "A tile's bytes as another element type", PTO_Tile, PTO_Tile>;
 def TileBufAddrOp : PTO_HandleQueryOp<"tile_buf_addr", "A pointer to a tile's first element", PTO_Tile, PTO_Ptr>;
 }
 def TileValidRowsOp : PTO_HandleQueryOp<"tile_valid_rows", "A tile's valid rows", PTO_Tile, Index>;

@@ -36,6 +36,7 @@ defvar MaybeMasked = !con((ins Optional<PTO_VMIMask>:$mask), Mode);
 
 class VMI_Op<string mnemonic, string text, list<Trait> traits = []> : PTO_VectorOp<"vmi." # mnemonic, text, traits> {
   let cppNamespace = "::pto::vmi";
+  let manual = "none";
   let assemblyFormat = OperandsFormat;
 }
 

@@ -91,8 +91,8 @@ def TInsertOp : PTO_LocalMoveOp<"tinsert", "dst[indexRow + i, indexCol + j] = sr
   let assemblyFormat = InsertFormat;
 }
 
-// `dst` has no role: it lies in another core's memory, where the pipe's signals order it.
-def TSendOp : PTO_LocalMoveOp<"tsend", "The tinsert by which a tpush fills its slot", "Insert", (ins PTO_Tile:$dst)> {
+// Its accesses leave out `dst`, which lies in another core's memory, where the pipe's signals order it.
+def TSendOp : PTO_LocalMoveOp<"tsend", "The tinsert by which a tpush fills its slot", "Insert", (ins Updates<>:$dst)> {
   let assemblyFormat = InsertFormat;
 }
 

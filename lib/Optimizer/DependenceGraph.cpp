@@ -1,5 +1,6 @@
 #include "DependenceGraph.h"
 
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 
 using namespace mlir;
@@ -67,7 +68,6 @@ void DependenceGraph::connect(unsigned from, unsigned to, int cycles) {
 /// A fence follows all earlier accesses and precedes all later ones. Besides each barrier, an access becomes
 /// one when the search or the edges would otherwise grow without bound.
 void DependenceGraph::orderAccesses(MemoryAnalysis &memory) {
-  constexpr size_t longestSearch = 512, mostConflicts = 24;
   std::vector<std::pair<unsigned, Footprint>> loads, stores;
   std::optional<unsigned> fence, lastStream;
   for (unsigned index = 0; index < nodes.size(); ++index) {
@@ -89,7 +89,8 @@ void DependenceGraph::orderAccesses(MemoryAnalysis &memory) {
     if (footprint.writes)
       search(loads);
     bool isBarrier = isa<MemBarOp>(nodes[index].op);
-    if (!isBarrier && conflicts.size() <= mostConflicts && loads.size() + stores.size() < longestSearch) {
+    if (!isBarrier && !caps::scheduledConflicts.isExceededBy(conflicts.size(), nodes[index].op->getLoc()) &&
+        !caps::scheduledAccesses.isExceededBy(loads.size() + stores.size() + 1, nodes[index].op->getLoc())) {
       for (unsigned other : conflicts)
         connect(other, index, 0);
       (footprint.writes ? stores : loads).emplace_back(index, std::move(footprint));

@@ -2,6 +2,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 
 namespace pto {
@@ -46,14 +47,13 @@ void shareBase(const OffsetGroup &group) {
 }
 
 Value rootOf(Value pointer) {
-  constexpr unsigned longestChain = 64;
-  for (unsigned count = 0; count < longestChain && pointer.getDefiningOp<AddPtrOp>(); ++count)
+  for (unsigned count = 0;
+       pointer.getDefiningOp<AddPtrOp>() && !caps::scalarDepth.isExceededBy(count, pointer.getLoc()); ++count)
     pointer = pointer.getDefiningOp<AddPtrOp>().getPtr();
   return pointer;
 }
 
 void foldOffsetsIn(Block &block, MemoryAnalysis &memory) {
-  constexpr size_t mostOpenGroups = 32;
   constexpr unsigned distanceBits = 19;
   SmallVector<OffsetGroup> groups;
   for (Operation &op : block) {
@@ -66,7 +66,8 @@ void foldOffsetsIn(Block &block, MemoryAnalysis &memory) {
     const Affine *start = &access->start;
     Value root = rootOf(operands->pointer.get());
     bool hasJoined = false;
-    for (OffsetGroup &group : MutableArrayRef(groups).take_back(mostOpenGroups)) {
+    size_t open = caps::offsetGroups.clamp(groups.size(), op.getLoc());
+    for (OffsetGroup &group : MutableArrayRef(groups).take_back(open)) {
       std::optional<int64_t> distance = group.root == root ? group.first.distanceTo(*start) : std::nullopt;
       // The distance holds modulo 2^32. A store whose mask is empty may have any address, so it is a safe
       // base only where nothing wrapped.

@@ -3,6 +3,7 @@
 #include "Liveness.h"
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 
@@ -47,7 +48,6 @@ public:
 
 private:
   void visitLeaf(Operation *op, SmallVectorImpl<Available> &available) {
-    constexpr size_t mostRemembered = 64;
     Footprint footprint = memory.footprintOf(op);
     if (!footprint.isAccess())
       return;
@@ -73,8 +73,8 @@ private:
     }
     if (!isPlain)
       return;
-    if (available.size() == mostRemembered)
-      available.erase(available.begin(), available.begin() + mostRemembered / 4);
+    if (caps::rememberedAccesses.isExceededBy(available.size() + 1, op->getLoc()))
+      available.erase(available.begin(), available.begin() + caps::rememberedAccesses.most / 4);
     available.push_back({op, std::move(footprint)});
   }
 
@@ -141,10 +141,9 @@ private:
   /// Keeps `value` in its register up to `user`, if there is room all the way: the program may have stored
   /// it for want of registers.
   bool keepLive(Value value, Operation *user) {
-    constexpr int farthest = 512;
     Liveness::Range *range = liveness.rangeOf(registerOf(value));
     int end = liveness.positionOf(user);
-    if (!range || end - range->last > farthest)
+    if (!range || caps::forwardedDistance.isExceededBy(std::max(end - range->last, 0), user->getLoc()))
       return false;
     if (end <= range->last)
       return true;

@@ -2,6 +2,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 
@@ -63,12 +64,13 @@ private:
 
   /// Whether `second` touches the register after `first`'s, and nothing between them gets in the way.
   bool areNeighbours(Operation *first, Operation *second) {
-    constexpr unsigned farthest = 32;
     Footprint a = memory.footprintOf(first), b = memory.footprintOf(second);
     if (a.distanceTo(b) != int32_t{registerBytes})
       return false;
     Operation *op = first->getNextNode();
-    for (unsigned count = 0; op && op != second && count < farthest; op = op->getNextNode(), ++count) {
+    for (unsigned count = 0;
+         op && op != second && !caps::fusedDistance.isExceededBy(count + 1, first->getLoc());
+         op = op->getNextNode(), ++count) {
       if (Replacements::contains(op))
         continue;
       Footprint other = memory.footprintOf(op);
@@ -143,14 +145,14 @@ private:
 
   /// The scalar in every lane of `indices`, computed by scalar ops; null if the lanes may differ.
   Value uniformIndex(VectorBuilder &builder, Value indices, unsigned depth = 0) {
-    constexpr unsigned deepest = 4;
     if (!isa<VRegType>(indices.getType()))
       return indices.getType().isSignlessInteger() ? indices : Value();
     if (Value scalar = memory.knownLanes().splatOf(indices))
       return uniformIndex(builder, scalar);
     Value source = registerOf(indices);
     Operation *op = source.getDefiningOp();
-    if (depth == deepest || !isa_and_nonnull<VaddOp, VaddsOp, VmulOp, VmulsOp>(op) ||
+    if (!isa_and_nonnull<VaddOp, VaddsOp, VmulOp, VmulsOp>(op) ||
+        caps::indexDepth.isExceededBy(depth + 1, op->getLoc()) ||
         laneBytesOf(source) != laneBytesOf(indices) || !VectorBuilder::laneOf(source).isInteger() ||
         !memory.knownLanes().isAllTrue(maskOperandOf(op).get()))
       return {};

@@ -4,6 +4,7 @@
 #include "Loops.h"
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Transforms/Speculation.h"
 
 namespace pto {
@@ -55,12 +56,12 @@ private:
 
   /// A division or a load leaves only loops that surely run it, and that cannot change what it reads.
   unsigned depthWithoutSpeculation(Operation *op, unsigned target) {
-    constexpr unsigned mostLoops = 4;
     unsigned depth = parents.size();
     if (!isa<VldsOp, Vldsx2Op, VsldbOp>(op) && !isMemoryEffectFree(op))
       return depth;
     Footprint footprint = memory.footprintOf(op);
-    for (; depth > target && parents.size() - depth < mostLoops; --depth) {
+    for (; depth > target && !caps::hoistedLoops.isExceededBy(parents.size() - depth + 1, op->getLoc());
+         --depth) {
       auto loop = cast<scf::ForOp>(parents[depth - 1]);
       if (tripCountOf(loop).value_or(0) == 0 || llvm::any_of(writesIn(loop), [&](const Footprint &write) {
             return footprint.reads && mayOverlap(write, footprint, loop);
@@ -72,7 +73,6 @@ private:
 
   /// A barrier counts as a write to anywhere, and so does a loop too large to search.
   ArrayRef<Footprint> writesIn(scf::ForOp loop) {
-    constexpr size_t mostWrites = 64, mostOps = 2048;
     auto [entry, isNew] = writes.try_emplace(loop);
     if (!isNew)
       return entry->second;
@@ -81,7 +81,10 @@ private:
     WalkResult search = loop.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (Footprint footprint = memory.footprintOf(op); footprint.writes)
         found.push_back(std::move(footprint));
-      return ++count > mostOps || found.size() > mostWrites ? WalkResult::interrupt() : WalkResult::advance();
+      return caps::searchedLoopOps.isExceededBy(++count, loop.getLoc()) ||
+                     caps::searchedLoopStores.isExceededBy(found.size(), loop.getLoc())
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
     });
     if (search.wasInterrupted())
       found = {Footprint{.writes = true}};

@@ -6,12 +6,11 @@
 #include "DependenceGraph.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Core/Caps.h"
 
 namespace pto::opt {
 namespace {
 
-/// How far an op may move up, and how many are considered for each place.
-constexpr unsigned schedulingWindow = 768, mostCandidates = 48;
 /// The unit issues out of order, so an instruction that is this close to ready holds up no other.
 constexpr int toleratedWait = 2 * ticksPerCycle;
 
@@ -33,8 +32,9 @@ public:
   }
 
   std::vector<unsigned> run() {
+    size_t window = caps::schedulingWindow.clamp(base.size(), graph.nodes.front().op->getLoc());
     for (unsigned admitted = 0; frontier < base.size();) {
-      for (; admitted < std::min<size_t>(base.size(), frontier + schedulingWindow); ++admitted)
+      for (; admitted < std::min<size_t>(base.size(), frontier + window); ++admitted)
         release(admitted);
       place(unpaced.empty() ? takeBest() : unpaced.pop_back_val());
       while (frontier < base.size() && states[frontier].isPlaced)
@@ -90,7 +90,8 @@ private:
     auto bestPriority = priorityOf(ready[0]);
     Pressure peak{};
     unsigned scanned = frontier;
-    for (size_t at = 1; at < std::min<size_t>(ready.size(), mostCandidates); ++at) {
+    for (size_t at = 1; at < caps::readyInstructions.clamp(ready.size(), graph.nodes.front().op->getLoc());
+         ++at) {
       auto priority = priorityOf(ready[at]);
       if (priority >= bestPriority)
         continue;

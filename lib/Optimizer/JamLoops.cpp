@@ -6,6 +6,7 @@
 #include "Loops.h"
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 
 namespace pto {
 #define GEN_PASS_DEF_JAMLOOPS
@@ -55,7 +56,6 @@ bool fitTogether(scf::ForOp first, scf::ForOp second, const Liveness &liveness) 
 
 /// The ops between the loops that `second` needs, in order; nothing if it cannot run beside `first`.
 std::optional<SmallVector<Operation *>> inputsToMove(scf::ForOp first, scf::ForOp second) {
-  constexpr size_t mostAccesses = 128;
   MemoryAnalysis memory;
   DenseSet<Operation *> needed;
   std::vector<Footprint> moving;
@@ -67,7 +67,7 @@ std::optional<SmallVector<Operation *>> inputsToMove(scf::ForOp first, scf::ForO
   };
   auto canPass = [&](Operation &op) {
     Footprint footprint = memory.footprintOf(&op);
-    return moving.size() <= mostAccesses &&
+    return !caps::jammedAccesses.isExceededBy(moving.size(), second.getLoc()) &&
            llvm::none_of(moving, [&](const Footprint &other) { return conflict(footprint, other); });
   };
   second->walk(move);

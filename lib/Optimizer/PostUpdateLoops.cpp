@@ -3,6 +3,7 @@
 #include "Memory.h"
 #include "Scopes.h"
 #include "mlir/IR/PatternMatch.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Transforms/Speculation.h"
 
@@ -40,7 +41,6 @@ public:
 
 private:
   std::optional<Recurrence> follow(Value value, unsigned depth = 0) {
-    constexpr unsigned deepest = 16;
     if (!isDefinedIn(value, loop))
       return Recurrence{value, {}};
     if (auto found = known.find(value); found != known.end())
@@ -48,7 +48,7 @@ private:
     std::optional<Recurrence> recurrence;
     if (auto argument = dyn_cast<BlockArgument>(value))
       recurrence = followArgument(argument);
-    else if (depth < deepest)
+    else if (!caps::scalarDepth.isExceededBy(depth, value.getLoc()))
       recurrence = followOp(value.getDefiningOp(), depth + 1);
     return known[value] = recurrence;
   }
@@ -146,14 +146,12 @@ Value advancePointerIn(Operation *op, Value pointer, Value step) {
 }
 
 void usePostUpdates(scf::ForOp loop) {
-  // Each pointer takes a scalar register.
-  constexpr size_t mostPointers = 16;
   RecurrenceBuilder recurrences(loop);
   SmallVector<Operation *> accesses;
   SmallVector<Value> starts, steps;
   for (Operation &op : *loop.getBody()) {
     std::optional<OffsetOperands> operands = hasPostUpdateForm(&op) ? OffsetOperands::of(&op) : std::nullopt;
-    if (!operands || accesses.size() == mostPointers)
+    if (!operands || caps::advancedPointers.isExceededBy(accesses.size() + 1, op.getLoc()))
       continue;
     if (std::optional<Recurrence> address = recurrences.followAccess(*operands)) {
       accesses.push_back(&op);

@@ -3,6 +3,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -202,7 +203,6 @@ private:
 
   /// Serves all uses of a constant mask with another one that is needed anyway.
   void shareConstants() {
-    constexpr size_t mostCandidates = 16;
     SmallVector<MaskUses> groups;
     for (auto &entry : llvm::reverse(constants))
       groups.push_back(std::move(entry.second));
@@ -223,7 +223,8 @@ private:
       groups.insert(groups.begin(), std::move(allOnes));
     }
     for (MaskUses &uses : groups)
-      for (MaskUses &other : MutableArrayRef(groups).take_front(mostCandidates))
+      for (MaskUses &other :
+           MutableArrayRef(groups).take_front(caps::sharedMasks.clamp(groups.size(), scope.getLoc())))
         if (&other != &uses && !other.operands.empty() && !uses.operands.empty() &&
             uses.accepts(other.bits) && isSimpleMask(other.bits))
           other.absorb(uses);

@@ -2,6 +2,7 @@
 
 #include "Memory.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 
 namespace pto {
@@ -86,22 +87,21 @@ private:
 
   /// The position of the next barrier of the same kind that is sure to run.
   size_t nextFence(size_t index) {
-    constexpr size_t farthest = 64;
-    for (const Barrier &next : ArrayRef(barriers).drop_front(index + 1).take_front(farthest))
+    for (const Barrier &next : ArrayRef(barriers).drop_front(index + 1).take_front(
+             caps::laterBarriers.clamp(barriers.size() - index - 1, barriers[index].op->getLoc())))
       if (next.kind == barriers[index].kind && next.op->getBlock() == top)
         return next.position;
     return accesses.size();
   }
 
   bool guardsSomething(size_t index) {
-    constexpr size_t mostPairs = 4096;
     const Barrier &barrier = barriers[index];
     // All of a loop runs both before and after a barrier in it.
     auto [firstAfter, endBefore] =
         barrier.loop ? spans.lookup(barrier.loop) : std::pair(barrier.position, barrier.position);
     ArrayRef<Footprint> before = ArrayRef(accesses).take_front(endBefore).drop_front(fenced[barrier.kind]),
                         after = ArrayRef(accesses).take_front(nextFence(index)).drop_front(firstAfter);
-    if (before.size() * after.size() > mostPairs)
+    if (caps::pairsAtBarrier.isExceededBy(before.size() * after.size(), barrier.op->getLoc()))
       return true;
     for (const Footprint &later : before.empty() ? before : after)
       for (const Footprint &earlier : before)

@@ -4,6 +4,7 @@
 #include "Loops.h"
 #include "Reassociate.h"
 #include "Scopes.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Target/VectorUnit.h"
@@ -19,9 +20,7 @@ using namespace pto::opt;
 
 namespace {
 
-constexpr uint64_t largestRequestedBody = 8192, largestChosenFactor = 8;
-/// In the whole program, so that many small loops cannot exhaust memory.
-constexpr uint64_t mostCopiedOps = 250'000;
+constexpr uint64_t largestChosenFactor = 8;
 
 /// Whether each carried register only passes through associative ops, as a running maximum does.
 bool onlyAccumulates(scf::ForOp loop) {
@@ -61,7 +60,12 @@ uint64_t chooseFactor(scf::ForOp loop, ArrayRef<Operation *> body, std::optional
   auto hint = loop->getAttrOfType<StringAttr>(unrollAttrName);
   if (loop->hasAttr(noUnrollAttrName) || (hint && hint == "disable"))
     return 1;
-  auto ifItFits = [&](uint64_t factor) { return factor <= largestRequestedBody / body.size() ? factor : 1; };
+  auto ifItFits = [&](uint64_t factor) {
+    return caps::requestedBody.isExceededBy(llvm::SaturatingMultiply<uint64_t>(factor, body.size()),
+                                            loop.getLoc())
+               ? 1
+               : factor;
+  };
   if (auto factor = loop->getAttrOfType<IntegerAttr>(unrollFactorAttrName))
     return ifItFits(std::min(factor.getValue().getLimitedValue(), trips.value_or(UINT64_MAX)));
   if (hint && hint == "full")
@@ -76,13 +80,13 @@ uint64_t chooseFactor(scf::ForOp loop, ArrayRef<Operation *> body, std::optional
   return std::min({factorThatPays(loop, body, trips), llvm::bit_floor(most), largestChosenFactor});
 }
 
-void unrollIfWanted(scf::ForOp loop, uint64_t &budget) {
+void unrollIfWanted(scf::ForOp loop, uint64_t &copied) {
   SmallVector<Operation *> body = straightBodyOf(loop);
   std::optional<uint64_t> trips = tripCountOf(loop);
   uint64_t factor = body.empty() ? 1 : chooseFactor(loop, body, trips);
-  if (factor < 2 || factor * body.size() > budget)
+  if (factor < 2 || caps::unrolledOps.isExceededBy(copied + factor * body.size(), loop.getLoc()))
     return;
-  budget -= factor * body.size();
+  copied += factor * body.size();
   if (trips && factor >= *trips)
     return unrollFully(loop, *trips);
   unrollBy(loop, factor);
@@ -90,10 +94,10 @@ void unrollIfWanted(scf::ForOp loop, uint64_t &budget) {
 
 struct Unroll : pto::impl::UnrollBase<Unroll> {
   void runOnOperation() override {
-    uint64_t budget = mostCopiedOps;
+    uint64_t copied = 0;
     // Inner loops first: one that goes may leave its parent small enough to follow.
     forEachScope(getOperation(), [&](VecScopeOp scope) {
-      scope.walk([&](scf::ForOp loop) { unrollIfWanted(loop, budget); });
+      scope.walk([&](scf::ForOp loop) { unrollIfWanted(loop, copied); });
     });
   }
 };

@@ -1,5 +1,6 @@
 #include "Packing.h"
 
+#include "pto/Dialect/Core/Caps.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <map>
@@ -138,7 +139,8 @@ bool pto::plan::packTightly(MutableArrayRef<Item> items, const Room &room) {
     return true;
   // Start with the largest, and move whichever does not fit to the front. A round takes quadratic time, so a
   // long program gets few.
-  constexpr size_t mostRounds = 200, mostComparisons = size_t{1} << 29;
+  constexpr size_t mostRounds = 200,
+                   mostComparisons = caps::tightlyPackedTiles.most * caps::tightlyPackedTiles.most;
   std::vector<Item *> order =
       sortedBy(items, [](const Item &each) { return std::pair(-each.bytes, each.life.least); });
   for (size_t round = std::min(mostRounds, mostComparisons / items.size() / items.size()); round > 0;

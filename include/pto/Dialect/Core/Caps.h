@@ -22,6 +22,11 @@ struct Cap {
     return count > most;
   }
 
+  /// The lesser of `count` and `most`.
+  uint64_t clamp(uint64_t count, mlir::Location place) const {
+    return isExceededBy(count, place) ? most : count;
+  }
+
   /// Says that the cap applied. A compile gives each cap's remark once, so a loop may call this freely.
   void remark(mlir::Location place) const;
 };
@@ -63,7 +68,38 @@ inline constexpr Cap comparedBuffers{16, "pairs of buffers that may overlap in a
 inline constexpr Cap comparedTensors{24, "tensors among the arguments",
                                      "they are ordered as if they overlapped"};
 
+//===--- Placing tiles ---===//
+
+inline constexpr Cap renamedLoopDepth{6, "loops in a nest",
+                                      "the tiles keep the addresses that the source gives them"};
+inline constexpr Cap tightlyPackedTiles{20'000, "tiles in a memory that is nearly full",
+                                        "only one way to pack them is tried"};
+
 //===--- The optimiser ---===//
+
+inline constexpr Cap rememberedAccesses{64, "loads and stores to forward from", "the oldest are forgotten"};
+inline constexpr Cap forwardedDistance{512, "ops between a store and a load",
+                                       "the value goes through memory"};
+inline constexpr Cap laterBarriers{64, "barriers after a barrier", "the later ones cannot make it needless"};
+inline constexpr Cap pairsAtBarrier{4096, "pairs of accesses around a barrier", "it stays"};
+inline constexpr Cap fusedDistance{32, "ops between two neighbouring accesses", "they are not fused"};
+inline constexpr Cap hoistedLoops{4, "loops around a load or a division", "it leaves only the inner ones"};
+inline constexpr Cap searchedLoopOps{2048, "ops in a loop", "no load is moved out of it"};
+inline constexpr Cap searchedLoopStores{64, "stores in a loop", "no load is moved out of it"};
+inline constexpr Cap jammedAccesses{128, "accesses in a loop", "it is not jammed with its neighbour"};
+/// Each takes a scalar register.
+inline constexpr Cap advancedPointers{16, "accesses in a loop",
+                                      "the others do not advance their own pointers"};
+inline constexpr Cap requestedBody{8192, "ops in a loop that is unrolled as it asks",
+                                   "the hint is left to Bisheng"};
+/// In the whole program, so that many small loops cannot exhaust memory.
+inline constexpr Cap unrolledOps{250'000, "ops copied by unrolling", "the remaining loops stay as they are"};
+inline constexpr Cap sharedMasks{16, "constant masks in a scope", "the rarer ones are not shared"};
+inline constexpr Cap offsetGroups{32, "bases of accesses in a block", "the oldest are not used again"};
+inline constexpr Cap scheduledAccesses{512, "accesses in a block", "none is moved past the last of them"};
+inline constexpr Cap scheduledConflicts{24, "accesses that overlap one access", "none is moved past it"};
+inline constexpr Cap schedulingWindow{768, "ops in a block", "none moves further up than that"};
+inline constexpr Cap readyInstructions{48, "instructions that could come next", "only the first are weighed"};
 
 //===--- Checks, and Bisheng's faults ---===//
 

@@ -67,6 +67,8 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
 }
 
 static void planMemory(OpPassManager &passes, const CompileOptions &options) {
+  if (options.level == Level::Three && options.optimize && options.insertSync != false)
+    passes.addPass(createRenameTiles());
   passes.addPass(
       createPlanMemory({options.insertSync != false, options.insertSync == true, options.printPlan}));
 }

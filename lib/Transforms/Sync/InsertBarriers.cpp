@@ -20,7 +20,7 @@ using namespace pto::sync;
 
 namespace {
 
-/// On the copy of a scope that runs only where a test has shown that it needs no more barriers.
+/// On the copy of a scope that runs only where a test has shown its buffers to be apart.
 constexpr StringLiteral orderedAttrName = "pto.ordered";
 
 constexpr std::array sorts{VectorLoad, VectorStore, ScalarLoad, ScalarStore};
@@ -275,7 +275,7 @@ void insertBarriers(VecScopeOp scope) {
   RunTimeReach reach(scope, facts.analysis.scalars());
   facts.reach = &reach;
   orderInside(scope, facts, false);
-  Value areApart = reach.buildTest();
+  Value areApart = scope->hasAttr(orderedAttrName) ? Value() : reach.buildTest();
   if (!areApart)
     return;
   OpBuilder builder(scope);
@@ -291,8 +291,7 @@ struct InsertBarriers : pto::impl::InsertBarriersBase<InsertBarriers> {
   void runOnOperation() override {
     SmallVector<VecScopeOp> scopes;
     getOperation().walk<WalkOrder::PreOrder>([&](VecScopeOp scope) {
-      if (!scope->hasAttr(optimizedAttrName) && !scope->hasAttr(orderedAttrName))
-        scopes.push_back(scope);
+      scopes.push_back(scope);
       return WalkResult::skip();
     });
     llvm::for_each(scopes, insertBarriers);

@@ -1,12 +1,21 @@
 #include "MemoryPlan.h"
 
 #include "pto/Analysis/Scalars.h"
+#include "pto/Dialect/Core/Caps.h"
 
 #include <numeric>
 
 using namespace mlir;
 using namespace pto;
 using namespace pto::plan;
+
+int64_t pto::plan::capacityFor(func::FuncOp function, chip::Memory memory) {
+  auto isSimt = [](func::FuncOp other) { return other->hasAttr(simtEntryAttrName); };
+  if (memory == chip::Memory::UB && llvm::any_of(function->getBlock()->getOps<func::FuncOp>(), isSimt))
+    return chip::usableUBBytesWithSimt;
+  return static_cast<int64_t>(memory == chip::Memory::Fixpipe ? chip::fixpipeBankBytes
+                                                              : chip::infoOf(memory).usableBytes());
+}
 
 MemoryPlan::MemoryPlan(const Lifetimes &lifetimes, chip::Memory memory, int64_t capacity)
     : room{{0, capacity - 1}}, lifetimes(lifetimes), memory(chip::infoOf(memory)) {}
@@ -143,6 +152,7 @@ LogicalResult MemoryPlan::place(Ordered ordered) {
     Item &whole = isNew ? merged.emplace_back(item) : merged[entry->second];
     whole = {std::max(whole.bytes, item.bytes), whole.life.hull(item.life)};
   }
+  caps::tightlyPackedTiles.isExceededBy(merged.size(), lifetimes.opAt(0)->getLoc());
   if (peakOf(merged).second > roomBytes() || !(packInRing(merged, room) || packTightly(merged, room)))
     return explain(items, merged, ordered);
   for (auto [item, leader] : llvm::zip_equal(items, leaders))

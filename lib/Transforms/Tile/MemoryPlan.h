@@ -24,6 +24,9 @@ struct Ordered {
   bool tileOps, physicalOps;
 };
 
+/// How many bytes of `memory`, from 0 on, the tiles of `function` may use.
+int64_t capacityFor(mlir::func::FuncOp function, chip::Memory memory);
+
 class MemoryPlan {
 public:
   MemoryPlan(const Lifetimes &lifetimes, chip::Memory memory, int64_t capacity);

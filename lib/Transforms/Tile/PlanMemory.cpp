@@ -18,14 +18,6 @@ using namespace pto::plan;
 
 namespace {
 
-int64_t capacityFor(func::FuncOp function, chip::Memory memory) {
-  auto isSimt = [](func::FuncOp other) { return other->hasAttr(simtEntryAttrName); };
-  if (memory == chip::Memory::UB && llvm::any_of(function->getBlock()->getOps<func::FuncOp>(), isSimt))
-    return chip::usableUBBytesWithSimt;
-  return static_cast<int64_t>(memory == chip::Memory::Fixpipe ? chip::fixpipeBankBytes
-                                                              : chip::infoOf(memory).usableBytes());
-}
-
 /// One core's part of a kernel.
 struct Part {
   explicit Part(func::FuncOp function) : function(function), lifetimes(function) {

@@ -12,6 +12,15 @@ def ResolveHandles : PTO_Pass<"resolve-handles", "Turn tile and view handles int
                         "Level 3: the source gives every tile its address">];
 }
 
+def RenameTiles : PTO_Pass<"rename-tiles", "Move values that pass between pipes to memory that a level-3 kernel leaves free"> {
+  let description = [{
+    A front end that packs its tiles tightly makes a load wait for the last op that used its bytes. This finds each
+    value from the writes that reach its reads. While there is room above the kernel's own tiles, a value that passes
+    between pipes becomes a `pto.tile_storage`, which the planner can keep apart and give two buffers. A kernel with
+    flags or signals of its own stays as written, and so does a memory that other than tile ops touch.
+  }];
+}
+
 def PlanMemory : PTO_Pass<"plan-memory", "Give each tile an address"> {
   let description = [{
     Replaces each `pto.tile_storage` by a pointer. While there is room no two tiles share an address, and a tile that

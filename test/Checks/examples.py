@@ -19,6 +19,7 @@ NUMBERS = {
     "softmax": [200],
     "softmax-wide": [16, 4096],
     "tile-gemm": [129, 300, 300],
+    "tile-softmax": [100, 200],
 }
 
 

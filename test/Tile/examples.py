@@ -1,0 +1,14 @@
+# RUN: %python %s %examples
+"""The tile-level softmax, against NumPy."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from runtest import check, rng, run
+
+for rows, columns in (1, 1), (100, 130), (64, 384):
+    x = (30 * rng.standard_normal((rows, columns))).astype(np.float32)
+    y, exp = np.zeros_like(x), np.exp(x.astype(float))
+    run(Path(sys.argv[1], "tile-softmax.pto"), x, y, rows, columns, blocks=2)
+    check(y, exp / exp.sum(1, keepdims=True), f"{rows} x {columns}", rtol=1e-5, atol=1e-30)

@@ -19,7 +19,7 @@ from tilekernel import add, allocate, kernel, load, store
 from tileprograms import random_program
 
 STAGES = ("PlanMemory", "InsertSync")
-FLAG = re.compile(r"( *)pto\.(set|wait)_flag(_dyn)?\[(<\w+>, <\w+>), ([^\]]*)\]")
+FLAG = re.compile(r"( *)pto\.(set|wait)_flag(_dyn)?\[(\S+, \S+), ([^\]]*)\]")
 
 
 def long_kernel(ops: int) -> str:

@@ -22,7 +22,7 @@ for file in (TESTS.parent / "include").rglob("Passes.td"):
 
 tested = set()
 for file in TESTS.glob("*/*.pto"):
-    for command in re.findall(r"RUN:.*?\bpto-opt ([^|\n]*)", file.read_text()):
+    for command in re.findall(r"RUN[:].*?\bpto-opt ([^|\n]*)", file.read_text()):
         first, *rest = re.findall(r"--(pto-[\w-]+)", command) or [None]
         if rest == [] or (rest == [CLEAN_UP] and file.parent.name == "Optimizer"):
             tested.add(first)

@@ -18,6 +18,10 @@ public:
     for (Pipe from : lockPipes)
       for (Pipe to : lockPipes)
         leads[from][to] = true;
+    // The other core may hand order back, and its part is not at hand.
+    for (Pipe from : source.isEmpty ? ArrayRef<Pipe>() : signalling.getArrayRef())
+      for (Pipe to : awaiting)
+        leads[from][to] = isHidden = true;
     if (!isHidden)
       return;
     for (Pipe through : allPipes)
@@ -58,6 +62,10 @@ private:
   void readOrder(Step &step) {
     using Kind = Ordering::Kind;
     const Ordering &ordering = step.ordering;
+    if (ordering.kind == Kind::SignalCore || ordering.kind == Kind::AwaitCore)
+      for (Pipe pipe : allPipes)
+        if (pipe == ordering.from || ordering.from == Pipe::All)
+          (ordering.kind == Kind::SignalCore ? signalling : awaiting).insert(pipe);
     bool isFlag = ordering.kind == Kind::SetFlag || ordering.kind == Kind::WaitFlag;
     if ((!isFlag && ordering.kind != Kind::Acquire && ordering.kind != Kind::Release) ||
         ordering.from == Pipe::All || ordering.to == Pipe::All)
@@ -93,7 +101,7 @@ private:
   Kernel &kernel;
   SourceOrder &source;
   ByPipe<ByPipe<bool>> leads{};
-  llvm::SmallSetVector<Pipe, pipeCount> lockPipes;
+  llvm::SmallSetVector<Pipe, pipeCount> lockPipes, signalling, awaiting;
   bool isHidden = false;
 };
 

@@ -58,6 +58,11 @@ std::vector<Item> MemoryPlan::itemsOf(Ordered ordered) const {
   return items;
 }
 
+/// A loop whose buffers take turns drains at its end, which costs more than it gains if it is short and runs again.
+static bool hasTripsToOverlap(scf::ForOp loop, ScalarAnalysis &scalars) {
+  return scalars.tripsOf(loop).greatest >= (loop->getParentOfType<LoopLikeOpInterface>() ? 4 : 2);
+}
+
 /// With two buffers, one pipe can fill or drain one while another pipe works on the other.
 void MemoryPlan::takeTurns() {
   ScalarAnalysis scalars;
@@ -75,7 +80,7 @@ void MemoryPlan::takeTurns() {
       if (!storage.freshIn || (first == Pipe::MTE2 || first == Pipe::MTE1) != forLoads ||
           slot.pitch > spare || llvm::none_of(storage.touches, isOnOtherPipe) ||
           !llvm::all_of(storage.touches, [](const Touch &touch) { return touch.op->hasTrait<IsTileOp>(); }) ||
-          scalars.tripsOf(storage.freshIn).greatest < 2 || !canTakeTurns(storage))
+          !hasTripsToOverlap(storage.freshIn, scalars) || !canTakeTurns(storage))
         continue;
       slot.takesTurns = true;
       slot.copies = 2;

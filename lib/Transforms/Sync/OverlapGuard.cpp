@@ -11,13 +11,10 @@ using namespace pto::sync;
 
 namespace {
 
-/// An offset that may be larger than this comes from the data, and says nothing of its tensor's size.
-constexpr int64_t mostTellingOffset = int64_t{1} << 30;
-
 struct Tensor {
   bool isWritten = false;
-  /// The bytes that accesses with known bounds reach.
-  int64_t knownBytes = 1;
+  /// What its accesses may reach, counted from the argument.
+  Interval reach;
   Value begin, end;
 };
 
@@ -30,13 +27,16 @@ void OverlapGuard::guard(ScalarBuilder &builder, function_ref<void()> body) {
   builder.when(placeholder->getResult(0), body);
 }
 
-/// The views that are made of `pointer` before the builder's place tell how large its tensor is.
+/// The views that are made of `pointer` before the builder's place tell how large its tensor is. With none,
+/// it is as large as its accesses may reach, which may be without end.
 static void measure(ScalarBuilder &builder, Value pointer, Tensor &tensor) {
-  Value bytes = builder.index(tensor.knownBytes);
+  Value bytes;
   for (Operation *user : pointer.getUsers())
     if (auto extent = dyn_cast<TensorExtentOp>(user);
         extent && extent->isBeforeInBlock(&*builder.getInsertionPoint()))
-      bytes = builder.max(bytes, extent.getBytes());
+      bytes = bytes ? builder.max(bytes, extent.getBytes()) : extent.getBytes();
+  // A bound on the accesses may be far too cautious, so it counts only if it is the lesser.
+  bytes = bytes ? builder.min(bytes, tensor.reach.greatest + 1) : builder.index(tensor.reach.greatest + 1);
   tensor.begin = builder.addressOf(pointer);
   tensor.end = builder.add(tensor.begin, builder.i64(bytes));
 }
@@ -51,8 +51,7 @@ void OverlapGuard::finish() {
         continue;
       Tensor &tensor = tensors[access.buffer.argument()];
       tensor.isWritten |= access.writes;
-      if (access.bytes.greatest < mostTellingOffset)
-        tensor.knownBytes = std::max(tensor.knownBytes, access.bytes.greatest + 1);
+      tensor.reach = tensor.reach.hull(access.bytes);
     }
   });
 
@@ -72,8 +71,8 @@ void OverlapGuard::finish() {
         if (one->second.isWritten || other->second.isWritten)
           overlaps = builder.bitOr(
               overlaps,
-              builder.bitAnd(builder.cmp(arith::CmpIPredicate::ult, one->second.begin, other->second.end),
-                             builder.cmp(arith::CmpIPredicate::ult, other->second.begin, one->second.end)));
+              builder.bitAnd(builder.cmp(arith::CmpIPredicate::slt, one->second.begin, other->second.end),
+                             builder.cmp(arith::CmpIPredicate::slt, other->second.begin, one->second.end)));
   }
   placeholder->replaceAllUsesWith(ValueRange(overlaps));
   placeholder->erase();

@@ -150,15 +150,27 @@ public:
   }
 
 private:
+  /// The note goes as early in the function as the view's extents are known.
   void noteExtent(MakeTensorViewOp make) {
     auto argument = dyn_cast<BlockArgument>(make.getPtr());
-    if (!argument || argument.getOwner() != make->getBlock() ||
-        !isa<FunctionOpInterface>(make->getParentOp()))
+    if (!argument || !isa<FunctionOpInterface>(argument.getOwner()->getParentOp()))
       return;
-    Value elements = builder.index(1);
+    Block *entry = argument.getOwner();
+    Operation *place = &entry->front();
+    for (Value number : make->getOperands()) {
+      if (getConstantIntValue(number))
+        continue;
+      if (number.getParentBlock() != entry)
+        return;
+      if (Operation *source = number.getDefiningOp(); source && !source->isBeforeInBlock(place))
+        place = source->getNextNode();
+    }
+    ScalarBuilder early(place);
+    Value elements = early.index(1);
     for (auto [extent, stride] : llvm::zip_equal(make.getShape(), make.getStrides()))
-      elements = builder.add(elements, builder.mul(builder.sub(extent, 1), stride));
-    builder.create<TensorExtentOp>(argument, builder.mul(elements, pointeeBytes(argument)));
+      elements =
+          early.add(elements, early.mul(early.sub(getAsOpFoldResult(extent), 1), getAsOpFoldResult(stride)));
+    early.create<TensorExtentOp>(argument, early.mul(elements, pointeeBytes(argument)));
   }
 
   LogicalResult define(const Handle &handle) {

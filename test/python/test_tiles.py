@@ -88,6 +88,13 @@ def twice_reversed(x, y):
             pto.vmi.vstore(pto.vmi.vadd(pto.vmi.vload(between[3 - row, 0:], size=64), 1.0), y[row, 0:])
 
 
+def made_among_vector_ops(x, y):
+    row = pto.vlds(x[1, 0:])
+    copy = pto.alloc_tile(shape=[1, 64], dtype=pto.f32)
+    pto.vsts(row, copy[0:], pto.make_mask(pto.f32, "ALL"))
+    pto.tile.colexpand(copy, y)
+
+
 X = np.linspace(0.01, 1, 256, dtype=np.float32).reshape(4, 64)
 BODIES = {
     "scalar first": (lambda x, y: pto.tile.divs(2, x, y), 2 / X),
@@ -98,6 +105,7 @@ BODIES = {
     "padding": (padded, np.pad(X[:3, 8:13], [(0, 1), (0, 59)])),
     "elements": (by_scalars, np.where(X[0, 0] == X, X[2, 5] + X[0, 1], X)),
     "addresses": (placed, -X),
+    "a tile among vector ops": (made_among_vector_ops, np.tile(X[1], (4, 1))),
     "sub-kernels": (twice_reversed, X + 1),
 }
 
@@ -116,6 +124,25 @@ def test_functions(name):
     got = np.zeros_like(X)
     kernel.simulate(X.copy(), got)
     assert_allclose(got, want, rtol=1e-6)
+
+
+def test_a_sub_kernel_may_be_defined_in_its_kernel():
+    @pto.jit
+    def kernel(x: F32):
+        @pto.tileop
+        def double(tile: pto.Tile):
+            for row in range(4):
+                pto.vmi.vstore(pto.vmi.vmul(pto.vmi.vload(tile[row, 0:], size=64), 2.0), tile[row, 0:])
+
+        tile = pto.alloc_tile(shape=[4, 64], dtype=pto.f32)
+        pto.tile.load(matrix(x, 4, 64), tile)
+        double(tile)
+        double(tile)
+        pto.tile.store(tile, matrix(x, 4, 64))
+
+    x = X.copy()
+    kernel.simulate(x)
+    assert_array_equal(x, 4 * X)
 
 
 def test_tiles_change_places_in_a_loop():

@@ -2,6 +2,7 @@
 
 #include "MemoryPlan.h"
 #include "pto/Analysis/Accesses.h"
+#include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Tile/PipeOps.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -136,6 +137,9 @@ struct PlanMemory : pto::impl::PlanMemoryBase<PlanMemory> {
     getOperation().walk([&](Operation *op) {
       if (auto call = dyn_cast<func::CallOp>(op))
         calls.push_back(call);
+      // Lifetimes take a vector scope as one op, so a tile that is made inside one is made before it.
+      if (auto scope = isa<TileStorageOp>(op) ? op->getParentOfType<VecScopeOp>() : nullptr)
+        op->moveBefore(scope);
       auto function = isa<TileStorageOp>(op) ? op->getParentOfType<func::FuncOp>() : nullptr;
       if (function && !llvm::is_contained(kernels[function.getSymNameAttr()], function))
         kernels[function.getSymNameAttr()].push_back(function);

@@ -36,6 +36,9 @@ def source_lines(function: Callable[..., object]) -> list[str]:
 def rewrite(function: Callable[..., object], lines: list[str]) -> Callable[..., Any]:
     """Returns `function` itself if it has no source. It then traces as a plain helper does."""
     code = function.__code__
+    # One that is defined in a rewritten function has been rewritten with it.
+    if _RUNTIME in code.co_freevars:
+        return function
     definition = _find_definition(code, lines)
     if definition is None or _is_generator(definition):
         return function

@@ -111,5 +111,12 @@ def mte_l1_fb(source: Value, destination: Value, len_burst: Operand, *, nburst: 
     _gapped(ops.mte_l1_fb, source, destination, len_burst, nburst)
 
 
-mte_load = mte_gm_ub
+def mte_load(source: Value, destination: Value, l2_cache_ctl: Operand, len_burst: Operand, **groups: Any) -> None:
+    """`mte_gm_ub`, or `mte_gm_l1` for a destination in L1."""
+    if expect(destination, PtrType, "the destination")[1].space == "l1":
+        mte_gm_l1(source, destination, len_burst, **groups)
+    else:
+        mte_gm_ub(source, destination, l2_cache_ctl, len_burst, **groups)
+
+
 mte_store = mte_ub_gm

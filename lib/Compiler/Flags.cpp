@@ -36,6 +36,8 @@ CodeFlags::CodeFlags(cl::OptionCategory &category)
       syncWithLocks("enable-bufid_sync", cl::ReallyHidden),
       syncWithSolver("enable-graph-sync-solver", cl::ReallyHidden),
       syncWithBarriers("enable-inject-barrier-all-sync", cl::ReallyHidden),
+      fuseTileOps("enable-op-fusion", cl::desc("Let neighbouring tile ops share their loops (default)"),
+                  cl::init(true), cl::cat(category)),
       printPlan("print-memory-plan", cl::desc("Say where each tile was placed"), cl::cat(category)) {}
 
 llvm::Expected<CompileOptions> CodeFlags::read() const {
@@ -56,5 +58,6 @@ llvm::Expected<CompileOptions> CodeFlags::read() const {
                         .insertBarriers = insertBarriers,
                         .level = level,
                         .insertSync = synchronizes,
+                        .fuseTileOps = fuseTileOps,
                         .printPlan = printPlan};
 }

@@ -36,7 +36,7 @@ void pto::registerPasses() {
   registerDebugPasses();
   registerOptimizerPasses();
   registerPass(createExpandTableOps);
-  registerPass(createLowerTileOps);
+  registerPass([] { return createLowerTileOps(); });
   registerPass(createLowerTileMoves);
   registerPass([] { return createLowerVMI(); });
 }
@@ -78,7 +78,8 @@ static void synchronizePipes(OpPassManager &passes, const CompileOptions &option
 }
 
 static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {
-  passes.addPass(createLowerTileOps());
+  // Fused code leaves the order of its accesses to the barriers.
+  passes.addPass(createLowerTileOps(options.fuseTileOps && options.insertBarriers));
   passes.addPass(createLowerTileMoves());
 }
 

@@ -47,7 +47,7 @@ def add_conversion(source, result, shape, satmode=None):
     )
     attributes = f"rmode = #pto<round_mode {mode}>" + f", satmode = #pto<saturation_mode {satmode}>" * bool(satmode)
     bench.op("tcvt", [tile], [onto], f"{{{attributes}}}")
-    saturates = satmode == "ON" if satmode else (source, result) not in WRAPPING
+    saturates = satmode == "ON" if satmode else (source, result) not in WRAPPING and result not in ("f16", "bf16")
     bench.expect(onto, converted(tile.values, source, result, MODES[mode], saturates))
 
 

@@ -4,7 +4,7 @@
 from itertools import cycle
 
 import numpy as np
-from runtest import FLOATS, maximum, minimum
+from runtest import FLOATS, maximum, minimum, sample
 from tilebench import SHAPES, TYPES, Bench, is_integer, numbers, ulps
 
 INTEGERS = ["i8", "ui8", "i16", "ui16", "i32", "ui32"]
@@ -97,6 +97,15 @@ for element in [*NUMBERS, "i64"]:
     result, value = bench.tile(element, rows, cols, valid, **options), -(2**40) - 3 if element == "i64" else 7
     bench.op("texpands", [bench.scalar(value, element)], [result])
     bench.expect(result, np.full(valid, value))
+
+# Known divisors have code of their own.
+for element, divisors in (("i32", (2, 3, 7, 64, 1000, 2**31 - 1)), ("ui32", (8, 7)), ("i16", (4, 5)), ("i8", (2, 64))):
+    bench.case()
+    source = bench.tile(element, 2, 128, fill=sample(f"s{element}".replace("su", "u"), 256).reshape(2, 128))
+    for divisor in divisors:
+        result = bench.tile(element, 2, 128)
+        bench.op("tdivs", [source, bench.scalar(divisor, element)], [result])
+        bench.expect(result, divide(source.values, divisor))
 
 # A scalar may come first, be known only at run time, or have another type than the tile.
 bench.case()

@@ -22,7 +22,6 @@ struct IgnoredFlag : cl::opt<std::string> {
 
 IgnoredFlag ignoredFlags[] = {
     {"disable-infer-layout", alwaysDone},
-    {"enable-op-fusion", alwaysDone},
     {"enable-shape-inference", alwaysDone},
     {"enable-tile-op-expand", alwaysDone},
     {"enable-unroll-after-loop-fusion", alwaysDone},

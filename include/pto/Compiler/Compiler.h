@@ -40,6 +40,8 @@ struct CompileOptions {
   /// Whether to order pipes with flags. By default that is done for tile ops, and if true for physical ops
   /// too.
   std::optional<bool> insertSync;
+  /// Let neighbouring tile ops share their loops.
+  bool fuseTileOps = true;
   /// Say where the planner put each tile.
   bool printPlan = false;
   /// Give the HIVM IR a line table, so that the simulator can point into the source.

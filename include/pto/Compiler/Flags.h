@@ -24,7 +24,7 @@ private:
   llvm::cl::opt<llvm::cl::boolOrDefault> insertSync;
   /// PTOAS's names for its other ways to synchronise. We have one.
   llvm::cl::opt<bool> syncWithLocks, syncWithSolver, syncWithBarriers;
-  llvm::cl::opt<bool> printPlan;
+  llvm::cl::opt<bool> fuseTileOps, printPlan;
 };
 
 } // namespace pto

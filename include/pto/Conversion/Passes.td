@@ -14,7 +14,11 @@ def LowerTileOps : PTO_Pass<"lower-tile-ops", "Turn tile ops of the vector unit 
     An op gives its body on logical vectors and says where its operands' elements lie. One generator builds the loops
     and the tails for all, in an order that lets a result lie on its source. Sorts use their own instructions, and ops
     on single elements the scalar unit.
+
+    Neighbouring ops over one region share their loops and pass values in registers. A tile that nothing reads afterwards
+    is not stored. This changes no bit that is stored.
   }];
+  let options = [Option<"fusion", "fuse", "bool", "true", "Let neighbouring ops share their loops">];
   let constructor = "::pto::createLowerTileOps()";
 }
 

@@ -8,6 +8,6 @@ namespace pto {
 /// Runs once handles are resolved, and before planning and synchronisation.
 std::unique_ptr<mlir::Pass> createExpandTableOps();
 /// Runs after planning and synchronisation.
-std::unique_ptr<mlir::Pass> createLowerTileOps();
+std::unique_ptr<mlir::Pass> createLowerTileOps(bool fuses = true);
 
 } // namespace pto

@@ -7,8 +7,11 @@ using namespace mlir;
 
 namespace pto::tiles {
 
-/// Unless told otherwise, these pairs wrap and all others clamp, as in the vendor's tile library.
+/// Unless told otherwise, floats that have an infinity overflow to it, so that they also keep their NaNs. A
+/// few pairs wrap, as in the vendor's tile library. All others clamp.
 static bool clampsByDefault(Type from, Type to) {
+  if (isa<Float16Type, BFloat16Type, HiF8Type>(to))
+    return false;
   bool toShort = to.isSignedInteger(16);
   return !(from.isF16() && (to.isInteger(8) || toShort)) &&
          !((from.isF32() || from.isSignedInteger(32)) && toShort);

@@ -22,14 +22,17 @@ void inScope(Operation *op, function_ref<void(VectorBuilder &)> body) {
     scope.erase();
 }
 
-/// Visits the numbers in [first, end), in either order.
-static Vecs countThrough(VectorBuilder &builder, IntOperand first, Value end, bool backward,
-                         ArrayRef<Vec> carried, function_ref<Vecs(Value, ArrayRef<Vec>)> visit) {
-  return vecsOf(
-      builder, builder.forEach(first, end, 1, valuesOf(carried), [&](Value counter, ValueRange values) {
-        Value number = backward ? builder.sub(builder.sub(builder.add(end, first), 1), counter) : counter;
-        return valuesOf(visit(number, vecsOf(builder, values)));
-      }));
+/// Visits the numbers in [first, end), in either order. Going forward, a new loop starts at each of `cuts`.
+static Vecs countThrough(VectorBuilder &builder, IntOperand first, Value end, bool backward, ArrayRef<Vec> carried,
+                         function_ref<Vecs(Value, ArrayRef<Vec>)> visit, ArrayRef<int64_t> cuts = {}) {
+  if (!cuts.empty()) {
+    Vecs before = countThrough(builder, first, builder.min(end, cuts.back()), backward, carried, visit, cuts.drop_back());
+    return countThrough(builder, cuts.back(), end, backward, before, visit);
+  }
+  return vecsOf(builder, builder.forEach(first, end, 1, valuesOf(carried), [&](Value counter, ValueRange values) {
+    Value number = backward ? builder.sub(builder.sub(builder.add(end, first), 1), counter) : counter;
+    return valuesOf(visit(number, vecsOf(builder, values)));
+  }));
 }
 
 //===--- Columns ---===//
@@ -59,7 +62,7 @@ std::optional<Chunk> Columns::tail(Value row, int64_t height) const {
 Vecs Columns::forEachFull(Value row, int64_t first, ArrayRef<Vec> carried, Visitor visit,
                           bool backward) const {
   return countThrough(builder, first, fullChunks, backward, carried,
-                      [&](Value number, ArrayRef<Vec> values) { return visit(full(row, number), values); });
+                      [&](Value number, ArrayRef<Vec> values) { return visit(full(row, number), values); }, cuts);
 }
 
 Vecs Columns::forEach(Value row, int64_t height, ArrayRef<Vec> carried, Visitor visit, bool backward) const {
@@ -82,6 +85,8 @@ public:
         columns(builder, domain, nest.width, nest.granule), zero(builder.index(0)) {}
 
   void run() {
+    if (domain.most.rows == 1)
+      columns.cuts = nest.cuts;
     if (nest.columnsAreOuter) {
       columns.forEach(
           zero, 1, {}, [&](const Chunk &chunk, ArrayRef<Vec>) { return emitColumn(chunk); },
@@ -89,20 +94,20 @@ public:
       return;
     }
     // Rows that are left over from the last chunk of several go one by one.
-    Value tall = nest.height > 1 ? builder.div(domain.rows, nest.height) : zero;
-    Value firstSingle = builder.mul(tall, nest.height);
+    Value tall = builder.div(domain.rows, nest.height), firstSingle = builder.mul(tall, nest.height);
     if (nest.rowIsOneChunk() && domain.most.rows > 1)
       for (int64_t height : {nest.height, int64_t{1}})
         if (std::optional<Chunk> chunk = columns.tail(zero, height))
           hold(*chunk, &Grid::rowStride);
     auto emitRows = [&](Value first, Value end, int64_t height) {
       countThrough(builder, first, end, nest.rowsGoBackward, {},
-                   [&](Value number, ArrayRef<Vec>) { return emitRow(builder.mul(number, height), height); });
+                   [&](Value number, ArrayRef<Vec>) { return emitRow(builder.mul(number, height), height); },
+ height == nest.height && domain.most.rows > 1 ? ArrayRef(nest.cuts) : ArrayRef<int64_t>());
     };
-    if (nest.rowsGoBackward)
+    if (nest.height > 1 && nest.rowsGoBackward)
       emitRows(firstSingle, domain.rows, 1);
     emitRows(zero, tall, nest.height);
-    if (!nest.rowsGoBackward)
+    if (nest.height > 1 && !nest.rowsGoBackward)
       emitRows(firstSingle, domain.rows, 1);
   }
 

@@ -1,11 +1,36 @@
 #include "Formulas.h"
 
+#include "mlir/IR/Matchers.h"
+#include "pto/Dialect/VMI/VMIOps.h"
+#include "llvm/Support/DivisionByConstantInfo.h"
+
 using namespace mlir;
 
 namespace pto::tiles {
 
+/// No instruction divides integers, and the general expansion takes some thirty. A known divisor of 2 or more
+/// needs only shifts, or for words a product.
+static Vec integerQuotient(Vec x, Vec divisor) {
+  auto splat = Value(divisor).getDefiningOp<vmi::BroadcastOp>();
+  bool isSigned = x.lane().isSignedInteger();
+  unsigned bits = elementBits(x.lane());
+  APInt known;
+  if (!splat || !matchPattern(splat.getValue(), m_ConstantInt(&known)) || known.sle(1))
+    return x / divisor;
+  auto signBits = [&](unsigned count) { return ((x >> (bits - 1)).asUnsigned() >> (bits - count)).as(x.lane()); };
+  if (known.isPowerOf2())
+    return (isSigned ? x + signBits(known.logBase2()) : x) >> known.logBase2();
+  if (!isSigned || bits != 32)
+    return x / divisor;
+  auto magic = llvm::SignedDivisionByConstantInfo::get(known);
+  Vec high = x.applyPair("vmull", x.filled(static_cast<double>(magic.Magic.getSExtValue()))).second;
+  return ((magic.Magic.isNegative() ? high + x : high) >> magic.ShiftAmount) - (x >> (bits - 1));
+}
+
 static Vec quotient(Vec dividend, Vec divisor, bool isPrecise) {
-  if (!isPrecise || dividend.lane().isInteger())
+  if (dividend.lane().isInteger())
+    return integerQuotient(dividend, divisor);
+  if (!isPrecise)
     return dividend / divisor;
   // f32 has room for every f16 and for their quotients.
   Vec wide = dividend.lane().isF16() ? dividend.toF32() / divisor.toF32()
@@ -15,7 +40,7 @@ static Vec quotient(Vec dividend, Vec divisor, bool isPrecise) {
 
 static Vec truncatedRemainder(Vec dividend, Vec divisor, bool isPrecise) {
   if (dividend.lane().isInteger())
-    return dividend - (dividend / divisor * divisor);
+    return dividend - (integerQuotient(dividend, divisor) * divisor);
   return floatRemainder(dividend.toF32(), divisor.toF32(), isPrecise).to(dividend.lane());
 }
 

@@ -1,6 +1,5 @@
 #include "Grid.h"
 
-#include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/VMI/VMIOps.h"
 
 using namespace mlir;
@@ -41,20 +40,13 @@ bool Domain::covers(const Domain &other) const {
          (cols == other.cols || knownValue(cols) >= other.most.cols);
 }
 
-Span Span::at(Value pointer, int64_t bytes) {
-  int64_t offset = 0;
-  while (true) {
-    if (auto cast = pointer.getDefiningOp<CastPtrOp>()) {
-      pointer = cast.getInput();
-    } else if (auto add = pointer.getDefiningOp<AddPtrOp>(); add && knownValue(add.getOffset())) {
-      offset += knownValue(add.getOffset()).value_or(0) * pointeeBytes(pointer);
-      pointer = add.getPtr();
-    } else {
-      std::optional<int64_t> address = knownValue(pointer);
-      offset += address.value_or(0);
-      return {address ? Value() : pointer, offset, offset + bytes};
-    }
-  }
+bool Span::surelyMeets(const Span &other) const {
+  std::optional<int64_t> distance = start.distanceTo(other.start);
+  return distance && *distance < bytes && -*distance < other.bytes;
+}
+
+bool Span::mayMeet(const Span &other) const {
+  return start.distanceTo(other.start) ? surelyMeets(other) : reach().meets(other.reach());
 }
 
 Span Span::of(const Tile &tile) {
@@ -73,8 +65,16 @@ Type laneTypeOf(TileType type) {
 }
 
 Grid Grid::of(const Tile &tile) {
-  Grid grid{.pointer = tile.pointer, .lane = laneTypeOf(tile.type), .rowStride = tile.pitch, .colStride = 1};
+  Grid grid =
+      Grid{.lane = laneTypeOf(tile.type), .rowStride = tile.pitch, .colStride = 1}.movedTo(tile.pointer);
   return tile.type.runsAcross() ? grid : grid.transposed();
+}
+
+Grid Grid::movedTo(Value other) const {
+  Grid grid = *this;
+  grid.pointer = other;
+  grid.address = Span::at(other, 0).start;
+  return grid;
 }
 
 Grid Grid::as(ScalarBuilder &builder, Type other) const {
@@ -111,9 +111,7 @@ static Value offsetIn(ScalarBuilder &builder, const Grid &grid, IntOperand row, 
 }
 
 Grid Grid::from(ScalarBuilder &builder, IntOperand row, IntOperand col) const {
-  Grid grid = *this;
-  grid.pointer = builder.advance(pointer, offsetIn(builder, *this, row, col));
-  return grid;
+  return movedTo(builder.advance(pointer, offsetIn(builder, *this, row, col)));
 }
 
 Grid Grid::sharedBy(int64_t columns) const {
@@ -133,19 +131,14 @@ int64_t Grid::rowBytes(int64_t cols) const {
 }
 
 Span Grid::span(Extents most) const {
-  return Span::at(pointer, ((most.rows - 1) * rowStride * elementBytes()) + rowBytes(most.cols));
+  return {address, ((most.rows - 1) * rowStride * elementBytes()) + rowBytes(most.cols)};
 }
 
 bool Grid::isSameAs(const Grid &other) const {
   auto shape = [](const Grid &grid) {
     return std::tuple(grid.kind, grid.elementBytes(), grid.rowStride, grid.colStride, grid.share, grid.ways);
   };
-  if (shape(*this) != shape(other))
-    return false;
-  if (!isInMemory())
-    return true;
-  Span here = Span::at(pointer, 0), there = Span::at(other.pointer, 0);
-  return here.root == there.root && here.begin == there.begin;
+  return shape(*this) == shape(other) && address.distanceTo(other.address) == 0;
 }
 
 //===--- Loads and stores ---===//
@@ -266,10 +259,19 @@ void Grid::store(const Chunk &chunk, ArrayRef<Vec> parts) const {
   }
 }
 
-Vec gather(Value pointer, Type lane, Vec offsets, Vec mask) {
+Vec gather(const Tile &table, Type lane, Vec offsets, Vec mask) {
   VectorBuilder &builder = *offsets.builder;
-  return offsets.with(builder.create<vmi::GatherOp>(builder.vectorOf(lane, offsets), pointer,
-                                                    offsets.asUnsigned(), mask, nullptr));
+  // The clamp tells pto-insert-barriers that the gather stays in its table, and so meets no store beside it.
+  uint64_t last = std::max<int64_t>(Span::of(table).bytes * 8 / elementBits(lane), 1) - 1;
+  offsets = offsets.asUnsigned();
+  if (elementBits(lane) == 32)
+    offsets = offsets.to(builder.unsignedLane(32));
+  // Narrow elements have 16-bit offsets, and take several gathers only if their table needs more.
+  else if (last <= UINT16_MAX)
+    offsets = offsets.to(builder.unsignedLane(16));
+  offsets = offsets.min(static_cast<double>(std::min(last, llvm::maxUIntN(elementBits(offsets.lane())))));
+  return offsets.with(builder.create<vmi::GatherOp>(builder.vectorOf(lane, offsets), builder.castPointer(table.pointer, lane),
+                                                    offsets, mask, nullptr));
 }
 
 void scatter(Vec value, Value pointer, Vec offsets, Vec mask) {

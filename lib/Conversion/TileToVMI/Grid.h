@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Vec.h"
+#include "pto/Analysis/Scalars.h"
 #include "pto/Dialect/Tile/Tile.h"
 
 namespace pto::tiles {
@@ -36,18 +37,18 @@ struct Chunk {
   }
 };
 
-/// Bytes of UB, counted from `root`, or from the start of UB if that is null.
+/// A run of bytes in UB.
 struct Span {
-  Value root;
-  int64_t begin = 0, end = 0;
+  Affine start;
+  int64_t bytes = 0;
 
-  static Span at(Value pointer, int64_t bytes);
+  static Span at(Value pointer, int64_t bytes) { return {ScalarAnalysis().affineOf(pointer), bytes}; }
   /// All the bytes of a vec tile.
   static Span of(const Tile &tile);
-  bool surelyMeets(const Span &other) const {
-    return root == other.root && begin < other.end && other.begin < end;
-  }
-  bool mayMeet(const Span &other) const { return root != other.root || surelyMeets(other); }
+  /// Wherever it starts at run time.
+  Interval reach() const { return start.span() + Interval{0, bytes - 1}; }
+  bool surelyMeets(const Span &other) const;
+  bool mayMeet(const Span &other) const;
 };
 
 /// The element for (i, j) lies `i * rowStride + j / share * colStride` elements past the pointer. So a stride
@@ -63,6 +64,8 @@ struct Grid {
 
   Kind kind = Kind::Elements;
   Value pointer;
+  /// The pointer's.
+  Affine address;
   Type lane;
   int64_t rowStride = 0, colStride = 0;
   /// How many columns share an element, as two do a pair of fp4.
@@ -76,6 +79,7 @@ struct Grid {
 
   /// `tile` must be ND or DN.
   static Grid of(const Tile &tile);
+  Grid movedTo(Value other) const;
   /// The same bytes as elements of another type.
   Grid as(ScalarBuilder &builder, Type other) const;
   static Grid rowNumbers(Type lane) { return {.kind = Kind::Positions, .lane = lane, .rowStride = 1}; }
@@ -106,8 +110,8 @@ struct Grid {
 /// The lanes that hold a tile's elements: signless integers are signed.
 Type laneTypeOf(TileType type);
 
-/// Lane i gets `pointer[offsets[i]]` where `mask` is set.
-Vec gather(Value pointer, Type lane, Vec offsets, Vec mask);
+/// Where `mask` is set, lane i gets element `offsets[i]` of the table, taken as elements of type `lane`.
+Vec gather(const Tile &table, Type lane, Vec offsets, Vec mask);
 void scatter(Vec value, Value pointer, Vec offsets, Vec mask);
 
 } // namespace pto::tiles

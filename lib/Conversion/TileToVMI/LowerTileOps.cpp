@@ -1,12 +1,17 @@
 #include "pto/Conversion/TileToVMI.h"
 
+#include "Fusion.h"
 #include "Lowerings.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/CubeLoadOps.h"
+#include "pto/Dialect/Tile/MoveOps.h"
 #include "pto/Transforms/PassBase.h"
 
 using namespace mlir;
 
 namespace pto {
+#define GEN_PASS_DECL_LOWERTILEOPS
 #define GEN_PASS_DEF_LOWERTILEOPS
 #include "pto/Conversion/Passes.h.inc"
 } // namespace pto
@@ -35,34 +40,88 @@ static LogicalResult fillMatTile(const Computation &computation) {
   return success();
 }
 
-/// Nothing for an op that this pass leaves alone.
-static std::optional<LogicalResult> lowerTileOp(Operation *op) {
-  if (auto computes = dyn_cast<Computes>(op)) {
-    Computation computation = computes.getComputation();
-    if (pipeOf(op) != Pipe::V)
-      return fillMatTile(computation);
-    std::optional<Step> step = stepOf(computation);
-    return step ? emitAlone(*step) : failure();
-  }
-  if (std::optional<Step> step = positionalStepOf(op))
-    return emitAlone(*step);
+/// The ops that are not one step. Nothing for an op that this pass leaves alone.
+static std::optional<LogicalResult> lowerOtherOp(Operation *op) {
+  if (auto computes = dyn_cast<Computes>(op))
+    return fillMatTile(computes.getComputation());
   for (auto *lower : {lowerScatter, lowerQuantizeMx, lowerSort, lowerElementAccess})
     if (std::optional<LogicalResult> result = lower(op))
       return result;
   return std::nullopt;
 }
 
+/// A plain copy between vec tiles, which can then be fused. pto-lower-tile-moves does all other moves.
+static std::optional<Step> copyStepOf(Operation *op) {
+  if (!isa<TMovOp, TExtractOp>(op))
+    return std::nullopt;
+  TileMove move = isa<TMovOp>(op) ? cast<TMovOp>(op).getParts() : cast<TExtractOp>(op).getParts();
+  Tile from = Tile::of(move.source), to = Tile::of(move.destination);
+  auto isPlain = [](TileType type) { return type.getSpace() == Space::UB && type.getArrangement() == Arrangement::ND; };
+  if (!isPlain(from.type) || !isPlain(to.type) || move.packsScales() || from.type.getElementBytes() > 4 ||
+      from.type.getElementType() != to.type.getElementType() || isFp4Pair(to.type.getElementType()))
+    return std::nullopt;
+  ScalarBuilder builder(op);
+  Step step = move.fillsDestination()
+                  ? Step{op, Domain::of(to), {Grid::of(from).from(builder, move.row, move.column)}}
+                  : Step{op, Domain::of(from).within(builder, shapeOf(to)), {Grid::of(from)}};
+  step.outputs = {Grid::of(to)};
+  step.body = passThrough;
+  step.orient();
+  return Nest::plan(step) ? std::optional(step) : std::nullopt;
+}
+
+static LogicalResult lowerFunction(func::FuncOp function, bool fuses) {
+  SmallVector<Step, 0> steps;
+  SmallVector<Operation *> others;
+  DenseSet<Operation *> usersScopes;
+  WalkResult walked = function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<VecScopeOp>(op)) {
+      usersScopes.insert(op);
+      return WalkResult::skip();
+    }
+    if (!op->hasTrait<IsTileOp>())
+      return WalkResult::advance();
+    auto computes = pipeOf(op) == Pipe::V ? dyn_cast<Computes>(op) : nullptr;
+    std::optional<Step> step = computes ? stepOf(computes.getComputation()) : positionalStepOf(op);
+    if (!step && fuses)
+      step = copyStepOf(op);
+    if (step)
+      steps.emplace_back(std::move(*step)).orient();
+    else
+      others.push_back(op);
+    return WalkResult(success(step || !computes));
+  });
+  if (walked.wasInterrupted())
+    return failure();
+
+  SmallVector<const Step *> alone = llvm::to_vector(llvm::make_pointer_range(std::as_const(steps)));
+  if (fuses && steps.size() > 1)
+    alone = fuse(function, steps);
+  if (llvm::any_of(alone, [](const Step *step) { return failed(emitAlone(*step)); }))
+    return failure();
+  for (const Step &step : steps)
+    step.op->erase();
+  // These come last, because a step may hold the result of a tgetval.
+  for (Operation *op : others) {
+    std::optional<LogicalResult> result = lowerOtherOp(op);
+    if (result && failed(*result))
+      return failure();
+    if (result)
+      op->erase();
+  }
+  if (fuses)
+    joinScopes(function, usersScopes);
+  return success();
+}
+
 namespace {
 
 struct LowerTileOps : impl::LowerTileOpsBase<LowerTileOps> {
-  using LowerTileOpsBase::LowerTileOpsBase;
+  explicit LowerTileOps(bool fuses) { fusion = fuses; }
 
   void runOnOperation() override {
-    WalkResult walked = getOperation().walk([](Operation *op) {
-      std::optional<LogicalResult> result = op->hasTrait<IsTileOp>() ? lowerTileOp(op) : std::nullopt;
-      if (result && succeeded(*result))
-        op->erase();
-      return WalkResult(result.value_or(success()));
+    WalkResult walked = getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+      return failed(lowerFunction(function, fusion)) ? WalkResult::interrupt() : WalkResult::skip();
     });
     if (walked.wasInterrupted())
       signalPassFailure();
@@ -72,4 +131,6 @@ struct LowerTileOps : impl::LowerTileOpsBase<LowerTileOps> {
 } // namespace
 } // namespace pto::tiles
 
-std::unique_ptr<Pass> pto::createLowerTileOps() { return std::make_unique<tiles::LowerTileOps>(); }
+std::unique_ptr<Pass> pto::createLowerTileOps(bool fuses) {
+  return std::make_unique<tiles::LowerTileOps>(fuses);
+}

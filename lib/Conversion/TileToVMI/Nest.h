@@ -67,6 +67,8 @@ public:
   Chunk full(Value row, IntOperand number) const;
   std::optional<Chunk> tail(Value row, int64_t height = 1) const;
 
+  /// Where to split the loop over the full chunks, if it goes forward.
+  llvm::ArrayRef<int64_t> cuts;
   /// How many full chunks there are. A row that fits in one chunk has only a tail.
   Value fullChunks;
 
@@ -101,6 +103,9 @@ public:
   int64_t height = 1, width = 1, granule = 1;
   bool columnsAreOuter = false, rowsGoBackward = false, columnsGoBackward = false;
 
+  /// The outer loop, over chunks of rows or else along the one row, is split before these trips: see cutLoop.
+  llvm::SmallVector<int64_t> cuts;
+
   Extents most() const;
   bool rowIsOneChunk() const { return most().cols <= width; }
 
@@ -108,6 +113,8 @@ private:
   bool connect();
   void chooseChunks();
   bool chooseOrder();
+  bool cutLoop();
+  bool storesFollowFromLoads() const;
   bool keepsOrderOfSums() const;
   bool fitsInRegisters() const;
   llvm::SmallVector<Grid, 8> grids() const;

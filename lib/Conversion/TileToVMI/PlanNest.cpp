@@ -2,6 +2,7 @@
 #include "Nest.h"
 
 #include "pto/Dialect/Physical/CubeBase.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 using namespace mlir;
 
@@ -100,7 +101,7 @@ static bool suitsShortRows(const Grid &grid, int64_t cols) {
     return false;
   auto fillsBlocks = [&](int64_t elements) { return elements * grid.elementBytes() % blockBytes == 0; };
   return grid.colStride == 0 ||
-         (Span::at(grid.pointer, 0).begin % blockBytes == 0 &&
+         (grid.address.constant % blockBytes == 0 &&
           (grid.rowStride == cols || (fillsBlocks(cols) && fillsBlocks(grid.rowStride))));
 }
 
@@ -201,7 +202,8 @@ static std::pair<int64_t, int64_t> rowsAmong(const Grid &grid, Extents part, int
 bool overwrites(const Grid &written, Extents writtenPart, const Grid &read, Extents readPart) {
   Span to = written.span(writtenPart), from = read.span(readPart);
   return to.surelyMeets(from) && llvm::any_of(llvm::seq(writtenPart.rows), [&](int64_t row) {
-           int64_t begin = to.begin - from.begin + (row * written.rowStride * written.elementBytes());
+           int64_t begin = from.start.distanceTo(to.start).value_or(0) +
+                           (row * written.rowStride * written.elementBytes());
            auto [first, last] = rowsAmong(read, readPart, begin, begin + written.rowBytes(writtenPart.cols));
            return first <= last;
          });
@@ -226,7 +228,7 @@ void SafeOrders::keepFor(const Grid &written, const Grid &read, Extents most) {
   // A column reduction stores its one row after it has loaded the same columns of all rows.
   bool storesOnce = writtenPitch == 0;
   for (int64_t row = 0; row < (storesOnce ? 1 : most.rows); ++row) {
-    int64_t begin = to.begin - from.begin + (row * writtenPitch);
+    int64_t begin = from.start.distanceTo(to.start).value_or(0) + (row * writtenPitch);
     auto [first, last] = rowsAmong(read, most, begin, begin + written.rowBytes(most.cols));
     if (first > last)
       continue;
@@ -292,6 +294,67 @@ bool Nest::chooseOrder() {
   return true;
 }
 
+//===--- Barriers ---===//
+
+/// A store that lands on what an earlier trip loaded needs a barrier before it, and a barrier in every trip
+/// would stall the unit. A result that is narrower than its source falls ever further behind it, so a few loops
+/// of growing length need barriers only between them. False if no such cuts exist.
+bool Nest::cutLoop() {
+  constexpr size_t mostCuts = 8;
+  Extents extents = most();
+  SmallVector<std::pair<Grid, Grid>, 0> trailing;
+  for (const Step &step : steps)
+    for (const Grid &output : ArrayRef(step.outputs).take_front(step.isTemporary ? 0 : step.outputs.size()))
+      for (const Grid &load : loads) {
+        Grid written = isFlat ? output.firstRow() : output, read = isFlat ? load.firstRow() : load;
+        bool isLoadedFirst = load.rowStride == 0 && rowIsOneChunk();
+        if (load.isInMemory() && !isLoadedFirst && !written.isSameAs(read) && overwrites(written, extents, read, extents))
+          trailing.emplace_back(written, read);
+      }
+  if (trailing.empty() || columnsAreOuter)
+    return true;
+  // Within a trip too, the fewer chunks the fewer barriers.
+  width = std::max(width, registersInRow * chip::vectorBytes / widestLaneBytes());
+  if (rowsGoBackward || columnsGoBackward || (extents.rows == 1 && reduces(true)))
+    return false;
+
+  bool byRows = extents.rows > 1;
+  auto pitchOf = [&](const Grid &grid) {
+    return grid.elementBytes() * (byRows ? height * grid.rowStride : width * grid.colStride / grid.share);
+  };
+  int64_t trips = byRows ? extents.rows / height : extents.cols / width;
+  for (int64_t first = 0; cuts.size() <= mostCuts;) {
+    int64_t end = trips;
+    for (const auto &[written, read] : trailing) {
+      int64_t length = written.span(byRows ? Extents{height, extents.cols} : Extents{1, width}).bytes;
+      int64_t room = (first * pitchOf(read)) - read.address.distanceTo(written.address).value_or(0) - length;
+      end = std::min(end, llvm::divideFloorSigned(room, std::max<int64_t>(pitchOf(written), 1)) + 1);
+    }
+    first = std::max(end, first + 1);
+    if (first >= trips)
+      return true;
+    cuts.push_back(first);
+  }
+  cuts.clear();
+  return false;
+}
+
+/// Whether each store over a load has a value that comes from that load, so that registers order the two.
+bool Nest::storesFollowFromLoads() const {
+  SmallVector<llvm::SmallBitVector> usedLoads;
+  for (auto [step, own] : llvm::zip_equal(steps, sources)) {
+    llvm::SmallBitVector used(loads.size());
+    for (const Source &source : own)
+      source.step ? used |= usedLoads[*source.step] : used.set(source.index);
+    usedLoads.push_back(used);
+    for (auto [index, load] : llvm::enumerate(loads))
+      if (!step.isTemporary && !used[index] && (most().rows > height || !rowIsOneChunk()) &&
+          llvm::any_of(step.outputs, [&](const Grid &output) { return output.isSameAs(load); }))
+        return false;
+  }
+  return true;
+}
+
 std::optional<Nest> Nest::plan(ArrayRef<Step> steps) {
   Nest nest;
   nest.steps.assign(steps.begin(), steps.end());
@@ -300,8 +363,11 @@ std::optional<Nest> Nest::plan(ArrayRef<Step> steps) {
   nest.chooseChunks();
   if (!nest.chooseOrder())
     return std::nullopt;
+  bool hasFewBarriers = nest.cutLoop();
   if (steps.size() == 1)
     return nest;
+  if (!hasFewBarriers || !nest.storesFollowFromLoads())
+    return std::nullopt;
   // A row's reduction is complete only after its last chunk.
   for (ArrayRef<Source> own : nest.sources)
     for (const Source &source : own)

@@ -103,13 +103,8 @@ static Step indexedGatherStep(TGatherOp op) {
   step.domain = step.domain.within(builder, shapeOf(indices));
   step.inputs = {Grid::of(indices)};
   step.tables = {Span::of(table)};
-  // A table this small is in reach of the instruction's 16-bit offsets, so one gather does.
-  bool takesShortOffsets =
-      table.type.getElementBytes() < 4 &&
-      step.tables[0].end - step.tables[0].begin <= (int64_t{UINT16_MAX} + 1) * table.type.getElementBytes();
   step.body = [=](VectorBuilder &inner, const Chunk &chunk, ArrayRef<Vec> index) -> Vecs {
-    Vec offsets = takesShortOffsets ? index[0].asUnsigned().to(inner.unsignedLane(16)) : index[0];
-    return {gather(table.pointer, laneTypeOf(table.type), offsets, chunk.mask(inner))};
+    return {gather(table, laneTypeOf(table.type), index[0], chunk.mask(inner))};
   };
   return step;
 }
@@ -144,11 +139,10 @@ static Step blockGatherStep(TGatherBOp op) {
   step.domain = step.domain.within(builder, {offsets.type.getRows(), offsets.type.getCols() * perBlock});
   step.inputs = {Grid::of(offsets).sharedBy(perBlock)};
   step.tables = {Span::of(table)};
-  step.body = [lane, pointer = builder.castPointer(table.pointer, lane)](
-                  VectorBuilder &inner, const Chunk &chunk, ArrayRef<Vec> bytes) -> Vecs {
-    Vec mask = chunk.mask(inner);
-    return {mask.with(
-        inner.access("vmi.vgatherb", inner.vectorOf(lane, mask), {pointer, bytes[0], mask})->getResult(0))};
+  step.body = [=](VectorBuilder &inner, const Chunk &chunk, ArrayRef<Vec> bytes) -> Vecs {
+    Vec first = (bytes[0].asUnsigned() >> std::countr_zero(elementBits(lane) / 8)).repeated(perBlock);
+    Vec withinBlock = Vec::ramp(inner, first.lane(), chunk.lanes(), bytes[0].length());
+    return {gather(table, lane, first + withinBlock, chunk.mask(inner))};
   };
   return step;
 }
@@ -172,7 +166,7 @@ static Step indexedConcatStep(TConcatIdxOp op) {
                       .apply("vmin", {spread(inner, source.validCols, col.lane(), chunk.lanes())[0]});
       Vec takes = (col >= 0) & (col < count) & chunk.mask(inner);
       result = takes.select(
-          gather(source.pointer, result.lane(), (row * static_cast<double>(source.pitch)) + col, takes),
+          gather(source, result.lane(), (row * static_cast<double>(source.pitch)) + col, takes),
           result);
       col = col - count;
     }

@@ -150,8 +150,7 @@ static LogicalResult mergeTiles(TMrgSortOp op) {
   Value merged = builder.index(0);
   for (Value length : lengths)
     merged = builder.add(merged, builder.mul(length, perRecord));
-  Grid from = Grid::of(result);
-  from.pointer = scratch;
+  Grid from = Grid::of(result).movedTo(scratch);
   return emitAlone({op,
                     Domain::of(wanted.rows, builder.min(wanted.cols, merged), wanted.most),
                     {from},

@@ -80,7 +80,8 @@ def TSetValOp : PTO_VectorTileOp<"tsetval", "Sets the element `offset` elements 
 
 def TPrintOp : PTO_TileOp<"tprint", "Prints the valid region of a vec tile, or a view",
     (ins Reads<AnyTypeOf<[PTO_Tile, PTO_View]>>:$src, Optional<PTO_View>:$tmp), (ins),
-    (ins OptionalAttr<AnyAttrOf<[PTO_TilePrintFormatAttr, ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>]>>:$printFormat)> {
+    (ins OptionalAttr<AnyAttrOf<[PTO_TilePrintFormatAttr, ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>]>>:$printFormat),
+    [MemoryEffects<[MemWrite]>]> {
   let description = "An acc tile is stored to `tmp`, and printed from there.";
   let hasVerifier = 1;
 }

@@ -13,7 +13,16 @@ from runtest import check, maximum
 from tilebench import TYPES, Bench, numbers
 
 COUNT, SEED = map(int, sys.argv[1:] or (40, 1))
-SHAPES = [(8, 64, 64), (17, 8, 8), (16, 32, 32), (3, 160, 131), (5, 256, 256), (2, 608, 600), (9, 320, 320), (1, 96, 96)]
+SHAPES = [
+    (8, 64, 64),
+    (17, 8, 8),
+    (16, 32, 32),
+    (3, 160, 131),
+    (5, 256, 256),
+    (2, 608, 600),
+    (9, 320, 320),
+    (1, 96, 96),
+]
 BINARY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "max": maximum}
 pick, bench = random.Random(SEED), Bench()
 

@@ -4,7 +4,6 @@
 from itertools import cycle, product
 
 import numpy as np
-from runtest import rng
 from tilebench import SHAPES, TYPES, Bench, Operand, numbers
 
 ELEMENTS = cycle(["f32", "i8", "f16", "ui32", "bf16"])
@@ -78,9 +77,10 @@ for (rows, cols, valid, options), element, index_type in zip(SHAPES, ELEMENTS, c
 for (rows, cols, valid, options), element, index_type in zip(ROW_MAJOR, ELEMENTS, cycle(["i32", "ui16", "i16"])):
     bench.case()
     source = bench.tile(element, rows, cols, valid, (), **options)
-    indices = bench.tile(index_type, rows, cols, valid, rng.permutation(rows * cols).reshape(rows, cols), **options)
+    indices = bench.tile(index_type, rows, cols, valid, (0, rows * cols // 3), **options)
     result, wanted = bench.tile(element, rows, cols), np.zeros(rows * cols, TYPES[element])
-    wanted[indices.values] = source.values
+    for index, value in zip(indices.values.flat, source.values.flat, strict=True):
+        wanted[index] = value
     bench.op("tscatter", [source, indices], [result])
     bench.expect(result, wanted.reshape(rows, cols))
 

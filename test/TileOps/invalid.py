@@ -7,12 +7,36 @@ import subprocess
 MX = "{quant_type = #pto<quant_type MXFP8>}"
 # An op's operands are tile types, which may end in `@address`, or scalars as `value:type`.
 CASES = [
-    ("tadd", ["8x64xf32", "8x64xf16"], ["8x64xf32"], "", "needs one element type in its 8x64xf16 vec tile and its 8x64xf32"),
-    ("tadd", ["8x64xf32", "8x32xf32"], ["8x64xf32"], "", "needs 64 valid columns in its source, but that 8x32xf32 vec tile has 32"),
+    (
+        "tadd",
+        ["8x64xf32", "8x64xf16"],
+        ["8x64xf32"],
+        "",
+        "needs one element type in its 8x64xf16 vec tile and its 8x64xf32",
+    ),
+    (
+        "tadd",
+        ["8x64xf32", "8x32xf32"],
+        ["8x64xf32"],
+        "",
+        "needs 64 valid columns in its source, but that 8x32xf32 vec tile has 32",
+    ),
     ("tadd", ["8x64xf32", "16x64xf32"], ["8x64xf32"], "", "needs sources of one valid shape, but has 8x64 and 16x64"),
-    ("tabs", ["8x32xf32, valid=?x?"], ["8x64xf32, valid=?x?"], "", "covers 8x64 elements, which is more than its 8x32xf32"),
+    (
+        "tabs",
+        ["8x32xf32, valid=?x?"],
+        ["8x64xf32, valid=?x?"],
+        "",
+        "covers 8x64 elements, which is more than its 8x32xf32",
+    ),
     ("tabs", ["mat, 16x64xf32"], ["16x64xf32"], "", "must be a vec tile of"),
-    ("tabs", ["16x64xf32, blayout=col_major, slayout=row_major"], ["16x64xf32"], "", "takes NZ tiles only element by element"),
+    (
+        "tabs",
+        ["16x64xf32, blayout=col_major, slayout=row_major"],
+        ["16x64xf32"],
+        "",
+        "takes NZ tiles only element by element",
+    ),
     ("texp", ["8x64xi32"], ["8x64xi32"], "", "must be a vec tile of f16, bf16 or f32"),
     ("tand", ["8x64xf32", "8x64xf32"], ["8x64xf32"], "", "must be a vec tile of 8-, 16- or 32-bit integers"),
     ("tdivs", ["8x64xf32", "8x64xf32"], ["8x64xf32"], "", "takes one tile and one scalar"),
@@ -33,9 +57,27 @@ CASES = [
     ("tmrgsort", ["1x64xf32", "1x64xf32", "1x64xf32"], ["1x96xf32"], "", "needs room for 128 merged elements"),
     ("tsetval", ["512:index", "1.0:f32"], ["8x64xf32"], "", "has the offset 512, which is outside its 8x64xf32"),
     ("trandom", 6 * ["1:i32"], ["1x64xui32"], "{rounds = 8 : i32}", "runs 7 or 10 rounds, not 8"),
-    ("thistogram", ["1x64xui16", "1x32xui8"], ["1x256xui32"], "{byte = 2 : i32}", "counts byte 0 to 1 of 'ui16', not 2"),
-    ("tquant.mx", ["1x48xf32"], ["1x48xi8", "1x32xui8", "1x8xf32", "1x8xf32"], MX, "needs a multiple of 32 valid columns"),
-    ("tquant", ["8x64xf32", "8x8xf32"], ["8x64xui8"], "{quant_type = #pto<quant_type INT8_ASYM>}", "takes an offset tile"),
+    (
+        "thistogram",
+        ["1x64xui16", "1x32xui8"],
+        ["1x256xui32"],
+        "{byte = 2 : i32}",
+        "counts byte 0 to 1 of 'ui16', not 2",
+    ),
+    (
+        "tquant.mx",
+        ["1x48xf32"],
+        ["1x48xi8", "1x32xui8", "1x8xf32", "1x8xf32"],
+        MX,
+        "needs a multiple of 32 valid columns",
+    ),
+    (
+        "tquant",
+        ["8x64xf32", "8x8xf32"],
+        ["8x64xui8"],
+        "{quant_type = #pto<quant_type INT8_ASYM>}",
+        "takes an offset tile",
+    ),
     ("tprint", ["mat, 16x16xf16"], [], "", "cannot read a 16x16xf16 mat tile"),
 ]
 

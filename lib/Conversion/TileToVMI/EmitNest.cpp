@@ -23,16 +23,19 @@ void inScope(Operation *op, function_ref<void(VectorBuilder &)> body) {
 }
 
 /// Visits the numbers in [first, end), in either order. Going forward, a new loop starts at each of `cuts`.
-static Vecs countThrough(VectorBuilder &builder, IntOperand first, Value end, bool backward, ArrayRef<Vec> carried,
-                         function_ref<Vecs(Value, ArrayRef<Vec>)> visit, ArrayRef<int64_t> cuts = {}) {
+static Vecs countThrough(VectorBuilder &builder, IntOperand first, Value end, bool backward,
+                         ArrayRef<Vec> carried, function_ref<Vecs(Value, ArrayRef<Vec>)> visit,
+                         ArrayRef<int64_t> cuts = {}) {
   if (!cuts.empty()) {
-    Vecs before = countThrough(builder, first, builder.min(end, cuts.back()), backward, carried, visit, cuts.drop_back());
+    Vecs before = countThrough(builder, first, builder.min(end, cuts.back()), backward, carried, visit,
+                               cuts.drop_back());
     return countThrough(builder, cuts.back(), end, backward, before, visit);
   }
-  return vecsOf(builder, builder.forEach(first, end, 1, valuesOf(carried), [&](Value counter, ValueRange values) {
-    Value number = backward ? builder.sub(builder.sub(builder.add(end, first), 1), counter) : counter;
-    return valuesOf(visit(number, vecsOf(builder, values)));
-  }));
+  return vecsOf(
+      builder, builder.forEach(first, end, 1, valuesOf(carried), [&](Value counter, ValueRange values) {
+        Value number = backward ? builder.sub(builder.sub(builder.add(end, first), 1), counter) : counter;
+        return valuesOf(visit(number, vecsOf(builder, values)));
+      }));
 }
 
 //===--- Columns ---===//
@@ -61,8 +64,9 @@ std::optional<Chunk> Columns::tail(Value row, int64_t height) const {
 
 Vecs Columns::forEachFull(Value row, int64_t first, ArrayRef<Vec> carried, Visitor visit,
                           bool backward) const {
-  return countThrough(builder, first, fullChunks, backward, carried,
-                      [&](Value number, ArrayRef<Vec> values) { return visit(full(row, number), values); }, cuts);
+  return countThrough(
+      builder, first, fullChunks, backward, carried,
+      [&](Value number, ArrayRef<Vec> values) { return visit(full(row, number), values); }, cuts);
 }
 
 Vecs Columns::forEach(Value row, int64_t height, ArrayRef<Vec> carried, Visitor visit, bool backward) const {
@@ -100,9 +104,10 @@ public:
         if (std::optional<Chunk> chunk = columns.tail(zero, height))
           hold(*chunk, &Grid::rowStride);
     auto emitRows = [&](Value first, Value end, int64_t height) {
-      countThrough(builder, first, end, nest.rowsGoBackward, {},
-                   [&](Value number, ArrayRef<Vec>) { return emitRow(builder.mul(number, height), height); },
- height == nest.height && domain.most.rows > 1 ? ArrayRef(nest.cuts) : ArrayRef<int64_t>());
+      countThrough(
+          builder, first, end, nest.rowsGoBackward, {},
+          [&](Value number, ArrayRef<Vec>) { return emitRow(builder.mul(number, height), height); },
+          height == nest.height && domain.most.rows > 1 ? ArrayRef(nest.cuts) : ArrayRef<int64_t>());
     };
     if (nest.height > 1 && nest.rowsGoBackward)
       emitRows(firstSingle, domain.rows, 1);

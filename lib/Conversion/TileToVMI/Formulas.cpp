@@ -17,7 +17,9 @@ static Vec integerQuotient(Vec x, Vec divisor) {
   APInt known;
   if (!splat || !matchPattern(splat.getValue(), m_ConstantInt(&known)) || known.sle(1))
     return x / divisor;
-  auto signBits = [&](unsigned count) { return ((x >> (bits - 1)).asUnsigned() >> (bits - count)).as(x.lane()); };
+  auto signBits = [&](unsigned count) {
+    return ((x >> (bits - 1)).asUnsigned() >> (bits - count)).as(x.lane());
+  };
   if (known.isPowerOf2())
     return (isSigned ? x + signBits(known.logBase2()) : x) >> known.logBase2();
   if (!isSigned || bits != 32)

@@ -71,7 +71,8 @@ static std::optional<Nest> planTogether(ArrayRef<Step> steps, const Readers &rea
   for (Step &step : llvm::reverse(marked)) {
     auto isLive = [&](const Grid &output) {
       return live.meets(output.span(step.domain.most).reach()) &&
-             llvm::none_of(later, [&](const Grid *other) { return other->isSameAs(output) && !other->rowLength; });
+             llvm::none_of(later,
+                           [&](const Grid *other) { return other->isSameAs(output) && !other->rowLength; });
     };
     Operation *reader = readers.lastTiedTo(step);
     bool isReadInside = !reader || llvm::any_of(steps, [&](const Step &other) { return other.op == reader; });

@@ -270,8 +270,8 @@ Vec gather(const Tile &table, Type lane, Vec offsets, Vec mask) {
   else if (last <= UINT16_MAX)
     offsets = offsets.to(builder.unsignedLane(16));
   offsets = offsets.min(static_cast<double>(std::min(last, llvm::maxUIntN(elementBits(offsets.lane())))));
-  return offsets.with(builder.create<vmi::GatherOp>(builder.vectorOf(lane, offsets), builder.castPointer(table.pointer, lane),
-                                                    offsets, mask, nullptr));
+  return offsets.with(builder.create<vmi::GatherOp>(
+      builder.vectorOf(lane, offsets), builder.castPointer(table.pointer, lane), offsets, mask, nullptr));
 }
 
 void scatter(Vec value, Value pointer, Vec offsets, Vec mask) {

@@ -56,7 +56,9 @@ static std::optional<Step> copyStepOf(Operation *op) {
     return std::nullopt;
   TileMove move = isa<TMovOp>(op) ? cast<TMovOp>(op).getParts() : cast<TExtractOp>(op).getParts();
   Tile from = Tile::of(move.source), to = Tile::of(move.destination);
-  auto isPlain = [](TileType type) { return type.getSpace() == Space::UB && type.getArrangement() == Arrangement::ND; };
+  auto isPlain = [](TileType type) {
+    return type.getSpace() == Space::UB && type.getArrangement() == Arrangement::ND;
+  };
   if (!isPlain(from.type) || !isPlain(to.type) || move.packsScales() || from.type.getElementBytes() > 4 ||
       from.type.getElementType() != to.type.getElementType() || isFp4Pair(to.type.getElementType()))
     return std::nullopt;

@@ -297,8 +297,8 @@ bool Nest::chooseOrder() {
 //===--- Barriers ---===//
 
 /// A store that lands on what an earlier trip loaded needs a barrier before it, and a barrier in every trip
-/// would stall the unit. A result that is narrower than its source falls ever further behind it, so a few loops
-/// of growing length need barriers only between them. False if no such cuts exist.
+/// would stall the unit. A result that is narrower than its source falls ever further behind it, so a few
+/// loops of growing length need barriers only between them. False if no such cuts exist.
 bool Nest::cutLoop() {
   constexpr size_t mostCuts = 8;
   Extents extents = most();
@@ -308,7 +308,8 @@ bool Nest::cutLoop() {
       for (const Grid &load : loads) {
         Grid written = isFlat ? output.firstRow() : output, read = isFlat ? load.firstRow() : load;
         bool isLoadedFirst = load.rowStride == 0 && rowIsOneChunk();
-        if (load.isInMemory() && !isLoadedFirst && !written.isSameAs(read) && overwrites(written, extents, read, extents))
+        if (load.isInMemory() && !isLoadedFirst && !written.isSameAs(read) &&
+            overwrites(written, extents, read, extents))
           trailing.emplace_back(written, read);
       }
   if (trailing.empty() || columnsAreOuter)

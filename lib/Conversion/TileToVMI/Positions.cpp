@@ -166,8 +166,7 @@ static Step indexedConcatStep(TConcatIdxOp op) {
                       .apply("vmin", {spread(inner, source.validCols, col.lane(), chunk.lanes())[0]});
       Vec takes = (col >= 0) & (col < count) & chunk.mask(inner);
       result = takes.select(
-          gather(source, result.lane(), (row * static_cast<double>(source.pitch)) + col, takes),
-          result);
+          gather(source, result.lane(), (row * static_cast<double>(source.pitch)) + col, takes), result);
       col = col - count;
     }
     return {result};

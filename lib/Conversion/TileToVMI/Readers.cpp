@@ -51,7 +51,8 @@ static bool movesValidRegion(Value tileValue, Value viewValue) {
     return false;
   View view = View::of(viewValue);
   ArrayRef<Value> shape = view.shape;
-  if (shape.size() < 2 || llvm::any_of(shape.drop_back(2), [](Value extent) { return knownNumber(extent) != 1; }))
+  if (shape.size() < 2 ||
+      llvm::any_of(shape.drop_back(2), [](Value extent) { return knownNumber(extent) != 1; }))
     return false;
   Domain valid = Domain::of(tile);
   return Domain::of(shape[shape.size() - 2], shape.back(), valid.most).covers(valid);
@@ -83,7 +84,8 @@ void Readers::tieReads(Block &block) {
           lastReaders[write.op] = &op;
           return;
         }
-        if (write.part ? write.part->grid.span(write.part->domain.most).mayMeet(span) : write.reach.meets(span.reach()))
+        if (write.part ? write.part->grid.span(write.part->domain.most).mayMeet(span)
+                       : write.reach.meets(span.reach()))
           break;
       }
       own.looseReads.push_back(span.reach());

@@ -27,8 +27,8 @@ private:
   Bits bits;
 };
 
-/// A read of just what an earlier op in its block wrote is tied to that op, even if its extent is known only at
-/// run time. Any other read keeps its blocks live, back to the writes that surely cover them.
+/// A read of just what an earlier op in its block wrote is tied to that op, even if its extent is known only
+/// at run time. Any other read keeps its blocks live, back to the writes that surely cover them.
 class Readers {
 public:
   /// `steps` are all of those in `function`.

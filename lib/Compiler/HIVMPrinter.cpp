@@ -16,7 +16,7 @@ LogicalResult pto::printHIVMModules(ModuleOp module, const CompileOptions &optio
   for (ModuleOp core : module.getOps<ModuleOp>()) {
     TimingScope step = timing.nest("Translate to HIVM");
     std::unique_ptr<llvm::Module> translated =
-        translateToHIVM(core, *context, {options.cann, options.lineInfo});
+        translateToHIVM(core, *context, {options.cann, options.lineInfo, options.optimize});
     if (!translated)
       return failure();
     step = timing.nest("Print HIVM");

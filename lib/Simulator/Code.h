@@ -30,6 +30,10 @@ struct Span {
   uint32_t bytes = 0;
 };
 
+/// What the vector unit's decoder does for an instruction, beside issuing vector work. See
+/// Loader/ScopeLoops.h.
+enum class ScalarWork : uint8_t { None, Arithmetic, Branch };
+
 /// What is known about one instruction of the IR.
 struct Site {
   uint32_t id = 0;
@@ -43,6 +47,9 @@ struct Site {
   uint32_t basicBlock = 0;
   /// Numbers the vector scopes of the whole program from 1; 0 outside them.
   uint32_t scope = 0;
+  /// The innermost loop around it in that scope, as the basic block of its header, and the number of loops.
+  uint32_t loop = 0, loopDepth = 0;
+  ScalarWork scalarWork = ScalarWork::None;
   Pipe pipe = Pipe::S;
   /// It is part of a print or PMU op, and may write to their buffers.
   bool isDebug = false;

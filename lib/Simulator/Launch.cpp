@@ -6,7 +6,8 @@
 #include "Core/Signals.h"
 #include "Debug/Host.h"
 #include "SpinDetector.h"
-#include "Timing/Estimate.h"
+#include "Timing/CoreTimer.h"
+#include "pto/Target/Rates.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
@@ -15,9 +16,23 @@
 
 namespace pto::sim {
 namespace {
-constexpr unsigned clustersOnChip = 36;
 constexpr int64_t longSlice = 1 << 16;
 constexpr auto pollInterval = std::chrono::milliseconds(50);
+
+/// How many blocks the chip runs at once.
+unsigned residentBlocksOf(const Entry &entry) {
+  return entry.cube ? chip::clusters : chip::vectorCoresPerBlock * chip::clusters;
+}
+
+BlockTime timeOf(const Cluster &cluster) {
+  BlockTime time;
+  for (auto [core, busy] : llvm::zip(cluster.cores, time.busy)) {
+    time.cycles = std::max(time.cycles, core->timer->timeOf(Pipe::All));
+    for (auto [pipe, cycles] : llvm::zip_equal(chip::pipes, busy))
+      cycles = core->timer->busyCycles(pipe);
+  }
+  return time;
+}
 } // namespace
 
 Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
@@ -33,7 +48,7 @@ Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
     checks = std::make_unique<GlobalChecks>();
   debugHost = DebugHost::create(*this);
   if (options.estimateCycles || options.profile || options.trace || debugHost)
-    estimate = std::make_unique<Estimate>(code, options);
+    estimate = std::make_unique<Estimate>(code, options, residentBlocksOf(entry));
 }
 
 Launch::~Launch() = default;
@@ -42,7 +57,7 @@ RunResult Launch::run() {
   bool communicates =
       (entry.cube && entry.cube->communicates) || (entry.vector && entry.vector->communicates);
   if (communicates || options.seed)
-    runBlocks((entry.cube ? clustersOnChip : 2 * clustersOnChip) * options.ranks);
+    runBlocks((residentBlocksOf(entry))*options.ranks);
   else if (options.check || options.blocks == 1 || options.threads == 1 ||
            (estimate && estimate->isDetailed()))
     runBlocks(1);
@@ -189,6 +204,8 @@ void Launch::retire(const Cluster &cluster) {
   ++finishedBlocks;
   {
     std::lock_guard lock(mutex);
+    if (estimate)
+      estimate->queue.add(cluster.block, timeOf(cluster));
     isFinished[cluster.block] = true;
     while (lowestUnfinished < options.blocks && isFinished[lowestUnfinished])
       ++lowestUnfinished;

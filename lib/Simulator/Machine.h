@@ -43,6 +43,8 @@ struct Address {
   Address operator+(uint64_t bytes) const { return {space, offset + bytes, subBlock}; }
 };
 
+constexpr bool isCopyPipe(Pipe pipe) { return pipe != Pipe::S && pipe != Pipe::V && pipe != Pipe::M; }
+
 /// How an access reaches memory.
 enum class Path : uint8_t {
   /// DMA, cube, vector and SIMT accesses.
@@ -319,10 +321,10 @@ struct Call {
   bool isTwin() const;
 
 private:
-  /// Never of an empty access, whose host pointer may be null.
+  /// Never of an empty access, whose host pointer may be null, nor of a copy whose bytes a timer must count.
   bool isDirect(Address address, size_t bytes) const {
     return address.space == Space::UB && address.offset < core().directBytes &&
-           bytes - 1 < core().directBytes - address.offset;
+           bytes - 1 < core().directBytes - address.offset && !(core().timer && isCopyPipe(site().pipe));
   }
   void readMemory(Address from, std::byte *into, size_t bytes, Path path) const;
   void writeMemory(Address to, const std::byte *from, size_t bytes, Path path) const;

@@ -3,6 +3,7 @@
 #include "Core/DataCache.h"
 #include "Debug/Host.h"
 #include "Launch.h"
+#include "Timing/CoreTimer.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -56,6 +57,9 @@ struct Window {
     address.space = Space::GM;
   if (address.space == Space::UB && core.kind == CoreKind::Vector)
     address.subBlock = core.subBlock;
+
+  if (core.timer && isCopyPipe(call.site().pipe) && !call.isTwin())
+    core.timer->work.traffic.add(address, bytes, isWrite);
 
   llvm::MutableArrayRef<std::byte> memory;
   auto start = static_cast<int64_t>(address.offset);

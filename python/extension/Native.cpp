@@ -125,6 +125,8 @@ py::dict describe(const sim::RunResult &result) {
   if (result.failure)
     findings.append(describe(*result.failure));
   py::dict statistics("intrinsics"_a = result.statistics.intrinsics, "steps"_a = result.statistics.steps,
+                      "kernel_cycles"_a = result.statistics.kernelCycles,
+                      "pipe_cycles"_a = result.statistics.pipeCycles,
                       "vector_cycles"_a = result.statistics.vectorCycles);
   if (result.profile)
     statistics["profile"] = written([&](auto &out) { result.profile->print(out); });

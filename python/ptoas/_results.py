@@ -41,7 +41,10 @@ class Statistics:
     intrinsics: Mapping[str, int]
     # The instructions of the IR that ran.
     steps: int
-    # The estimate for all vector scopes, if `cycles`, `profile` or `trace` asked for it.
+    # Estimates, if `cycles`, `profile` or `trace` asked for them: from the start of the first block to the end of the
+    # last; how long each pipe, such as "MTE2", works on the core where it works longest; and all vector scopes' sum.
+    kernel_cycles: int | None
+    pipe_cycles: Mapping[str, int]
     vector_cycles: int | None
     printed: str = field(repr=False)
     # One row for each run of a pto.pmu region, by the columns of pto-sim's CSV file.

@@ -6,6 +6,8 @@ from runtest import run
 
 MASK, UB = "<256 x i1>", "ptr addrspace(6)"
 BARRIER = "call void @llvm.hivm.mem.bar.vst.vld()"
+# The cycles in which a kernel of `Body` decodes its mask and sets up its loops.
+BEFORE_LOOP = 1 + 2
 CARRIER = '!0 = distinct !{!0, !1}\n!1 = !{!"llvm.loop.aivector_scope"}\n'
 
 
@@ -15,13 +17,15 @@ class Body:
     def __init__(self, element="f32"):
         self.scalar, lanes = ("float", 64) if element == "f32" else ("half", 128)
         self.type, self.suffix, self.lines = f"<{lanes} x {self.scalar}>", f"v{lanes}{element}", []
+        # The last basic block of the body.
+        self.latch = "%loop"
 
     def define(self, call):
         self.lines.append(f"%v{len(self.lines)} = call {self.type} @llvm.hivm.{call}")
         return f"%v{len(self.lines) - 1}"
 
-    def load(self):
-        return self.define(f"vldsx1.{self.suffix}({UB} null, i32 0, i32 0, i32 0)")
+    def load(self, offset=0):
+        return self.define(f"vldsx1.{self.suffix}({UB} null, i32 {offset}, i32 0, i32 0)")
 
     def op(self, name, *operands):
         scalar = [f"{self.scalar} 1.0"] if name.endswith("s") else []
@@ -36,6 +40,11 @@ class Body:
     def store(self, value):
         arguments = f"{self.type} {value}, {UB} null, i32 256, i32 2, i32 0, {MASK} %all"
         self.lines.append(f"call void @llvm.hivm.vstsx1.{self.suffix}({arguments})")
+
+    def scalar_op(self, text):
+        """`%count` is the number of the iteration."""
+        self.lines.append(f"%v{len(self.lines)} = {text}")
+        return f"%v{len(self.lines) - 1}"
 
     def barrier(self):
         self.lines.append(BARRIER)
@@ -57,8 +66,8 @@ pass:
   %passes = phi i32 [1, %scope], [%nextPass, %between]
   br label %loop
 loop:
-  %count = phi i32 [0, %pass], [%next, %loop]
-  %carried = phi {self.type} [zeroinitializer, %pass], [{carried}, %loop]
+  %count = phi i32 [0, %pass], [%next, {self.latch}]
+  %carried = phi {self.type} [zeroinitializer, %pass], [{carried}, {self.latch}]
   {body}
   %next = add i32 %count, 1
   %more = icmp ult i32 %next, {iterations}

@@ -27,10 +27,12 @@ assert (rows[0][3], rows[0][0], rows[0][1]) == ("vexp", "1300", "100"), rows
 
 for name, expected in [("vadds", "compute ports"), ("vexp", "special function units"), ("vcmax", "port 0")]:
     body = Body()
-    body.op(name, "%carried")
+    for _ in range(4):
+        body.op(name, "%carried")
     assert profile(body, 1000)[0] == expected, name
 
 body = Body()
+body.load()
 body.load()
 assert profile(body, 1000)[0] == "memory ports"
 assert profile(body, 1)[0] == "start and drain"

@@ -2,7 +2,7 @@
 """The estimate follows the published figures of the vector unit."""
 
 from runtest import run
-from timedscope import Body
+from timedscope import BEFORE_LOOP, Body
 
 
 def per_iteration(body, carried="%carried"):
@@ -27,7 +27,8 @@ inner = body.op("vexp", body.chain("vadds", body.load(), 3))
 body.store(body.op("vexp", body.op("vadds", inner)))
 assert abs(per_iteration(body) - 8) < 0.2
 
-for loads, stores, cycles in [(8, 0, 4), (0, 8, 8), (6, 2, 4)]:
+# A store can share its cycle with a lone load, but not with a pair.
+for loads, stores, cycles in [(8, 0, 4), (0, 8, 8), (1, 1, 1), (2, 1, 2), (6, 2, 5)]:
     body = Body()
     for _ in range(loads):
         body.load()
@@ -38,7 +39,7 @@ for loads, stores, cycles in [(8, 0, 4), (0, 8, 8), (6, 2, 4)]:
 # A load forwards to a store after 7 cycles, and a barrier waits out the store's 9.
 body = Body()
 body.store(body.load())
-assert body.cycles(1) == 23 + 7 + 9 + 12
+assert body.cycles(1) == 23 + BEFORE_LOOP + 7 + 9 + 12
 body.barrier()
 assert per_iteration(body) == 7 + 9
 

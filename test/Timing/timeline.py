@@ -56,7 +56,7 @@ for flags in ([], ["--no-check"]):
         assert len({core for core, _ in tracks}) == 2
         (copy,), scope = tracks[FIRST, "PIPE_MTE2"], tracks[FIRST, "PIPE_V"][-1]
         assert (scope["ts"] >= end(copy)) == bool(ordering), (ordering, tracks)
-        assert copy["name"].endswith("(uncalibrated)") and scope["name"] == "vector scope"
+        assert copy["name"].startswith("MOV.OUT.TO.UB") and scope["name"] == "vector scope"
         assert 2 * scope["dur"] == done.stats["vector_cycles"]
 
 # A signal among all blocks releases none before the slowest has sent it. Only block 1 copies.

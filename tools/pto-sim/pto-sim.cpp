@@ -112,6 +112,11 @@ llvm::Error writeStatistics(const Statistics &statistics) {
     llvm::json::OStream json(out, 2);
     json.object([&] {
       json.attribute("steps", statistics.steps);
+      json.attribute("kernel_cycles", statistics.kernelCycles);
+      json.attributeObject("pipe_cycles", [&] {
+        for (const auto &[pipe, cycles] : statistics.pipeCycles)
+          json.attribute(pipe, cycles);
+      });
       json.attribute("vector_cycles", statistics.vectorCycles);
       json.attributeObject("intrinsics", [&] {
         for (const auto &[name, count] : statistics.intrinsics)

@@ -10,6 +10,8 @@ struct HIVMOptions {
   CannVersion cann;
   /// Attach each op's source line as `!dbg`, for the simulator's findings.
   bool lineInfo = false;
+  /// Write a special register only where that changes it.
+  bool optimize = false;
 };
 
 /// Translates one core's module of physical ops, after the whole pipeline. Null after an error.

@@ -5,7 +5,6 @@
 
 namespace pto::sim {
 
-/// Sums over all cores.
 struct Profile {
   struct Scope {
     Location location;
@@ -23,15 +22,17 @@ struct Profile {
     std::string pipe;
     std::vector<std::string> mnemonics;
     uint64_t instructions = 0, cycles = 0;
-    /// Only the lines of vector scopes are.
-    bool isCalibrated = false;
+    bool isInScope = false, isCalibrated = false;
   };
 
-  /// The costliest come first.
+  /// As in `Statistics`.
+  uint64_t kernelCycles = 0;
+  std::vector<std::pair<std::string, uint64_t>> pipeCycles;
+  /// Sums over all cores. The costliest come first.
   std::vector<Scope> scopes;
   std::vector<Line> lines;
 
-  /// Tables of the costliest scopes and lines.
+  /// The load of each pipe, and tables of the costliest scopes and lines.
   void print(llvm::raw_ostream &out) const;
 };
 

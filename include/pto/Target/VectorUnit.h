@@ -24,6 +24,15 @@ constexpr unsigned computePorts = 2, inFlightPerPort = 7;
 /// Shared by loads and stores, but only one of them can store.
 constexpr unsigned memoryPorts = 2;
 constexpr unsigned scopeStartCycles = 23, scopeDrainCycles = 12;
+/// The decoder stands still for this long to set up a hardware loop, and to leave it. Going round is free,
+/// but no cycle decodes parts of two iterations.
+constexpr unsigned loopEntryCycles = 2, loopExitCycles = 3;
+/// Assumed: the vendor says only that a branch is far slower than a loop that runs once or never.
+constexpr unsigned branchCycles = 10;
+
+/// Consecutive blocks of UB lie in consecutive banks. Banks `bankGroups` apart share one write port, and
+/// a gather or scatter reaches each sub-bank of a bank by itself.
+constexpr unsigned banks = 16, bankGroups = 8, subBankBytes = 8;
 
 /// Each compute port has an Alu and an Sfu, which are busy independently.
 enum class Unit : uint8_t { Alu, Sfu, Load, Store };

@@ -130,6 +130,8 @@ void markSimtEntry(Emitter &emitter, llvm::Function &function, mlir::func::FuncO
 
 /// Gives the special registers the values that the finished `kernel` relies on, and restores them at its end.
 void setUpSpecialRegisters(Emitter &emitter, llvm::Function &kernel);
+/// Leaves only those writes to CTRL and the copy engines' registers that change what an instruction reads.
+void removeRepeatedSetUp(llvm::Function &function, bool isKernel);
 
 void addArithLowerings(LoweringTable &table);
 void addControlFlowLowerings(LoweringTable &table);

@@ -111,6 +111,9 @@ LogicalResult Emitter::emitModule(ModuleOp source) {
   for (auto function : source.getOps<func::FuncOp>())
     if (isKernel(function) && !function.isExternal())
       setUpSpecialRegisters(*this, *getFunction(function.getSymNameAttr()));
+  for (auto function : source.getOps<func::FuncOp>())
+    if (options.optimize && !function.isExternal())
+      removeRepeatedSetUp(*getFunction(function.getSymNameAttr()), isKernel(function));
   llvm::SetVector<const llvm::Function *> launchers = findLaunchers(module);
   for (auto function : source.getOps<func::FuncOp>())
     if (llvm::Function *kernel = getFunction(function.getSymNameAttr());

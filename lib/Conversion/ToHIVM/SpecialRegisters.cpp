@@ -63,6 +63,14 @@ void turnOffAtomicCopies(const CalledIntrinsics &called, ControlOverride &contro
   control.set(ControlOverride::AtomicOp, 0, 2);
 }
 
+/// Most mads want these off, and then need not write CTRL themselves.
+void turnOffMadModes(const CalledIntrinsics &called, ControlOverride &control) {
+  if (called.anyStartsWith("MAD.") || called.anyStartsWith("MMAD."))
+    for (auto mode : {ControlOverride::HiF8, ControlOverride::Tf32, ControlOverride::Tf32RoundsAway,
+                      ControlOverride::NDirection})
+      control.set(mode, 0);
+}
+
 } // namespace
 
 void pto::setUpSpecialRegisters(Emitter &emitter, llvm::Function &kernel) {
@@ -78,6 +86,7 @@ void pto::setUpSpecialRegisters(Emitter &emitter, llvm::Function &kernel) {
       resetLoopCounts(emitter, direction);
   ControlOverride control;
   turnOffAtomicCopies(called, control);
+  turnOffMadModes(called, control);
   // Atomic copies may stay off, since every kernel expects that.
   bool restoresControl = turnOffSaturation(called, control) || called.anyStartsWith("SET.CTRL");
   llvm::Value *controlBefore = control.apply(emitter);

@@ -120,7 +120,8 @@ public:
     for (unsigned slot = 0; slot < numSlots; ++slot)
       if (unsigned index = first | layout::bitSet(layout[slot]); index != first && index < access.length)
         steps[slot] = access.distanceTo(index) - access.distanceTo(first);
-    isAligned = (access.baseBytes + access.bytesOf(access.distanceTo(first))).zeros() >= firstBlockSlot;
+    addressZeros = (access.baseBytes + access.bytesOf(access.distanceTo(first))).zeros();
+    isAligned = addressZeros >= firstBlockSlot;
   }
 
   /// Whether the slots in use in `[begin, end)` add `unit`, twice that, and so on.
@@ -144,6 +145,7 @@ public:
   /// The lowest and highest index that the register has room for.
   unsigned first, top;
   std::array<std::optional<Distance>, numSlots> steps;
+  unsigned addressZeros;
   bool isAligned;
 };
 
@@ -160,9 +162,6 @@ std::optional<Transfer> Access::alignedTransfer(const RegisterView &view) const 
   unsigned perBlock = blockBytes >> width;
   // Of the aligned loads, only the one of blocks takes a mask.
   bool readsAll = !isStore && !mask;
-  if (readsAll && width > 0 && view.doubles(0, firstBlockSlot, {}) &&
-      view.doubles(firstBlockSlot, numSlots, {0, 1}))
-    return Transfer{Transfer::ElementPerBlock};
   for (Width lane = width; lane <= maxWidth; ++lane) {
     bool readsOwnBlocks =
         view.usesAll(lane, numSlots) && view.top < llvm::alignTo(length, view.isInOrder(lane) ? perBlock : 1);
@@ -200,6 +199,10 @@ std::optional<Transfer> Access::transferFor(Layout layout, unsigned reg) const {
     // A one-point store ignores its mask.
     if (view.doubles(0, numSlots, {}) && prefix)
       return Transfer{Transfer::Element};
+    // It reads one element for each block, and needs no more alignment than those eight take.
+    if (!isStore && !mask && width > 0 && view.addressZeros >= width + numSlots - firstBlockSlot &&
+        view.doubles(0, firstBlockSlot, {}) && view.doubles(firstBlockSlot, numSlots, {0, 1}))
+      return Transfer{Transfer::ElementPerBlock};
     if (std::optional<Transfer> transfer = view.isAligned ? alignedTransfer(view) : std::nullopt)
       return transfer;
     bool fills = view.usesAll(width, numSlots) && view.top < length;

@@ -115,11 +115,9 @@ static bool fillsBlocks(BroadcastOp op, LoadOp load, AlignmentAnalysis &alignmen
   unsigned groups = lengthOf(op.getValue()), groupBytes = (lengthOf(op) / groups) << width;
   Residue address = alignment.residueOf(load.getSource()) +
                     (alignment.residueOf(load.getOffset()) * Residue::of(1 << width));
-  // The loads after the first are aligned only if eight elements make a block.
   return width > 0 && std::has_single_bit(groupBytes) && groupBytes >= layout::blockBytes &&
-         (groups == blocksPerRegister || (width == maxWidth && groups % blocksPerRegister == 0)) &&
-         (!load.getStride() || constantOf(load.getStride()) == 1) &&
-         address.zeros() >= layout::firstBlockSlot;
+         groups % blocksPerRegister == 0 && (!load.getStride() || constantOf(load.getStride()) == 1) &&
+         address.zeros() >= llvm::Log2_32(blocksPerRegister << width);
 }
 
 /// A load that only feeds a broadcast into whole registers or blocks can broadcast by itself.

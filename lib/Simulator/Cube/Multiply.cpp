@@ -4,6 +4,7 @@
 // without fused multiply-add. The hardware's order of summation is not published: this sums along k, in float
 // where that cannot overflow and otherwise in double, and then adds the accumulator.
 #include "Cube/ControlWords.h"
+#include "Timing/CoreTimer.h"
 #include "Vector/Lanes.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -212,6 +213,8 @@ void multiplyMatrices(Call call) {
       !call.charge(static_cast<int64_t>(rows * groups * k / 64)))
     return;
   call.checkAlignment(destination, fractalRows * resultRowBytes);
+  if (CoreTimer *timer = timerOf(call))
+    timer->work.mad = durationOfMad(m, k, n, bitsOf(types.left), types.scaled, isSet(call, ControlBit::Tf32));
   ResultTile tile{destination.offset, rows, groups, rows};
   UnitFlagMode unitFlagMode = unitFlagModeOf(call);
   awaitUnitFlags(call, unitFlagMode, tile);

@@ -1,6 +1,7 @@
 // The flag on each fractal of L0C, through which `mad` and the fixpipe hand results over without set_flag.
 #include "Core/Signals.h"
 #include "Cube/Cube.h"
+#include "Timing/CoreTimer.h"
 
 namespace pto::sim {
 namespace {
@@ -31,6 +32,8 @@ void awaitUnitFlags(const Call &call, UnitFlagMode mode, const ResultTile &tile)
                               : " is set: no earlier store with check_and_clear has taken the last result"));
     if (auto flip = core.signals->unitFlags.find(index); flip != core.signals->unitFlags.end())
       core.order->receive(call.site().pipe, *flip->second);
+    if (core.timer)
+      core.timer->awaitUnitFlag(index);
   });
 }
 
@@ -44,6 +47,8 @@ void flipUnitFlags(const Call &call, UnitFlagMode mode, const ResultTile &tile) 
     call.registers().cube.unitFlags[index] = pipe != Pipe::Fix;
     if (guarantee)
       core.signals->unitFlags[index] = guarantee;
+    if (core.timer)
+      core.timer->work.flippedUnitFlags.push_back(index);
   });
 }
 

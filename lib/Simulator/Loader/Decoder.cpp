@@ -2,6 +2,7 @@
 
 #include "Core/Signals.h"
 #include "Debug/Host.h"
+#include "Loader/ScopeLoops.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -278,6 +279,7 @@ llvm::Error FunctionDecoder::decode() {
   for (const llvm::BasicBlock &block : source)
     blocks[&block] = {.id = code.basicBlocks++, .cost = static_cast<uint32_t>(block.size())};
   findScopes();
+  ScopeLoops loops(source, [&](const llvm::BasicBlock *block) { return blocks[block].scope != 0; });
   llvm::ArrayRef<unsigned> lines;
   if (auto found = parent.lines.find(source.getName());
       found != parent.lines.end() && found->second.size() == source.getInstructionCount())
@@ -287,8 +289,12 @@ llvm::Error FunctionDecoder::decode() {
   size_t position = 0;
   for (const llvm::BasicBlock &block : source) {
     blocks[&block].start = function.instructions.size();
+    ScopeLoops::Loop loop = loops.around(&block);
     for (const llvm::Instruction &instruction : block) {
       beginSite(instruction, lines.empty() ? 0 : lines[position]);
+      site->loop = loop.depth ? blocks[loop.header].id : 0;
+      site->loopDepth = loop.depth;
+      site->scalarWork = loops.workOf(instruction);
       if (position++ == 0)
         emitEntry();
       if (&instruction == &block.front() && blocks[&block].opensScope)

@@ -1,24 +1,16 @@
 #include "Timing/CoreTimer.h"
 
+#include "Launch.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace pto::sim {
 namespace {
 
-/// Plausible orders of magnitude, as no figures are public. An instruction's steps grow with its work: one
-/// for about 256 bytes moved, 1,024 products, or one instruction of one SIMT thread.
-uint64_t uncalibratedCycles(const Site &site, uint64_t steps) {
-  constexpr uint64_t globalLatency = 100, localLatency = 20;
-  switch (site.pipe) {
-  case Pipe::MTE2:
-  case Pipe::MTE3:
-    return globalLatency + 2 * steps;
-  case Pipe::M:
-  case Pipe::Fix:
-    return localLatency + steps / 4;
-  default:
-    return localLatency + (site.intrinsic.empty() ? steps / 32 : steps);
-  }
+/// For SIMT work, sorts and copies within UB: plausible orders of magnitude, as no figures are public. An
+/// instruction's steps grow with its work: one for about 256 bytes, or one instruction of one SIMT thread.
+Duration uncalibratedDuration(const Site &site, uint64_t steps) {
+  constexpr uint64_t startCycles = 20, threadsPerCycle = 32;
+  return {startCycles + (site.intrinsic.empty() ? steps / threadsPerCycle : steps)};
 }
 
 uint64_t stepsOf(const Core &core) { return core.steps + (core.slice - core.fuel); }
@@ -26,7 +18,10 @@ uint64_t stepsOf(const Core &core) { return core.steps + (core.slice - core.fuel
 } // namespace
 
 CoreTimer::CoreTimer(const Core &core, Estimate &estimate)
-    : core(core), estimate(estimate), traceIndex(estimate.isDetailed() ? estimate.addCore(core.name()) : 0) {}
+    : core(core), estimate(estimate),
+      traceIndex(estimate.isDetailed() ? estimate.addCore(core.name(), core.cluster.block) : 0),
+      sharers(estimate.queue.blocksBeside(core.cluster.block) *
+              (core.kind == CoreKind::Vector && core.launch.entry.cube ? chip::vectorCoresPerBlock : 1)) {}
 
 void CoreTimer::run(Thread &thread) {
   while (thread.state == Thread::State::Running) {
@@ -46,10 +41,14 @@ void CoreTimer::observe(const Call &call) {
     enterScope(call.site(), thread);
   bool inScope = scope && &thread == scopeThread;
   if (const Estimate::SiteInfo &info = estimate.infoOf(call.site()); info.instruction == &call.instruction) {
+    if (inScope && call.site().scalarWork == ScalarWork::Arithmetic)
+      model->issueScalar();
     if (!inScope)
       runOutsideScope(call.site());
     else if (info.role == Role::Vector)
-      model->issue(info.operation);
+      model->issue(info.operation, banks.takeCycles(info.operation.timing.unit == vector_unit::Unit::Store));
+    else if (call.site().scalarWork == ScalarWork::Branch)
+      model->branch();
     else if (info.role == Role::MemoryBarrier)
       model->memoryBarrier();
   }
@@ -61,11 +60,29 @@ void CoreTimer::observe(const Call &call) {
   const Site *next = thread.state == Thread::State::Finished ? nullptr : thread.next->site;
   if (inScope && (!next || (next->scope != scope->scope && thread.frame == scopeFrame)))
     leaveScope();
+  else if (inScope && call.site().scope && next->scope && next != &call.site())
+    followEdge(call.site(), *next);
+}
+
+void CoreTimer::followEdge(const Site &from, const Site &to) {
+  if (from.loop != to.loop && from.loopDepth >= to.loopDepth)
+    model->leaveLoop();
+  if (from.loop != to.loop && from.loopDepth <= to.loopDepth)
+    model->enterLoop();
+  if (from.loop == to.loop && to.basicBlock == to.loop)
+    model->repeatLoop();
 }
 
 void CoreTimer::tickScalarUnit() {
-  ++clockOf(Pipe::S);
-  ++busy[static_cast<unsigned>(Pipe::S)];
+  constexpr auto scalar = static_cast<unsigned>(Pipe::S);
+  freeAt[scalar] = ++doneAt[scalar];
+  ++busy[scalar];
+}
+
+void CoreTimer::awaitUnitFlag(unsigned fractal) {
+  unitFlags.resize(core.registers.cube.unitFlags.size());
+  work.awaited = {std::max(work.awaited.start, unitFlags[fractal].start),
+                  std::max(work.awaited.done, unitFlags[fractal].done)};
 }
 
 void CoreTimer::renameRegisters(Slot to, Span from) {
@@ -78,10 +95,22 @@ void CoreTimer::runOutsideScope(const Site &site) {
     tickScalarUnit();
   if (site.pipe == Pipe::S)
     return;
-  uint64_t cycles = uncalibratedCycles(site, stepsOf(core) - steps);
+  Duration duration = isCopyPipe(site.pipe)  ? work.traffic.durationOfCopy(sharers)
+                      : site.pipe == Pipe::M ? work.mad
+                                             : uncalibratedDuration(site, stepsOf(core) - steps);
+  auto index = static_cast<unsigned>(site.pipe);
+  waitUntil(site, site.pipe, work.awaited.start);
+  uint64_t start = std::max(freeAt[index], issueCycle());
+  if (work.awaited.done > start + duration.occupancy)
+    duration.occupancy = work.awaited.done - start;
+  uint64_t cycles = occupy(site.pipe, site, Estimate::Activity::Work, duration);
   if (estimate.isDetailed())
     estimate.sharesBySite[site.id] += cycles * sharesPerCycle;
-  occupy(site.pipe, site, Estimate::Activity::Work, cycles);
+  // The first fractal is handed over as soon as it has passed through the pipe.
+  for (unsigned fractal : work.flippedUnitFlags)
+    unitFlags[fractal] = {start + duration.latency, doneAt[index]};
+  work = {};
+  banks = {};
 }
 
 void CoreTimer::enterScope(const Site &site, const Thread &thread) {
@@ -99,31 +128,37 @@ void CoreTimer::leaveScope() {
   total.first = scope;
   uint64_t cycles = model->endScope(total.cost);
   estimate.vectorCycles += cycles;
-  occupy(Pipe::V, *scope, Estimate::Activity::Scope, cycles);
+  occupy(Pipe::V, *scope, Estimate::Activity::Scope, {cycles});
   scope = nullptr;
 }
 
-void CoreTimer::occupy(Pipe pipe, const Site &site, Estimate::Activity activity, uint64_t cycles) {
-  uint64_t start = timeOf(pipe);
-  estimate.addEvent(traceIndex, pipe, site, activity, start, cycles);
-  clockOf(pipe) = start + cycles;
-  if (activity != Estimate::Activity::Wait)
-    busy[static_cast<unsigned>(pipe)] += cycles;
+/// Instructions overlap their latencies. The trace shows each from the end of the one before.
+uint64_t CoreTimer::occupy(Pipe pipe, const Site &site, Estimate::Activity activity, Duration duration) {
+  auto index = static_cast<unsigned>(pipe);
+  uint64_t shownStart = timeOf(pipe);
+  freeAt[index] = std::max(freeAt[index], issueCycle()) + duration.occupancy;
+  doneAt[index] = std::max(shownStart, freeAt[index] + duration.latency);
+  uint64_t cycles = doneAt[index] - shownStart;
+  estimate.addEvent(traceIndex, pipe, site, activity, shownStart, cycles);
+  busy[index] += cycles;
+  return cycles;
 }
 
 uint64_t CoreTimer::timeOf(Pipe pipe) const {
   if (pipe == Pipe::All)
-    return *llvm::max_element(clocks);
-  return std::max(clocks[static_cast<unsigned>(pipe)],
-                  jobIssueCycle.value_or(clocks[static_cast<unsigned>(Pipe::S)]));
+    return *llvm::max_element(doneAt);
+  return std::max(doneAt[static_cast<unsigned>(pipe)], issueCycle());
 }
 
 /// The scalar unit hands out all work, so holding it up holds up every pipe.
 void CoreTimer::waitUntil(const Site &site, Pipe pipe, uint64_t time) {
   if (pipe == Pipe::All)
     pipe = Pipe::S;
-  if (time > timeOf(pipe))
-    occupy(pipe, site, Estimate::Activity::Wait, time - timeOf(pipe));
+  auto index = static_cast<unsigned>(pipe);
+  if (uint64_t idleFrom = timeOf(pipe); time > idleFrom)
+    estimate.addEvent(traceIndex, pipe, site, Estimate::Activity::Wait, idleFrom, time - idleFrom);
+  freeAt[index] = std::max(freeAt[index], time);
+  doneAt[index] = std::max(doneAt[index], time);
 }
 
 } // namespace pto::sim

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "Machine.h"
+#include "Timing/Banks.h"
 #include "Timing/Estimate.h"
+#include "Timing/Work.h"
 
 namespace pto::sim {
 
@@ -26,6 +28,21 @@ public:
   uint64_t busyCycles(Pipe pipe) const { return busy[static_cast<unsigned>(pipe)]; }
   void waitUntil(const Site &site, Pipe pipe, uint64_t time);
   void tickScalarUnit();
+  /// The current instruction follows the one that last flipped the unit flag of this fractal of L0C.
+  void awaitUnitFlag(unsigned fractal);
+
+  struct Period {
+    uint64_t start = 0, done = 0;
+  };
+  /// What the current instruction's handler has told about it, outside a scope and inside one.
+  struct Work {
+    Traffic traffic;
+    Duration mad;
+    /// It can neither start nor finish before the instructions whose unit flags it awaits.
+    Period awaited;
+    std::vector<unsigned> flippedUnitFlags;
+  } work;
+  Banks banks;
 
   /// While a pipe runs a job from its queue: when the scalar unit handed that out.
   std::optional<uint64_t> jobIssueCycle;
@@ -35,13 +52,21 @@ private:
   void runOutsideScope(const Site &site);
   void enterScope(const Site &site, const Thread &thread);
   void leaveScope();
-  void occupy(Pipe pipe, const Site &site, Estimate::Activity activity, uint64_t cycles);
-  uint64_t &clockOf(Pipe pipe) { return clocks[static_cast<unsigned>(pipe)]; }
+  void followEdge(const Site &from, const Site &to);
+  /// Returns how many cycles later the pipe is done than it would have been.
+  uint64_t occupy(Pipe pipe, const Site &site, Estimate::Activity activity, Duration duration);
+  uint64_t issueCycle() const { return jobIssueCycle.value_or(doneAt[static_cast<unsigned>(Pipe::S)]); }
 
   const Core &core;
   Estimate &estimate;
   const uint32_t traceIndex;
-  std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> clocks{}, busy{};
+  /// The cores of its kind that run at the same time, and share GM's bandwidth.
+  const unsigned sharers;
+  /// By pipe: when it can start another instruction, when all that it has started is done, and for how long
+  /// it has had an instruction under way.
+  std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> freeAt{}, doneAt{}, busy{};
+  /// By fractal of L0C: the last instruction that flipped its unit flag.
+  std::vector<Period> unitFlags;
   /// The core's steps up to the last instruction.
   uint64_t steps = 0;
 
@@ -52,5 +77,10 @@ private:
   const Thread *scopeThread = nullptr;
   const std::byte *scopeFrame = nullptr;
 };
+
+/// Null unless this execution is timed.
+inline CoreTimer *timerOf(const Call &call) {
+  return call.core().timer && !call.isTwin() ? call.core().timer.get() : nullptr;
+}
 
 } // namespace pto::sim

@@ -20,6 +20,9 @@ llvm::StringRef mnemonicOf(const Site &site) {
   return site.pipe == Pipe::V && name.front() >= 'a' ? name.split('.').first : name;
 }
 
+/// What the vector pipe does outside scopes is SIMT work, sorting and copying within UB.
+bool isCalibratedOutsideScopes(Pipe pipe) { return pipe != Pipe::V; }
+
 bool isRegister(char letter) { return letter == 'V' || letter == 'M' || letter == 'A'; }
 
 vector_unit::Timing timingOf(const Site &site) {
@@ -45,19 +48,27 @@ Estimate::SiteInfo describeTiming(const Instruction &instruction,
       operation.operands.push_back(slot);
   for (auto [letter, slot] : llvm::zip(results, instruction.results))
     if (isRegister(letter))
-      operation.results.push_back({slot, letter == 'V'});
+      operation.results.push_back({slot, letter == 'V', letter == 'M'});
   return {&instruction, Role::Vector, std::move(operation)};
 }
 
 Profile::Scope summarise(const Estimate::Scope &scope) {
-  constexpr llvm::StringLiteral names[ScopeCost::ResourceCount] = {
-      "compute ports", "port 0",  "special function units", "memory ports",
-      "store port",    "mem_bar", "start and drain"};
+  constexpr llvm::StringLiteral names[ScopeCost::ResourceCount] = {"compute ports",
+                                                                   "port 0",
+                                                                   "special function units",
+                                                                   "memory ports",
+                                                                   "store port",
+                                                                   "bank conflicts",
+                                                                   "scalar arithmetic",
+                                                                   "mem_bar",
+                                                                   "spills",
+                                                                   "loop set-up and branches",
+                                                                   "start and drain"};
   const ScopeCost &cost = scope.cost;
   const uint64_t *busiest = llvm::max_element(cost.demand);
   auto resource = busiest - cost.demand.data();
   uint64_t busyCycles = std::min(*busiest / sharesPerCycle, cost.cycles);
-  // A port is the limit when it is rarely idle. Barriers and the scope's edges are pure waiting.
+  // A port is the limit when it is rarely idle. The rest is pure waiting.
   uint64_t percentToBound = resource >= ScopeCost::Barriers ? 35 : 65;
   return {scope.first->location(),
           cost.runs,
@@ -78,8 +89,9 @@ template <typename T> std::vector<T> costliestFirst(std::vector<T> items) {
 
 } // namespace
 
-Estimate::Estimate(const Code &code, const RunOptions &options)
-    : code(code), options(options), sites(code.sites.size()) {
+Estimate::Estimate(const Code &code, const RunOptions &options, unsigned residentBlocks)
+    : queue(options.blocks, residentBlocks, options.trace), code(code), options(options),
+      sites(code.sites.size()) {
   llvm::StringMap<vector_unit::Timing> timings;
   for (const Function &function : code.functions)
     for (const Instruction &instruction : function.instructions)
@@ -92,9 +104,10 @@ Estimate::Estimate(const Code &code, const RunOptions &options)
     trace = std::make_shared<Trace>();
 }
 
-uint32_t Estimate::addCore(std::string name) {
+uint32_t Estimate::addCore(std::string name, unsigned block) {
   if (!trace)
     return 0;
+  blockOfCore.push_back(block);
   trace->cores.push_back(std::move(name));
   return trace->cores.size() - 1;
 }
@@ -113,7 +126,7 @@ void Estimate::addEvent(uint32_t core, Pipe pipe, const Site &site, Activity act
     trace->activities.push_back({isScope  ? "vector scope"
                                  : isWait ? "wait"
                                           : mnemonicOf(site).str(),
-                                 site.location(), isScope, isWait});
+                                 site.location(), isScope || isCalibratedOutsideScopes(pipe), isWait});
   uint32_t pipeIndex = llvm::find(trace->pipes, nameOf(pipe)) - trace->pipes.begin();
   if (pipeIndex == trace->pipes.size())
     trace->pipes.push_back(nameOf(pipe).str());
@@ -137,7 +150,8 @@ std::vector<Profile::Line> Estimate::summariseLines(llvm::ArrayRef<uint64_t> blo
     Profile::Line &line = byLine[{site.file, site.line, site.pipe, site.scope != 0}];
     line.location = {site.file.str(), site.line};
     line.pipe = nameOf(site.pipe);
-    line.isCalibrated = site.scope != 0;
+    line.isInScope = site.scope != 0;
+    line.isCalibrated = line.isInScope || isCalibratedOutsideScopes(site.pipe);
     line.instructions += blockCounts[site.basicBlock];
     line.cycles += sharesBySite[site.id];
     if (!llvm::is_contained(line.mnemonics, mnemonicOf(site)))
@@ -153,8 +167,16 @@ std::vector<Profile::Line> Estimate::summariseLines(llvm::ArrayRef<uint64_t> blo
 
 void Estimate::addTo(RunResult &result, llvm::ArrayRef<uint64_t> blockCounts) {
   result.statistics.vectorCycles = vectorCycles;
+  result.statistics.kernelCycles = queue.cycles();
+  std::vector<std::pair<std::string, uint64_t>> pipes;
+  for (auto [pipe, cycles] : llvm::zip_equal(chip::pipes, queue.busiestPipes()))
+    result.statistics.pipeCycles.insert(pipes.emplace_back(nameOf(pipe).rsplit('_').second, cycles));
   if (options.profile)
-    result.profile = std::make_shared<Profile>(Profile{summariseScopes(), summariseLines(blockCounts)});
+    result.profile = std::make_shared<Profile>(
+        Profile{queue.cycles(), std::move(pipes), summariseScopes(), summariseLines(blockCounts)});
+  if (trace)
+    for (Trace::Event &event : trace->events)
+      event.start += queue.startOf(blockOfCore[event.core]);
   result.trace = trace;
 }
 

@@ -1,6 +1,7 @@
 // The cycle estimate of one launch: how its instructions are timed, and what its cores add up to.
 #pragma once
 
+#include "Timing/BlockQueue.h"
 #include "Timing/IssueModel.h"
 #include "pto/Simulator/Profile.h"
 
@@ -10,7 +11,7 @@ namespace pto::sim {
 
 class Estimate {
 public:
-  Estimate(const Code &code, const RunOptions &options);
+  Estimate(const Code &code, const RunOptions &options, unsigned residentBlocks);
 
   struct SiteInfo {
     enum class Role : uint8_t { Scalar, Vector, MemoryBarrier };
@@ -24,7 +25,8 @@ public:
   /// Whether there is a profile or a trace. Then all cores run on one host thread, and may use what follows.
   bool isDetailed() const { return !scopes.empty(); }
   enum class Activity : uint8_t { Scope, Work, Wait };
-  uint32_t addCore(std::string name);
+  uint32_t addCore(std::string name, unsigned block);
+  /// `start` counts from the start of the core's block.
   void addEvent(uint32_t core, Pipe pipe, const Site &site, Activity activity, uint64_t start,
                 uint64_t cycles);
 
@@ -36,6 +38,8 @@ public:
   std::vector<Scope> scopes;
   std::vector<uint64_t> sharesBySite;
   std::atomic<uint64_t> vectorCycles = 0;
+  /// The launch's mutex guards it.
+  BlockQueue queue;
 
   void addTo(RunResult &result, llvm::ArrayRef<uint64_t> blockCounts);
 
@@ -47,6 +51,8 @@ private:
   const RunOptions &options;
   std::vector<SiteInfo> sites;
   std::shared_ptr<Trace> trace;
+  /// For each core of the trace.
+  std::vector<unsigned> blockOfCore;
   std::map<std::pair<uint32_t, Activity>, uint32_t> activities;
 };
 

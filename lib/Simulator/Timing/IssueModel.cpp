@@ -24,7 +24,9 @@ void IssueModel::beginScope() {
   now += scopeStartCycles - decodeToStartCycles;
   lastStart = lastDone = begin + scopeStartCycles;
   cost = {};
-  awaited = nullptr;
+  awaited.reset();
+  loneLoad.reset();
+  hasJustEnteredLoop = false;
   awaitedUntil = 0;
 }
 
@@ -35,22 +37,23 @@ void IssueModel::tick() {
   usedEntries -= at(now).freedEntries;
   usedRegisters -= at(now).freedRegisters;
   decodedNow = 0;
+  hasDecodedScalar = false;
 }
 
 /// A cycle belongs to the instructions that start in it, or else to the one that all are waiting for.
 void IssueModel::chargeCycle() {
   unsigned count = at(now).startCount;
   if (!count && awaited)
-    sharesBySite[awaited->site] += sharesPerCycle;
-  for (const VectorOperation *operation : llvm::ArrayRef(starts[now % calendarCycles]).take_front(count)) {
-    sharesBySite[operation->site] += sharesPerCycle / count;
-    if (Time until = now + operation->timing.forwarding; until >= awaitedUntil)
-      std::tie(awaited, awaitedUntil) = std::pair(operation, until);
+    sharesBySite[*awaited] += sharesPerCycle;
+  for (Start start : llvm::ArrayRef(starts[now % calendarCycles]).take_front(count)) {
+    sharesBySite[start.site] += sharesPerCycle / count;
+    if (Time until = now + start.forwarding; until >= awaitedUntil)
+      std::tie(awaited, awaitedUntil) = std::pair(start.site, until);
   }
 }
 
 void IssueModel::decode(const VectorOperation &operation) {
-  constexpr Time horizon = calendarCycles - UINT8_MAX - decodeToStartCycles - 1;
+  constexpr Time horizon = calendarCycles - 2 * UINT8_MAX - decodeToStartCycles - 1;
   bool needsEntry = operation.timing.unit != Unit::Load;
   unsigned registers = llvm::count_if(operation.results, [](auto result) { return result.isVector; });
   while (decodedNow == decodeWidth || usedEntries + needsEntry > issueQueueEntries ||
@@ -58,6 +61,36 @@ void IssueModel::decode(const VectorOperation &operation) {
     tick();
   ++decodedNow;
   usedEntries += needsEntry;
+  hasJustEnteredLoop = false;
+}
+
+void IssueModel::endDecodeCycle() {
+  if (decodedNow)
+    tick();
+}
+
+void IssueModel::stallDecoder(unsigned cycles) {
+  endDecodeCycle();
+  for (unsigned cycle = 0; cycle < cycles; ++cycle)
+    tick();
+  cost.demand[ScopeCost::ControlFlow] += sharesPerCycle * cycles;
+  hasJustEnteredLoop = false;
+}
+
+/// Loops that start together are set up together.
+void IssueModel::enterLoop() {
+  if (!hasJustEnteredLoop)
+    stallDecoder(loopEntryCycles);
+  hasJustEnteredLoop = true;
+}
+
+/// The decoder does it itself, one instruction a cycle, so whatever follows finds the result ready.
+void IssueModel::issueScalar() {
+  if (hasDecodedScalar || decodedNow == decodeWidth)
+    tick();
+  ++decodedNow;
+  hasDecodedScalar = true;
+  cost.demand[ScopeCost::ScalarArithmetic] += sharesPerCycle;
 }
 
 IssueModel::Time IssueModel::bookCompute(const Timing &timing, Time ready) {
@@ -89,29 +122,48 @@ IssueModel::Time IssueModel::bookCompute(const Timing &timing, Time ready) {
   }
 }
 
-IssueModel::Time IssueModel::bookMemory(const Timing &timing, Time ready) {
+IssueModel::Time IssueModel::bookMemory(const Timing &timing, Time ready, bool needsBothPorts) {
+  auto isFree = [&](Time start, unsigned port) {
+    for (Time time = start; time < start + timing.interval; ++time)
+      if (at(time).isMemoryPortBusy[port] || (needsBothPorts && at(time).isMemoryPortBusy[1 - port]))
+        return false;
+    return true;
+  };
   for (Time start = ready;; ++start)
     for (unsigned port = timing.ports; port-- > 0;) {
-      Time freeUntil = start;
-      while (freeUntil < start + timing.interval && !at(freeUntil).isMemoryPortBusy[port])
-        ++freeUntil;
-      if (freeUntil < start + timing.interval)
+      if (!isFree(start, port))
         continue;
-      for (Time time = start; time < freeUntil; ++time)
+      for (Time time = start; time < start + timing.interval; ++time) {
         at(time).isMemoryPortBusy[port] = true;
+        at(time).isMemoryPortBusy[1 - port] |= needsBothPorts;
+        at(time).hasStore |= timing.unit == Unit::Store;
+      }
       lastMemoryDone = std::max(lastMemoryDone, start + timing.latency);
       return start;
     }
 }
 
-IssueModel::Time IssueModel::book(const VectorOperation &operation, Time ready) {
-  const Timing &timing = operation.timing;
+IssueModel::Time IssueModel::book(const VectorOperation &operation, const Timing &timing, Time ready) {
   if (!timing.isCompute())
     ready = std::max(ready, fence);
+  // Two loads that follow each other start together. A group of banks serves two reads, or a read and a
+  // write, so if a store is there too, the second load is repeated in a cycle of its own.
+  std::optional<Time> partner = std::exchange(loneLoad, std::nullopt);
+  bool canPair = timing.unit == Unit::Load && timing.ports == memoryPorts && timing.interval == 1;
+  bool isPaired = canPair && partner >= ready;
+  if (isPaired && at(*partner).hasStore) {
+    cost.demand[ScopeCost::MemoryPorts] += sharesPerCycle / memoryPorts;
+    return bookMemory(timing, *partner, /*needsBothPorts=*/true);
+  }
   Search &search = searches[operation.site % searches.size()];
-  if (search.operation != &operation || ready < search.from || ready > search.to)
-    search = {&operation, ready, ready};
-  return search.to = timing.isCompute() ? bookCompute(timing, search.to) : bookMemory(timing, search.to);
+  if (search.operation != &operation || search.interval != timing.interval || ready < search.from ||
+      ready > search.to)
+    search = {&operation, ready, ready, timing.interval};
+  search.to = timing.isCompute() ? bookCompute(timing, search.to)
+                                 : bookMemory(timing, search.to, /*needsBothPorts=*/false);
+  if (canPair && !isPaired)
+    loneLoad = search.to;
+  return search.to;
 }
 
 /// A register is taken until its last reader is done. Each reader extends that, so no look-ahead is needed.
@@ -142,32 +194,68 @@ void IssueModel::countDemand(const Timing &timing) {
     demand[ScopeCost::FirstPort] += std::max(busy, sharesPerCycle * timing.latency / inFlightPerPort);
 }
 
-void IssueModel::issue(const VectorOperation &operation) {
-  const Timing &timing = operation.timing;
+/// `ready` is when its operands are, and `site` gets its cycles in a profile.
+IssueModel::Time IssueModel::run(const VectorOperation &operation, const Timing &timing, Time ready,
+                                 uint32_t site) {
   decode(operation);
-  Time ready = now + decodeToStartCycles;
-  for (Slot slot : operation.operands)
-    if (const Value &value = valueIn(slot); value.producer)
-      ready = std::max(ready, value.start + forwardingCycles(value.producer->timing, timing));
-  Time start = book(operation, ready), done = start + timing.latency;
-
+  Time start = book(operation, timing, std::max(ready, now + decodeToStartCycles));
   at(start + 1).freedEntries += timing.unit != Unit::Load;
-  for (Slot slot : operation.operands)
-    hold(valueIn(slot), done);
-  for (auto [slot, isVector] : operation.results)
-    hold(valueIn(slot) = {&operation, start, 0, isVector}, done);
   if (!starts.empty())
-    starts[start % calendarCycles][at(start).startCount++] = &operation;
+    starts[start % calendarCycles][at(start).startCount++] = {site, timing.forwarding};
   lastStart = std::max(lastStart, start);
-  lastDone = std::max(lastDone, done);
+  lastDone = std::max(lastDone, start + timing.latency);
   countDemand(timing);
+  return start;
 }
 
-void IssueModel::memoryBarrier() {
+/// If no register was free since `value` was last used, it must be made again, or come back from the stack.
+void IssueModel::bringToRegister(Value &value, uint32_t site) {
+  static const VectorOperation spill{timingOf("vsts", 32)}, reload{timingOf("vlds", 32)};
+  uint64_t since = std::exchange(value.lastUse, position);
+  if (value.isVector ? vectors.keep(since, position) : !value.isMask || masks.keep(since, position))
+    return;
+  const VectorOperation *maker = value.producer;
+  if (!maker->operands.empty() || !maker->timing.isCompute()) {
+    if (!std::exchange(value.isOnStack, true)) {
+      run(spill, spill.timing, value.start + forwardingCycles(maker->timing, spill.timing), site);
+      waitForAccesses(ScopeCost::Spills);
+    }
+    maker = &reload;
+  }
+  cost.demand[ScopeCost::Spills] += sharesPerCycle;
+  value.start = run(*maker, maker->timing, 0, site);
+  value.producer = maker;
+}
+
+void IssueModel::issue(const VectorOperation &operation, unsigned bankCycles) {
+  Timing timing = operation.timing;
+  if (bankCycles > timing.interval) {
+    cost.demand[ScopeCost::BankConflicts] += sharesPerCycle * (bankCycles + 1);
+    timing.latency += bankCycles - timing.interval;
+    timing.interval = bankCycles;
+    timing.ports = 1;
+  }
+  ++position;
+  Time ready = 0;
+  for (Slot slot : operation.operands)
+    if (Value &value = valueIn(slot); value.producer) {
+      bringToRegister(value, operation.site);
+      ready = std::max(ready, value.start + forwardingCycles(value.producer->timing, timing));
+    }
+  Time start = run(operation, timing, ready, operation.site), done = start + timing.latency;
+  for (Slot slot : operation.operands)
+    hold(valueIn(slot), done);
+  // After a conflict the result comes as if the instruction had started later.
+  Time effectiveStart = done - operation.timing.latency;
+  for (auto [slot, isVector, isMask] : operation.results)
+    hold(valueIn(slot) = {&operation, effectiveStart, 0, position, isVector, isMask}, done);
+}
+
+void IssueModel::waitForAccesses(ScopeCost::Resource cause) {
   // The ports stand idle while the last store lands, and then while the first load comes back.
   static const Timing load = vector_unit::timingOf("vlds", 32);
   if (lastMemoryDone > std::max(fence, lastStart))
-    cost.demand[ScopeCost::Barriers] += sharesPerCycle * (lastMemoryDone - lastStart + load.forwarding);
+    cost.demand[cause] += sharesPerCycle * (lastMemoryDone - lastStart + load.forwarding);
   fence = lastMemoryDone;
 }
 

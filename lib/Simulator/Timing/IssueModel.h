@@ -6,6 +6,7 @@
 #pragma once
 
 #include "Code.h"
+#include "Timing/RegisterFile.h"
 #include "pto/Target/VectorUnit.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -15,7 +16,7 @@ struct VectorOperation {
   struct Result {
     Slot slot;
     /// Masks and alignment state are renamed too, but not to vector registers.
-    bool isVector;
+    bool isVector, isMask;
   };
   vector_unit::Timing timing;
   uint32_t site = 0;
@@ -33,7 +34,11 @@ struct ScopeCost {
     Sfus,
     MemoryPorts,
     StorePort,
+    BankConflicts,
+    ScalarArithmetic,
     Barriers,
+    Spills,
+    ControlFlow,
     StartAndDrain,
     ResourceCount
   };
@@ -48,9 +53,15 @@ public:
   explicit IssueModel(llvm::MutableArrayRef<uint64_t> sharesBySite) : sharesBySite(sharesBySite) {}
 
   void beginScope();
-  void issue(const VectorOperation &operation);
+  /// `bankCycles` is how long the banks of UB take for it, if it is an access that is not contiguous.
+  void issue(const VectorOperation &operation, unsigned bankCycles);
+  void issueScalar();
+  void enterLoop();
+  void repeatLoop() { endDecodeCycle(); }
+  void leaveLoop() { stallDecoder(vector_unit::loopExitCycles); }
+  void branch() { stallDecoder(vector_unit::branchCycles); }
   /// Later loads and stores wait until the earlier ones are done.
-  void memoryBarrier();
+  void memoryBarrier() { waitForAccesses(ScopeCost::Barriers); }
   /// A value goes on under another name, as at a phi.
   void rename(Slot to, Slot from);
   /// Adds the scope to `total`, and returns its cycles.
@@ -64,7 +75,9 @@ private:
     Time start = 0;
     /// When its register is free again, unless a later instruction reads it.
     Time heldUntil = 0;
-    bool isVector = false;
+    /// When it was last written or read, counting instructions.
+    uint64_t lastUse = 0;
+    bool isVector = false, isMask = false, isOnStack = false;
   };
   struct Port {
     bool starts, writesBack;
@@ -74,10 +87,15 @@ private:
   struct Cycle {
     std::array<Port, vector_unit::computePorts> ports;
     std::array<bool, vector_unit::memoryPorts> isMemoryPortBusy;
+    bool hasStore;
     uint8_t freedEntries, startCount;
     uint16_t freedRegisters;
   };
-  using Starts = std::array<const VectorOperation *, vector_unit::computePorts + vector_unit::memoryPorts>;
+  struct Start {
+    uint32_t site;
+    unsigned forwarding;
+  };
+  using Starts = std::array<Start, vector_unit::computePorts + vector_unit::memoryPorts>;
   /// Longer than a full queue of the slowest dependent instructions takes.
   static constexpr Time calendarCycles = 2048;
 
@@ -86,10 +104,15 @@ private:
   void tick();
   void chargeCycle();
   void decode(const VectorOperation &operation);
+  void waitForAccesses(ScopeCost::Resource cause);
+  void endDecodeCycle();
+  void stallDecoder(unsigned cycles);
+  void bringToRegister(Value &value, uint32_t site);
   /// These return the start.
-  Time book(const VectorOperation &operation, Time ready);
+  Time run(const VectorOperation &operation, const vector_unit::Timing &timing, Time ready, uint32_t site);
+  Time book(const VectorOperation &operation, const vector_unit::Timing &timing, Time ready);
   Time bookCompute(const vector_unit::Timing &timing, Time ready);
-  Time bookMemory(const vector_unit::Timing &timing, Time ready);
+  Time bookMemory(const vector_unit::Timing &timing, Time ready, bool needsBothPorts);
   void hold(Value &value, Time until);
   void countDemand(const vector_unit::Timing &timing);
 
@@ -101,18 +124,25 @@ private:
   struct Search {
     const VectorOperation *operation = nullptr;
     Time from = 0, to = 0;
+    unsigned interval = 0;
   };
   std::array<Search, 64> searches;
   /// The cycle that the decoder is in.
   Time now = 0;
   Time begin = 0, lastStart = 0, lastDone = 0, lastMemoryDone = 0, fence = 0;
   unsigned decodedNow = 0, usedEntries = 0, usedRegisters = 0;
+  bool hasDecodedScalar = false, hasJustEnteredLoop = false;
+  /// When the last instruction starts, if it is a load that has no partner yet.
+  std::optional<Time> loneLoad;
+  uint64_t position = 0;
+  RegisterFile<vector_unit::vectorRegisters> vectors;
+  RegisterFile<vector_unit::predicateRegisters> masks;
   ScopeCost cost;
 
   llvm::MutableArrayRef<uint64_t> sharesBySite;
   std::vector<Starts> starts{sharesBySite.empty() ? 0 : calendarCycles};
-  /// Of the instructions that have started, the one whose result comes last.
-  const VectorOperation *awaited = nullptr;
+  /// Of the instructions that have started, the site of the one whose result comes last.
+  std::optional<uint32_t> awaited;
   Time awaitedUntil = 0;
 };
 

@@ -29,20 +29,21 @@ void printScopes(llvm::raw_ostream &out, llvm::ArrayRef<Profile::Scope> scopes, 
   printOmitted(out, scopes.size());
 }
 
-/// Only calibrated lines have a share of `total`.
-void printLines(llvm::raw_ostream &out, llvm::ArrayRef<Profile::Line> all, bool calibrated, uint64_t total) {
-  auto lines = llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(
-      all, [&](const Profile::Line &line) { return line.isCalibrated == calibrated; })));
+/// Only lines in scopes have a share of `total`.
+void printLines(llvm::raw_ostream &out, llvm::ArrayRef<Profile::Line> all, bool inScopes, uint64_t total) {
+  auto lines = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_filter_range(all, [&](const Profile::Line &line) { return line.isInScope == inScopes; })));
   if (lines.empty())
     return;
-  out << (calibrated ? "\nCostliest lines in vector scopes:\n      cycles  share"
-                     : "\nCostliest lines outside them (uncalibrated):\n      cycles   pipe")
+  out << (inScopes ? "\nCostliest lines in vector scopes:\n      cycles  share"
+                   : "\nCostliest lines outside them:\n      cycles   pipe")
       << "  instructions  line\n";
   for (const Profile::Line *line : llvm::ArrayRef(lines).take_front(mostRows))
-    out << llvm::formatv("{0,12} {1,6} {2,13}  {3}: {4}\n", line->cycles,
-                         calibrated ? std::to_string(percentOf(line->cycles, total)) + "%"
-                                    : llvm::StringRef(line->pipe).rsplit('_').second.str(),
-                         line->instructions, line->location.str(), llvm::join(line->mnemonics, ", "));
+    out << llvm::formatv("{0,12} {1,6} {2,13}  {3}: {4}{5}\n", line->cycles,
+                         inScopes ? std::to_string(percentOf(line->cycles, total)) + "%"
+                                  : llvm::StringRef(line->pipe).rsplit('_').second.str(),
+                         line->instructions, line->location.str(), llvm::join(line->mnemonics, ", "),
+                         line->isCalibrated ? "" : " (uncalibrated)");
   printOmitted(out, lines.size());
 }
 
@@ -62,7 +63,12 @@ void Profile::print(llvm::raw_ostream &out) const {
   uint64_t total = 0;
   for (const Scope &scope : scopes)
     total += scope.cycles;
-  out << "Vector scopes: about " << total << " cycles over all cores\n";
+  out << "Kernel: about " << kernelCycles << " cycles\nBusy pipes: ";
+  llvm::ListSeparator separator;
+  for (const auto &[pipe, cycles] : pipeCycles)
+    if (cycles)
+      out << separator << pipe << ' ' << percentOf(cycles, kernelCycles) << '%';
+  out << "\nVector scopes: about " << total << " cycles over all cores\n";
   if (total) {
     printScopes(out, scopes, total);
     printLines(out, lines, true, total);

@@ -1,6 +1,7 @@
 // Aligned loads and stores of registers and masks. Offsets are in bytes. A `.post` form uses the pointer as
 // it is, and also returns it with the offset added.
 #include "Checks/Checker.h"
+#include "Timing/CoreTimer.h"
 #include "Vector/Rearrange.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -179,6 +180,12 @@ struct Transfer {
   }
 };
 
+/// The parts of an access that is not contiguous may want the same bank of UB.
+void noteScattered(const Call &call, Address address, unsigned bytes) {
+  if (CoreTimer *timer = timerOf(call))
+    timer->banks.add(address.offset, bytes);
+}
+
 /// Calls `move(address, first byte)` for each block that has an active lane. The strides count blocks.
 template <typename F> void forEachStridedBlock(const Call &call, F move) {
   const auto &addressing = call.data<Addressing>();
@@ -186,8 +193,11 @@ template <typename F> void forEachStridedBlock(const Call &call, F move) {
   Address base = addressing.resolve(call, static_cast<int64_t>(bitField(strides, 0, 16) * blockBytes));
   const auto *mask = call.in<Block>(addressing.pointer + 3);
   for (unsigned block = 0; block < blocksPerRegister; ++block)
-    if (mask[block] != Block{})
-      move(base + block * bitField(strides, 16, 16) * blockBytes, block * blockBytes);
+    if (mask[block] != Block{}) {
+      Address address = base + block * bitField(strides, 16, 16) * blockBytes;
+      noteScattered(call, address, blockBytes);
+      move(address, block * blockBytes);
+    }
 }
 
 void loadStridedBlocks(Call call) {
@@ -212,6 +222,7 @@ void gatherBlocks(Call call) {
     if (call.in<uint32_t>(2)[block] & 1) {
       Address address = base + call.in<uint32_t>(1)[block];
       call.checkAlignment(address, blockBytes);
+      noteScattered(call, address, blockBytes);
       call.read(address, call.out() + block * blockBytes, blockBytes);
     }
 }
@@ -226,8 +237,11 @@ template <typename F> void forEachIndexed(const Call &call, F move) {
   Address base{Space::UB, call.arg(pointer)};
   call.checkAlignment(base, blockBytes);
   for (unsigned at = 0; at < vectorBytes; at += laneBytes)
-    if (call.in(pointer + 2)[at])
-      move(base + readLane(call.in(pointer + 1) + at, 0, laneBytes) * elementBytes, at, elementBytes);
+    if (call.in(pointer + 2)[at]) {
+      Address address = base + readLane(call.in(pointer + 1) + at, 0, laneBytes) * elementBytes;
+      noteScattered(call, address, elementBytes);
+      move(address, at, elementBytes);
+    }
 }
 
 void gather(Call call) {

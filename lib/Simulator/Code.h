@@ -53,6 +53,7 @@ struct Site {
   Pipe pipe = Pipe::S;
   /// It is part of a print or PMU op, and may write to their buffers.
   bool isDebug = false;
+  bool hasUsedResult = false;
   /// Its operands other than constants, and its result or the members of that.
   llvm::SmallVector<Span, 3> inputs;
   llvm::SmallVector<Span, 1> outputs;
@@ -127,6 +128,8 @@ struct Code {
   /// By `Site::scope`, so the first stands for no scope.
   std::vector<VectorScope> scopes{1};
   uint32_t basicBlocks = 0;
+  /// If not, no thread can learn of another through an atomic.
+  bool usesResultOfAtomic = false;
 
   /// Keeps `value` alive as long as the program.
   template <typename T> T *keep(T value) {

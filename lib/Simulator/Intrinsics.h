@@ -53,6 +53,7 @@ public:
   void isControl() { instruction.control = true; }
   /// The call may be a way to wait for another block, so blocks must run side by side.
   void communicates();
+  void usesResultOfAtomic();
   /// Bisheng cannot compile the call inside a vector scope.
   void outsideScopesOnly();
 

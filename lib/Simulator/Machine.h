@@ -49,6 +49,8 @@ constexpr bool isCopyPipe(Pipe pipe) { return pipe != Pipe::S && pipe != Pipe::V
 enum class Path : uint8_t {
   /// DMA, cube, vector and SIMT accesses.
   Direct,
+  /// A thread's load whose value a select throws away, so that it races with nothing.
+  Discarded,
   /// A scalar load or store, which for GM goes through the core's data cache.
   Scalar,
   /// `ld_dev` and `st_dev`.

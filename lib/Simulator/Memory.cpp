@@ -107,7 +107,7 @@ void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) co
   std::memcpy(into, host, count);
   if (Checker *checker = core().cluster.checker.get(); checker && checker->twin.isRunning())
     checker->twin.disturb(address, into, count);
-  else if (checker)
+  else if (checker && path != Path::Discarded)
     checker->access(*this, address, host, nullptr, count, path);
 }
 

@@ -219,6 +219,15 @@ uint64_t encode(Element type, double value, Rounding rounding, bool saturate) {
                        : encodeInteger(type, value, rounding, saturate);
 }
 
+bool isInNumPy(Element type) { return type <= Element::F64 && type != Element::BF16; }
+
+bool canStandFor(Element held, Element pointee) {
+  if (held == pointee || held == Element::U8 || (!isFloat(pointee) && bitsOf(pointee) == 8))
+    return true;
+  // The formats that NumPy lacks are often kept as integers of their size.
+  return !isFloat(held) && bytesOf(held) == bytesOf(pointee) && !(isFloat(pointee) && isInNumPy(pointee));
+}
+
 double roundToIntegral(double value, Rounding rounding) {
   if (!(std::fabs(value) < 0x1p52))
     return value;

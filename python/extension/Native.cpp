@@ -2,6 +2,7 @@
 #include "pto/Compiler/Compiler.h"
 #include "pto/Simulator/Profile.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <mutex>
 #include <pybind11/pybind11.h>
@@ -73,15 +74,30 @@ py::dict describe(const sim::Finding &finding) {
                   "text"_a = toText(finding.str()));
 }
 
-/// A buffer is given as a tuple that holds its number.
+/// A pointer is given as a tuple: its buffer's number, an offset in bytes, and the name of the array's type.
 sim::Argument toArgument(py::handle argument) {
   if (py::isinstance<py::tuple>(argument))
-    return sim::BufferArgument{argument.cast<py::tuple>()[0].cast<size_t>()};
+    return sim::BufferArgument{argument[py::int_(0)].cast<size_t>(), argument[py::int_(1)].cast<uint64_t>()};
   if (py::isinstance<py::float_>(argument))
     return argument.cast<double>();
   if (argument > py::int_(INT64_MAX))
     return argument.cast<uint64_t>();
   return argument.cast<int64_t>();
+}
+
+void checkElementTypes(const sim::Kernel &kernel, const py::list &arguments) {
+  // Running reports a wrong count, which would make this check misleading.
+  for (size_t index = 0; arguments.size() == kernel.parameters.size() && index < arguments.size(); ++index) {
+    const sim::Parameter &parameter = kernel.parameters[index];
+    if (!parameter.isPointer || !py::isinstance<py::tuple>(arguments[index]))
+      continue;
+    std::optional<sim::Element> held = sim::parseElement(arguments[index][py::int_(2)].cast<std::string>());
+    if (held && !sim::canStandFor(*held, parameter.type))
+      throw py::type_error(
+          llvm::formatv("argument {0} holds {1}, but that parameter of kernel '{2}' points to {3}; "
+                        "convert the array, or keep its bytes with .view(numpy.uint8)",
+                        index + 1, nameOf(*held), kernel.name, nameOf(parameter.type)));
+  }
 }
 
 /// Holds what the cores print until the caller's thread can hand it to Python.
@@ -159,6 +175,7 @@ sim::RunOptions toRunOptions(const py::kwargs &given) {
 py::dict run(const sim::Program &program, const py::dict &buffers, const py::list &arguments,
              const py::function &onPrint, const py::kwargs &given) {
   sim::RunOptions options = toRunOptions(given);
+  checkElementTypes(orRaise(program.findKernel(options.kernel)), arguments);
   // While a view is held, no other thread can resize or free the memory.
   std::vector<py::buffer_info> views;
   for (auto [name, buffer] : buffers) {

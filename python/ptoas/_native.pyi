@@ -21,7 +21,7 @@ class Program:
     def run(
         self,
         buffers: dict[str, memoryview],
-        arguments: list[tuple[int] | float],
+        arguments: list[tuple[int, int, str] | float],
         on_print: Callable[[str], object],
         **options: object,
     ) -> dict[str, Any]: ...

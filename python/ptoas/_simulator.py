@@ -5,9 +5,9 @@ from __future__ import annotations
 import csv
 import operator
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
+from ptoas._arguments import Arguments
 from ptoas._compiler import Compiled
 from ptoas._results import Diagnostic, Finding, SimulationError, Statistics
 
@@ -30,7 +30,7 @@ def simulate(
 ) -> Statistics:
     """Runs a kernel of a compiled program, or of HIVM IR text. Raises `SimulationError` if there are findings.
 
-    Each argument is a number, None for a null pointer, or a C-contiguous array, which the kernel changes in place.
+    Each argument is a number, None for a null pointer, or an array or tensor, which the kernel changes in place.
     With `echo`, what the kernel prints also goes to `sys.stdout` as it comes. The other options are those of pto-sim.
     """
     from ptoas import _native
@@ -38,7 +38,7 @@ def simulate(
     if not isinstance(program, Compiled | str):
         raise TypeError(f"the program must come from ptoas.compile or be HIVM IR text, not {type(program).__name__}")
     loaded = program._program if isinstance(program, Compiled) else _native.Program(program, "<llvm_ir>")
-    buffers, values = _bind(arguments)
+    bound = Arguments(arguments)
     printed = []
 
     def on_print(text: str) -> None:
@@ -47,8 +47,8 @@ def simulate(
             print(text, end="", flush=True)
 
     result = loaded.run(
-        buffers,
-        values,
+        bound.buffers,
+        bound.values,
         on_print,
         kernel=str(kernel or ""),
         blocks=_unsigned("blocks", blocks, 32),
@@ -62,6 +62,7 @@ def simulate(
         trace=bool(trace),
         pmu_records=None if pmu_records is None else _unsigned("pmu_records", pmu_records, 32),
     )
+    bound.copy_back()
     for kind, count in result["dropped"].items():
         if count:
             warnings.warn(f"there was no room for {count} {kind} records", RuntimeWarning, stacklevel=2)
@@ -83,41 +84,3 @@ def _unsigned(name: str, value: int, bits: int) -> int:
     if not 0 <= operator.index(value) < 1 << bits:
         raise ValueError(f"{name} cannot be {value}")
     return operator.index(value)
-
-
-def _bind(arguments: Sequence[Any]) -> tuple[dict[str, memoryview], list[tuple[int] | float]]:
-    """The distinct buffers by name, and for each argument a number or a tuple that holds its buffer's position."""
-    import numpy as np
-
-    arrays: dict[str, np.ndarray[Any, Any]] = {}
-    values: list[tuple[int] | float] = []
-    for number, argument in enumerate(arguments, 1):
-        name = f"argument {number}"
-        if not isinstance(argument, np.ndarray):
-            values.append(_number(name, argument.item() if isinstance(argument, np.generic) else argument))
-            continue
-        if argument.dtype.hasobject or not argument.dtype.isnative:
-            raise TypeError(f"{name} must hold plain numbers in the machine's byte order, not {argument.dtype}")
-        if not argument.flags.c_contiguous:
-            raise ValueError(f"{name} is not C-contiguous; pass numpy.ascontiguousarray of it, and read results there")
-        data = np.asarray(argument).reshape(-1).view(np.uint8)
-        for position, (other_name, other) in enumerate(arrays.items()):
-            if other.__array_interface__ == data.__array_interface__:
-                values.append((position,))
-                break
-            if np.may_share_memory(other, data):
-                raise ValueError(f"{name} overlaps {other_name}; pass the same array twice, and an offset")
-        else:
-            values.append((len(arrays),))
-            arrays[name] = data
-    return {name: data.data for name, data in arrays.items()}, values
-
-
-def _number(name: str, argument: object) -> float:
-    if argument is None:
-        return 0
-    if not isinstance(argument, int | float):
-        raise TypeError(f"{name} must be a NumPy array, a number or None, not {type(argument).__name__}")
-    if isinstance(argument, int) and not -(1 << 63) <= argument < 1 << 64:
-        raise ValueError(f"{name} does not fit in 64 bits")
-    return argument

@@ -83,7 +83,9 @@ def _check_array(title: str, element: DType, argument: Any) -> None:
         names += [f"uint{element.bits}"] * (element.signedness == "signless") + ["bool"] * (element.bits == 8)
     elif element.bits == 8:
         names.append("uint8")
-    if argument is not None and not (hasattr(argument, "__len__") and str(getattr(argument, "dtype", "")) in names):
+    dtype = getattr(argument, "dtype", "")
+    held = str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+    if argument is not None and not (hasattr(argument, "__len__") and held in names):
         raise TypeError(f"{title}, so it takes a NumPy array of {' or '.join(names)}, not {_describe(argument)}")
 
 

@@ -89,7 +89,7 @@ def finds(kind, message, step):
     kernel = CubeKernel(constants=False)
     result, _ = product(kernel)
     step(kernel, result, kernel.gm("f32", np.zeros(1024, DTYPES["f32"])))
-    report = kernel.run(findings=[kind]).stderr
+    report = kernel.run(findings=[kind], flags=["--no-check"] * (kind != "race")).stderr
     assert message in report, report
 
 

@@ -4,7 +4,6 @@
 from pipes import BARRIER, GM, UB, copy_in, copy_out, kernel, outcome, store
 
 import numpy as np
-from command import refused
 from runtest import TYPES, check, run
 from threads import Threads
 
@@ -24,7 +23,7 @@ def test_arithmetic():
     threads.run()
 
 
-def test_idle_lane():
+def test_shuffles():
     threads = Threads(2)
     operands = f"{threads.load('f32', np.float32([1, 2]))}, {threads.load('i32', np.int32([1, 1]))}"
     threads.expect(
@@ -54,7 +53,7 @@ def test_old_halves(element, in_threads):
 
 
 test_arithmetic()
-test_idle_lane()
+test_shuffles()
 for element, in_threads in [("f16", True), ("bf16", True), ("f16", False)]:
     test_old_halves(element, in_threads)
 
@@ -73,6 +72,3 @@ assert outcome(narrow, store("%word", "%y", "%i0"), x=np.int32([70000]))[0] == 0
 # A barrier waits for every thread, even one that has ended.
 first_only = "%id = pto.get_tid_x : i32\n%first = arith.cmpi eq, %id, %w0 : i32\nscf.if %first { pto.syncthreads }"
 outcome("pto.section.simt<<<64, 1, 1>>> {", first_only, "}", findings=["divergent-barrier"])
-
-far = "%id = pto.get_tid_x : i32\n%got = pto.shuffle_up %id, %w32 {width = 32 : i32} : i32, i32 -> i32"
-refused(kernel("pto.section.simt<<<32, 1, 1>>> {", far, store("%got", "%y", "%i0"), "}"), "31")

@@ -144,14 +144,20 @@ refuses("step", "--max-steps=3")
 for array, says in [
     (x.astype(np.float64), "'bad.npy' holds f64, but parameter 1 of kernel 'scale' points to f32"),
     (x.astype(np.int32), "holds i32"),
-    (np.asfortranarray(x), "C order"),
-    (x.astype(">f4"), "big-endian"),
-    (x.astype(np.complex64), "plain little-endian numbers"),
-    (np.zeros(3, "i4,f4"), "plain little-endian numbers"),
-    (np.array([None]), "plain little-endian numbers"),
+    (np.zeros(12, "V2"), "holds bf16"),
+    (x.astype(np.complex64), "plain numbers"),
+    (np.zeros(3, "i4,f4"), "plain numbers"),
+    (np.array([None]), "plain numbers"),
 ]:
     np.save("bad.npy", array)
     refuses(says, x="x=bad.npy")
+cube = x.reshape(1, 3, 2).swapaxes(0, 1)
+for array in (np.asfortranarray(x), x.astype(">f4"), np.asfortranarray(cube.astype(">f4"))):
+    np.save("other.npy", array)
+    sim("--expect=y=want.npy", "--save=x=saved.npy", x="x=other.npy")
+    assert np.array_equal(np.load("saved.npy"), array)
+for flag in ("--stats", "--trace", "--save=y", "--pmu", "--save-print-buffer"):
+    refuses("would replace the kernel", f"{flag}=./scale.pto")
 np.savez("all.npz", x=x)
 refuses("is an archive of arrays", x="x=all.npz")
 np.save("bits.npy", x.view(np.int32))

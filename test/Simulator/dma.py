@@ -107,7 +107,7 @@ for number, copy in [
     (64, rows_in("%32", "%2", "%32", "%128", pad="pad(%w0, %0, %n)")),
     (2**21 + 32, rows_in("%n", "%1", "%0", "%0")),
     (2**21 + 32, rows_in("%32", "%2", "%32", "%n")),
-    (2**40, rows_in("%32", "%2", "%n", "%32")),
+    (2**45, rows_in("%32", "%2", "%n", "%32")),
 ]:
     outcome(at_run_time(number), copy, findings=["field-overflow"], at=["mte_gm_ub"])
 

@@ -141,7 +141,7 @@ count = [load("%n", "%x", "%i0"), "%more = arith.addi %n, %w1 : i32", store("%mo
 outcome(until_set(*count), flags=["--max-steps=5000"], failure="step-limit", says=["5000 steps"])
 endless_copy = f"""pto.mte_gm_ub %x, %ub0, %0, %32 nburst(%65535, %0, %0) loop(%2000000, %0, %0) loop(%2000000, %0, %0)
   : {GM}, {UB}, i64, i64, i64, loop i64, i64, i64, loop i64, i64, i64"""
-outcome(endless_copy, flags=["--max-steps=5000"], failure="step-limit")
+outcome(endless_copy, flags=["--max-steps=5000", "--no-check"], failure="step-limit")
 
 
 def in_ir(*lines, **options):

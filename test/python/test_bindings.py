@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import ptoas
@@ -95,15 +96,54 @@ def test_runs_ir_text_in_place_and_counts(adder):
     assert statistics.steps > 0
 
 
+@pytest.mark.parametrize(
+    "view",
+    [lambda x: x[:, ::2], lambda x: x.T, lambda x: x[::-1], lambda x: x.astype(">i4"), lambda x: x.view(np.uint32)],
+)
+def test_arrays_in_any_layout(adder, view):
+    source, target = (view(np.arange(12, dtype=np.int32).reshape(3, 4) * scale) for scale in (1, 0))
+    ptoas.simulate(adder, source, target, 5, blocks=source.size)
+    assert np.array_equal(target, source + 5)
+    ptoas.simulate(adder, target, target, 1, blocks=source.size)
+    assert np.array_equal(target, source + 6)
+
+
+def test_overlapping_views_share_memory(adder):
+    data = np.arange(6, dtype=np.int32)
+    ptoas.simulate(adder, data[:4], data[3:], 10, blocks=3)
+    assert data.tolist() == [0, 1, 2, 10, 11, 12]
+
+
+def test_tensors(adder, monkeypatch):
+    """torch is too large to install for this, so a stand-in has the few members that are used."""
+
+    class Tensor:
+        def __init__(self, array, dtype):
+            self.numpy, self.dtype, self.element_size = lambda: array, dtype, lambda: array.itemsize
+
+        def detach(self):
+            return self
+
+        def view(self, dtype):
+            return Tensor(self.numpy().view(dtype), dtype)
+
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(Tensor=Tensor, int32=np.int32, int16=np.int16))
+    data = np.arange(4, dtype=np.int32)
+    ptoas.simulate(adder, Tensor(data[::2], "torch.int32"), Tensor(data[1::2], "torch.int32"), 7, blocks=2)
+    assert data.tolist() == [0, 7, 2, 9]
+    with pytest.raises(TypeError, match="holds bf16"):
+        ptoas.simulate(adder, Tensor(data.view(np.int16), "torch.bfloat16"), data, 1)
+
+
 DATA = np.zeros(8, np.int32)
 
 
 @pytest.mark.parametrize(
     ("arguments", "options", "error", "message"),
     [
-        ((DATA[::2], DATA, 1), {}, ValueError, "argument 1 is not C-contiguous"),
-        ((DATA, DATA[1:], 1), {}, ValueError, "argument 2 overlaps argument 1"),
-        ((DATA.astype(">i4"), DATA, 1), {}, TypeError, "byte order"),
+        ((DATA[::2], DATA, 1), {}, ValueError, "argument 2 overlaps argument 1, so both must be C-contiguous"),
+        ((DATA, DATA.astype(np.float32), 1), {}, TypeError, "argument 2 holds f32, but that parameter of kernel"),
+        ((DATA.astype(np.int64), DATA, 1), {}, TypeError, "argument 1 holds i64"),
         ((DATA, DATA, "1"), {}, TypeError, "not str"),
         ((DATA, DATA, 2**64), {}, ValueError, "does not fit in 64 bits"),
         ((DATA, DATA), {}, ValueError, "3"),

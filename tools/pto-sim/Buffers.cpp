@@ -160,7 +160,7 @@ Expected<std::vector<Argument>> Buffers::passToRank(llvm::ArrayRef<std::string> 
     if (!entry || !parameter.isPointer || entry->flag.type)
       continue;
     Array &array = entry->array;
-    if (!array.canStandFor(parameter.type))
+    if (array.type && !canStandFor(*array.type, parameter.type))
       return createStringError(llvm::formatv(
           "'{0}' holds {1}, but parameter {2} of kernel '{3}' points to {4}; convert the array, or keep its "
           "bytes with --buffer={5}:{4}={0}",
@@ -194,9 +194,7 @@ Array &Buffers::use(const Flag &flag) {
 }
 
 Error Buffers::planSave(StringRef flag) {
-  if (Error error = parseUse("save", flag, true).moveInto(saves.emplace_back()))
-    return error;
-  return checkOutputFolder(saves.back().path);
+  return parseUse("save", flag, true).moveInto(saves.emplace_back());
 }
 
 Error Buffers::planPrint(StringRef flag) {

@@ -62,7 +62,30 @@ llvm::StringRef textOf(llvm::ArrayRef<std::byte> bytes) {
   return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
 }
 
-/// Leaves the data in `array.bytes`.
+std::string npyHeader(char kind, uint64_t itemBytes, const llvm::Twine &extents) {
+  return llvm::formatv("{{'descr': '<{0}{1}', 'fortran_order': False, 'shape': ({2})}", kind, itemBytes,
+                       extents);
+}
+
+llvm::Error putInCOrder(Array &array, llvm::ArrayRef<uint64_t> shape, size_t itemBytes) {
+  llvm::Expected<Array> ordered = allocateArray(array.bytes.size());
+  if (!ordered)
+    return ordered.takeError();
+  for (size_t from = 0; from < array.bytes.size(); from += itemBytes) {
+    size_t rest = from / itemBytes, to = 0;
+    for (uint64_t extent : shape) {
+      to = to * extent + rest % extent;
+      rest /= extent;
+    }
+    std::memcpy(&ordered->bytes[to * itemBytes], &array.bytes[from], itemBytes);
+  }
+  array.bytes = ordered->bytes;
+  array.memory = std::move(ordered->memory);
+  array.file.reset();
+  return llvm::Error::success();
+}
+
+/// Leaves the data in `array.bytes`, little-endian and in C order.
 llvm::Error takeNpyHeader(Array &array) {
   llvm::StringRef text = textOf(array.bytes);
   if (!text.starts_with(npyMagic) || text.size() < 12)
@@ -77,33 +100,35 @@ llvm::Error takeNpyHeader(Array &array) {
   auto field = [&](llvm::StringRef key) { return header.split(key).second.ltrim(": "); };
   llvm::StringRef type = field("'descr'").drop_while([](char c) { return c == '\''; }).split('\'').first;
   uint64_t itemBytes = 0;
-  if (type.starts_with(">"))
-    return llvm::createStringError(
-        "the array is big-endian; save it with a native type such as numpy.float32");
-  if (type.size() < 3 || !llvm::StringRef("<|").contains(type[0]) ||
-      !llvm::StringRef("biufV").contains(type[1]) || type.drop_front(2).getAsInteger(10, itemBytes))
-    return llvm::createStringError("the array must hold plain little-endian numbers");
-  if (!field("'fortran_order'").starts_with("False"))
-    return llvm::createStringError("the array must be in C order; save numpy.ascontiguousarray of it");
+  if (type.size() < 3 || !llvm::StringRef("<>|").contains(type[0]) ||
+      !llvm::StringRef("biufV").contains(type[1]) || type.drop_front(2).getAsInteger(10, itemBytes) ||
+      !itemBytes)
+    return llvm::createStringError("the array must hold plain numbers");
   uint64_t bytes = itemBytes;
-  for (llvm::StringRef word : llvm::split(field("'shape'").split(')').first.ltrim('('), ','))
+  llvm::SmallVector<uint64_t> shape;
+  llvm::StringRef extents = field("'shape'").split(')').first.ltrim('(');
+  for (llvm::StringRef word : llvm::split(extents, ','))
     if (uint64_t extent = 0; !word.trim().getAsInteger(10, extent))
-      bytes = llvm::SaturatingMultiply(bytes, extent);
-  array.header = header.str();
+      bytes = llvm::SaturatingMultiply(bytes, shape.emplace_back(extent));
+  array.header = npyHeader(type[1], itemBytes, extents);
   array.bytes = array.bytes.drop_front(start + length);
   if (bytes != array.bytes.size())
     return llvm::createStringError(
         llvm::formatv("the header promises {0} bytes, but {1} follow it", bytes, array.bytes.size()));
-  array.type = parseElement((type[1] == 'b' ? 'u' : type[1]) + std::to_string(8 * itemBytes));
-  return llvm::Error::success();
+  // NumPy saves the types that it does not know as void. Only one of ours has two bytes.
+  array.type = type.drop_front() == "V2"
+                   ? Element::BF16
+                   : parseElement((type[1] == 'b' ? 'u' : type[1]) + std::to_string(8 * itemBytes));
+  for (size_t at = 0; type[0] == '>' && at < bytes; at += itemBytes)
+    std::ranges::reverse(array.bytes.slice(at, itemBytes));
+  return field("'fortran_order'").starts_with("True") && bytes ? putInCOrder(array, shape, itemBytes)
+                                                               : llvm::Error::success();
 }
-
-bool isInNumPy(Element type) { return type <= Element::F64 && type != Element::BF16; }
 
 /// One-dimensional. NumPy writes the types that it does not know as void, too.
 std::string npyHeaderFor(Element type, size_t bytes) {
-  return llvm::formatv("{{'descr': '<{0}{1}', 'fortran_order': False, 'shape': ({2},)}",
-                       isInNumPy(type) ? nameOf(type)[0] : 'V', bytesOf(type), bytes / bytesOf(type));
+  return npyHeader(isInNumPy(type) ? nameOf(type)[0] : 'V', bytesOf(type),
+                   llvm::Twine(bytes / bytesOf(type)) + ",");
 }
 
 } // namespace
@@ -140,14 +165,6 @@ llvm::Error Array::reinterpret(Element element) {
     header.clear();
   type = element;
   return llvm::Error::success();
-}
-
-bool Array::canStandFor(Element element) const {
-  auto isBytes = [](Element each) { return !isFloat(each) && bitsOf(each) == 8; };
-  if (!type || type == element || type == Element::U8 || isBytes(element))
-    return true;
-  // The formats that NumPy lacks are often kept as integers of their size.
-  return !isFloat(*type) && bytesOf(*type) == bytesOf(element) && !(isFloat(element) && isInNumPy(element));
 }
 
 uint64_t Array::bitsAt(Element element, size_t index) const {

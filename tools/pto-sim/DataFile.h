@@ -21,8 +21,6 @@ struct Array {
   llvm::Error checkSize(Element element) const;
   /// Sets the type, which a .npy file then records.
   llvm::Error reinterpret(Element element);
-  /// Whether its type, if it has one, suits a pointer to `element`. Plain bytes suit any.
-  bool canStandFor(Element element) const;
   size_t count(Element element) const { return bytes.size() * 8 / bitsOf(element); }
   uint64_t bitsAt(Element element, size_t index) const;
 

@@ -75,12 +75,7 @@ DebugOptions readDebugFlags() {
           .keepBuffers = !printBufferPath.empty() || !pmuBufferPath.empty()};
 }
 
-llvm::Error checkDebugOutputFolders() {
-  for (const auto *path : {&printBufferPath, &pmuPath, &pmuBufferPath})
-    if (llvm::Error error = checkOutputFolder(*path))
-      return error;
-  return llvm::Error::success();
-}
+std::vector<std::string> debugOutputPaths() { return {printBufferPath, pmuPath, pmuBufferPath}; }
 
 llvm::Error writeDebugOutput(const DebugOutput &output) {
   warnOfDropped(output);

@@ -13,8 +13,8 @@ llvm::cl::OptionCategory &debugCategory();
 
 /// Sends what the kernel prints to standard output as it comes.
 DebugOptions readDebugFlags();
-/// For before the run, so that a mistyped path costs no time.
-llvm::Error checkDebugOutputFolders();
+/// Empty for a flag that is not given.
+std::vector<std::string> debugOutputPaths();
 /// Warns of dropped records, and writes the files that the flags ask for.
 llvm::Error writeDebugOutput(const DebugOutput &output);
 

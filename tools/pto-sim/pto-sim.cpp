@@ -7,6 +7,7 @@
 #include "pto/Simulator/Limits.h"
 #include "pto/Simulator/Profile.h"
 #include "pto/Support/OutputFile.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -134,6 +135,20 @@ llvm::Error writeTrace(const Trace &trace) {
   return pto::writeOutputFile(tracePath, [&](llvm::raw_ostream &out) { trace.write(out); });
 }
 
+llvm::Error checkOutputPaths() {
+  std::vector<std::string> paths = debugOutputPaths();
+  paths.insert(paths.end(), {statisticsPath, tracePath});
+  for (llvm::StringRef flag : saveFlags)
+    paths.push_back(flag.split('=').second.str());
+  for (const std::string &path : paths) {
+    if (llvm::sys::fs::is_regular_file(inputPath) && llvm::sys::fs::equivalent(inputPath, path))
+      return llvm::createStringError("the output '" + path + "' would replace the kernel");
+    if (llvm::Error error = pto::checkOutputFolder(path))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
@@ -171,9 +186,7 @@ int main(int argc, char **argv) {
     orExit(buffers.planPrint(text));
   for (const std::string &text : expectFlags)
     orExit(buffers.planComparison(text));
-  for (const auto *path : {&statisticsPath, &tracePath})
-    orExit(pto::checkOutputFolder(*path));
-  orExit(checkDebugOutputFolders());
+  orExit(checkOutputPaths());
 
   RunResult result = runWithProgress(*program, std::move(options));
   for (const Finding &finding : result.findings)

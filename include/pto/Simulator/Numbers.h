@@ -48,6 +48,10 @@ double decode(Element type, uint64_t bits);
 /// integers wrap, and floats overflow to infinity, or to NaN in E4M3. The four-bit formats always saturate.
 uint64_t encode(Element type, double value, Rounding rounding = Rounding::NearestEven, bool saturate = false);
 
+bool isInNumPy(Element type);
+/// Whether an array of `held` suits a pointer to `pointee`. Plain bytes suit any.
+bool canStandFor(Element held, Element pointee);
+
 double roundToIntegral(double value, Rounding rounding);
 
 /// a * b + c for factors of at most 26 significant bits, rounded to odd: `encode` then rounds it correctly.

@@ -36,9 +36,9 @@ void Checker::access(const Call &call, Address address, const std::byte *memory,
   if (address.space == Space::Stack)
     return;
   bool writes = data, isSimt = call.thread.simt;
+  ThreadRaces &threads = threadRaces[call.core().subBlock];
   if (isSimt)
-    threadRaces[call.core().subBlock].check(call, address, bytes, writes,
-                                            writes && std::memcmp(memory, data, bytes) != 0, path);
+    threads.check(call, address, bytes, writes, writes && std::memcmp(memory, data, bytes) != 0, path);
   RaceCheck check = RaceCheck::of(call, address.space, path, writes);
   if (address.space == Space::UB && call.site().scope)
     scopeOrderOf(call.core()).check(call, check, address, bytes);
@@ -47,14 +47,18 @@ void Checker::access(const Call &call, Address address, const std::byte *memory,
 
   checkUnpublished(check, address.offset, bytes);
   if (isSimt && path == Path::Direct)
-    return;
+    return threads.queueGlobal(call, address.offset, bytes, writes);
+  if (isSimt)
+    threads.flushGlobal(call.core());
   check.checkGlobal(address.offset, bytes);
   Pipe pipe = PipeOrder::pipeOf(check.access.agent);
   if (!check.access.is(Access::Synchronises) || (pipe != Pipe::S && !isSimt))
     return;
+  // A core that ignores what it has read cannot be waiting for it.
+  uint64_t line = lineOf(address.offset);
   if (writes)
-    publish(call.core(), pipe, address.offset);
-  else
+    publish(call.core(), pipe, line, bytesInLine(line, address.offset, bytes), path == Path::Atomic);
+  else if (call.site().hasUsedResult)
     learnFrom(check, address.offset, bytes);
 }
 

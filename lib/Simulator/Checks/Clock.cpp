@@ -4,22 +4,35 @@
 
 namespace pto::sim {
 
+/// Each level takes one digit of the block's number, and the last holds that block's times.
+struct KnowledgeNode {
+  static constexpr unsigned digitBits = 3, levels = 7;
+  static unsigned digitOf(Agent agent, unsigned level) {
+    return bitField(agent / agentsPerBlock, digitBits * level, digitBits);
+  }
+
+  std::array<Knowledge, 1 << digitBits> children;
+  std::array<uint32_t, agentsPerBlock> times{};
+
+  bool operator==(const KnowledgeNode &) const = default;
+};
+
 Knowledge merge(const Knowledge &a, const Knowledge &b) {
   if (!a || !b || a == b)
     return a ? a : b;
-  std::vector<std::pair<Agent, uint32_t>> merged;
-  std::ranges::merge(*a, *b, std::back_inserter(merged));
-  // Of two times for one agent, the later comes second.
-  auto kept = std::unique(merged.rbegin(), merged.rend(), [](auto x, auto y) { return x.first == y.first; });
-  merged.erase(merged.begin(), kept.base());
-  return merged == *a ? a : merged == *b ? b : std::make_shared<decltype(merged)>(std::move(merged));
+  KnowledgeNode merged;
+  for (auto [both, left, right] : llvm::zip_equal(merged.children, a->children, b->children))
+    both = merge(left, right);
+  for (auto [both, left, right] : llvm::zip_equal(merged.times, a->times, b->times))
+    both = std::max(left, right);
+  return merged == *a ? a : merged == *b ? b : std::make_shared<KnowledgeNode>(std::move(merged));
 }
 
 uint32_t Clock::remoteTimeOf(Agent agent) const {
-  if (!remote)
-    return 0;
-  auto found = std::ranges::lower_bound(*remote, std::pair(agent, 0U));
-  return found != remote->end() && found->first == agent ? found->second : 0;
+  const KnowledgeNode *node = remote.get();
+  for (unsigned level = KnowledgeNode::levels; node && level--;)
+    node = node->children[KnowledgeNode::digitOf(agent, level)].get();
+  return node ? node->times[agent % agentsPerBlock] : 0;
 }
 
 void Clock::join(const Clock &other) {
@@ -38,11 +51,14 @@ void Clock::join(const Knowledge &other) {
 }
 
 Knowledge Clock::share() const {
-  std::vector<std::pair<Agent, uint32_t>> own;
-  for (unsigned index = 0; index < agentsPerBlock; ++index)
-    if (local[index])
-      own.emplace_back(first + index, local[index]);
-  return merge(remote, std::make_shared<decltype(own)>(std::move(own)));
+  auto own = std::make_shared<KnowledgeNode>();
+  own->times = local;
+  for (unsigned level = 0; level < KnowledgeNode::levels; ++level) {
+    auto parent = std::make_shared<KnowledgeNode>();
+    parent->children[KnowledgeNode::digitOf(first, level)] = std::move(own);
+    own = std::move(parent);
+  }
+  return merge(remote, own);
 }
 
 Pipe PipeOrder::pipeOf(Agent agent) {

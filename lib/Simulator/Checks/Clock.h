@@ -9,8 +9,10 @@ namespace pto::sim {
 using Agent = uint32_t;
 constexpr unsigned agentsPerCore = 8, agentsPerBlock = 3 * agentsPerCore;
 
-/// Times by agent, sorted. Immutable, so that the pipes of a core can share what they know of other blocks.
-using Knowledge = std::shared_ptr<const std::vector<std::pair<Agent, uint32_t>>>;
+/// Times by agent. It is an immutable tree, so that what one block passes on shares nearly all its nodes with
+/// what that block was told.
+struct KnowledgeNode;
+using Knowledge = std::shared_ptr<const KnowledgeNode>;
 Knowledge merge(const Knowledge &a, const Knowledge &b);
 
 /// For each agent, the time up to which its accesses are known to be complete.

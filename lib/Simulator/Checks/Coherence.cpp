@@ -6,13 +6,14 @@
 namespace pto::sim {
 namespace {
 
-/// The last write to the bytes that satisfies `matters`.
+/// The last write to the bytes that satisfies `matters`. A plain write stays on record under later flags.
 std::optional<Access> findWrite(Launch &launch, uint64_t address, size_t bytes,
                                 llvm::function_ref<bool(const Access &)> matters) {
   std::optional<Access> found;
   launch.checks->history.visit(address, address + bytes, [&](Cell &cell, uint64_t) {
     for (const Access &access : cell.slots)
-      if (access.bytes && access.is(Access::Writes) && matters(access))
+      if (access.bytes && access.is(Access::Writes) && matters(access) &&
+          (!found || access.is(Access::Synchronises) || !found->is(Access::Synchronises)))
         found = access;
   });
   return found;
@@ -40,31 +41,37 @@ std::string describeByte(const RaceCheck &check, uint64_t line, uint64_t bytes) 
 
 } // namespace
 
-GlobalChecks::Publication &publish(Core &core, Pipe pipe, uint64_t address) {
-  GlobalChecks::Publication &publication = core.launch.checks->publications[lineOf(address)];
-  // The GM accesses of SIMT threads are stamped when their launch ends, so the vector pipe's time must stand.
-  std::array<uint32_t, agentsPerCore> times = core.order->now;
-  publication = {merge(publication.knowledge, core.order->send(pipe).share())};
-  if (pipe == Pipe::V)
-    core.order->now = times;
-  return publication;
+GlobalChecks::Publication &publish(Core &core, Pipe pipe, uint64_t line, uint64_t bytes, bool isAtomic) {
+  auto &publications = core.launch.checks->publications[line];
+  Knowledge knowledge = core.order->send(pipe).share();
+  for (GlobalChecks::Publication &earlier : publications) {
+    if (isAtomic && (earlier.bytes & bytes))
+      knowledge = merge(earlier.knowledge, knowledge);
+    earlier.bytes &= ~bytes;
+  }
+  llvm::erase_if(publications, [](const GlobalChecks::Publication &earlier) { return !earlier.bytes; });
+  return publications.emplace_back(GlobalChecks::Publication{bytes, std::move(knowledge)});
 }
 
 void learnFrom(const RaceCheck &read, uint64_t address, size_t bytes) {
   auto found = read.core.launch.checks->publications.find(lineOf(address));
   if (found == read.core.launch.checks->publications.end())
     return;
-  const GlobalChecks::Publication &publication = found->second;
-  Access writeBack = publication.store;
-  writeBack.time = publication.time;
-  if ((publication.bytes & bytesInLine(lineOf(address), address, bytes)) && read.follows(publication.store) &&
-      !read.follows(writeBack))
-    reportWith(read, "missing-dcci",
-               "this read of " + read.core.launch.describe({Space::GM, address}) +
-                   " may miss a store whose line is written back only after the signal that announces it; "
-                   "put its dcci first",
-               publication.store);
-  read.core.order->receive(PipeOrder::pipeOf(read.access.agent), publication.knowledge);
+  for (const GlobalChecks::Publication &publication : found->second) {
+    if (!(publication.bytes & bytesInLine(lineOf(address), address, bytes)))
+      continue;
+    if (std::optional<Access> writeBack = publication.store; writeBack && read.follows(*writeBack)) {
+      writeBack->time = publication.time;
+      if (!read.follows(*writeBack))
+        reportWith(
+            read, "missing-dcci",
+            "this read of " + read.core.launch.describe({Space::GM, address}) +
+                " may miss a store whose line is written back only after the signal that announces it; "
+                "put its dcci first",
+            publication.store);
+    }
+    read.core.order->receive(PipeOrder::pipeOf(read.access.agent), publication.knowledge);
+  }
 }
 
 void checkUnpublished(const RaceCheck &check, uint64_t address, size_t bytes) {

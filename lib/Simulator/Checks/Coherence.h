@@ -6,8 +6,9 @@
 
 namespace pto::sim {
 
-/// A write that a core may be polling for carries what its pipe knows to whoever reads the line.
-GlobalChecks::Publication &publish(Core &core, Pipe pipe, uint64_t address);
+/// A write that a core may be polling for carries what its pipe knows to whoever reads those `bytes` of
+/// `line`. An atomic also passes on what the write before it carried.
+GlobalChecks::Publication &publish(Core &core, Pipe pipe, uint64_t line, uint64_t bytes, bool isAtomic);
 void learnFrom(const RaceCheck &read, uint64_t address, size_t bytes);
 
 /// A finding if the access comes after a store to its bytes that is still in a data cache.

@@ -46,13 +46,15 @@ struct Cell {
     Access *choice = &slots[access.site % slots.size()];
     auto rank = [&](const Access &slot) {
       bool alike = slot.agent == access.agent && slot.time == access.time && slot.flags == access.flags;
-      return !slot.bytes ? 3 : alike ? (slot.site == access.site ? 4 : 2) : !slot.is(Access::Writes);
+      if (!slot.bytes || alike)
+        return !slot.bytes ? 4 : slot.site == access.site ? 5 : 3;
+      return slot.is(Access::Synchronises) ? 2 : slot.is(Access::Writes) ? 0 : 1;
     };
     int best = rank(*choice);
     for (Access &slot : slots)
       if (int candidate = rank(slot); candidate > best)
         std::tie(best, choice) = std::pair(candidate, &slot);
-    uint32_t joined = best >= 2 ? choice->bytes : 0;
+    uint32_t joined = best >= 3 ? choice->bytes : 0;
     *choice = access;
     choice->bytes |= joined;
   }

@@ -92,7 +92,8 @@ void RaceCheck::checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConfli
         onConflict(earlier, earlier.bytes & bytes);
       superseded = ordered && access.is(Access::Writes);
     }
-    if (superseded && remembers)
+    // Atomics and flags may meet each other, so one cannot stand in for a plain access.
+    if (superseded && remembers && !(access.flags & ~earlier.flags & Access::Synchronises))
       earlier.bytes &= ~bytes;
     if (!earlier.bytes)
       earlier = {};

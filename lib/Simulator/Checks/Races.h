@@ -11,16 +11,18 @@ namespace pto::sim {
 struct GlobalChecks {
   GlobalHistory history;
 
-  /// The last write to a line of GM that a core may be waiting for.
+  /// The last write to some bytes of GM that a core may be waiting for.
   struct Publication {
-    /// What a reader learns from it.
-    Knowledge knowledge;
-    /// For a write-back: the dirty bytes, their last store, and when that was.
+    /// Which bytes of its line.
     uint64_t bytes = 0;
-    Access store{};
+    /// What a reader of those learns.
+    Knowledge knowledge;
+    /// For a write-back: the line's last store, and the time of the write-back.
+    std::optional<Access> store;
     uint32_t time = 0;
   };
-  std::unordered_map<uint64_t, Publication> publications;
+  /// By line.
+  std::unordered_map<uint64_t, llvm::SmallVector<Publication, 1>> publications;
   /// The cores that hold each line dirty.
   std::multimap<uint64_t, Core *> dirtyLines;
 };

@@ -76,11 +76,19 @@ void Twin::noteUndefined(const Site &site, llvm::StringLiteral cause) {
 }
 
 void Twin::disturb(Address from, std::byte *data, size_t bytes) const {
-  for (auto [block, racing] : racingBlocks)
+  // Junk is as far from zero as most real data is. So in a register, a quarter of each block turns to zero.
+  constexpr unsigned zeroedStart = 8;
+  constexpr uint32_t zeroedBytes = 0xFFU << zeroedStart;
+  const std::byte *memory = memories[Cluster::memoryIndex(from.space, from.subBlock)].data();
+  for (auto [block, racing] : racingBlocks) {
+    uint64_t start = block * blockBytes, word = 0;
+    if (bytes >= vectorBytes && start + blockBytes <= capacityOf(from.space))
+      std::memcpy(&word, memory + start + zeroedStart, sizeof(word));
     for (; racing; racing &= racing - 1)
-      if (uint64_t offset = block * blockBytes + std::countr_zero(racing); offset - from.offset < bytes)
+      if (uint64_t offset = start + std::countr_zero(racing); offset - from.offset < bytes)
         data[offset - from.offset] =
-            memories[Cluster::memoryIndex(from.space, from.subBlock)].data()[offset] ^ junkAt(offset);
+            word && (zeroedBytes >> (offset - start) & 1) ? std::byte{} : memory[offset] ^ junkAt(offset);
+  }
 }
 
 void Twin::noteGlobalWrite(uint64_t address, const std::byte *data, size_t bytes) {

@@ -107,6 +107,8 @@ void defineAtomic(Binder &binder) {
     binder.warn("unsupported-op",
                 "the A5 does not return the right old value from an atomic on one 16-bit float");
   binder.isControl();
+  if (binder.site.hasUsedResult)
+    binder.usesResultOfAtomic();
   // The lock of a print ring is never held while its core waits for another block.
   if (isGlobal && !binder.site.isDebug)
     binder.communicates();

@@ -72,8 +72,10 @@ void DataCache::flush(Position begin, Position end, bool atExit) {
   }
   if (core.order && !atExit)
     for (const CacheLine &line : dirtyLines) {
-      GlobalChecks::Publication &publication = publish(core, Pipe::S, line.address);
-      publication = {publication.knowledge, line.dirty, line.lastStore, time};
+      GlobalChecks::Publication &publication =
+          publish(core, Pipe::S, line.address, line.dirty, /*isAtomic=*/false);
+      publication.store = line.lastStore;
+      publication.time = time;
     }
   lines.erase(begin, end);
 }

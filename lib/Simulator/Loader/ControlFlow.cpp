@@ -295,6 +295,7 @@ bool Binder::expect(llvm::StringRef signature) {
 
 void Binder::reject(const llvm::Twine &message) { decoder.reject(message); }
 void Binder::warn(llvm::StringRef kind, const llvm::Twine &message) { decoder.warn(kind, message); }
+void Binder::usesResultOfAtomic() { decoder.code.usesResultOfAtomic = true; }
 void Binder::communicates() { decoder.function.communicates = true; }
 
 void Binder::outsideScopesOnly() {

@@ -214,7 +214,8 @@ void FunctionDecoder::beginSite(const llvm::Instruction &instruction, unsigned l
                                        .basicBlock = block.id,
                                        .scope = block.scope,
                                        .pipe = block.scope ? Pipe::V : Pipe::S,
-                                       .isDebug = isDebugAccess(instruction)});
+                                       .isDebug = isDebugAccess(instruction),
+                                       .hasUsedResult = !instruction.use_empty()});
   if (const llvm::DILocation *location = sourceLineOf(instruction); location && location->getLine()) {
     site->file = parent.intern(location->getFilename());
     site->line = location->getLine();

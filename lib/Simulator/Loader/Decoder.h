@@ -107,6 +107,7 @@ private:
   void decodeIntrinsic(const llvm::CallInst &call, llvm::StringRef name);
   // MemoryOps.cpp
   bool decodeMemoryOp(const llvm::Instruction &instruction);
+  void emitPostponedLoads(const llvm::SelectInst &select);
   // ScalarOps.cpp
   bool decodeArithmetic(const llvm::Instruction &instruction);
 
@@ -117,6 +118,8 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, BlockInfo> blocks;
   llvm::DenseMap<const llvm::Value *, Slot> slots;
   std::vector<std::pair<Edge *, const llvm::BasicBlock *>> edges;
+  /// Loads that are emitted with the select that takes them.
+  llvm::DenseMap<const llvm::Value *, Site *> postponedLoads;
   Site *site = nullptr;
   std::string failure;
 };

@@ -1,5 +1,6 @@
 // LLVM's instructions for addresses and memory, and those that move lanes and members about.
 #include "Loader/Decoder.h"
+#include "pto/Toolchain/HIVMText.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
@@ -14,6 +15,14 @@ struct ScalarAccess {
   /// Clears what lies above a narrow integer in its last byte.
   uint8_t lastByteMask;
 
+  /// For `loadForSelect`: the condition under which the select takes the value.
+  bool keptIf = false;
+
+  static ScalarAccess of(Space space, llvm::Type *type) {
+    unsigned bits = laneCountOf(type) * laneBitsOf(type);
+    return {space, (bits + 7) / 8, laneBytesOf(type), static_cast<uint8_t>(0xFF >> (-bits % 8))};
+  }
+
   Address address(const Call &call) const {
     Address address{space, call.arg(0)};
     call.checkAlignment(address, alignment);
@@ -23,10 +32,32 @@ struct ScalarAccess {
 
 Path scalarPath(const Call &call) { return call.thread.simt ? Path::Direct : Path::Scalar; }
 
-void loadScalar(Call call) {
+void loadByPath(const Call &call, Path path) {
   const auto &access = call.data<ScalarAccess>();
-  call.read(access.address(call), call.out(), access.bytes, scalarPath(call));
+  call.read(access.address(call), call.out(), access.bytes, path);
   call.out()[access.bytes - 1] &= access.lastByteMask;
+}
+
+void loadScalar(Call call) { loadByPath(call, scalarPath(call)); }
+
+void loadForSelect(Call call) {
+  bool isKept = (call.arg(1) & 1) == call.data<ScalarAccess>().keptIf;
+  loadByPath(call, isKept ? Path::Direct : Path::Discarded);
+}
+
+/// Whether the load's one use is as a choice of a select, with no write between them. Threads often load past
+/// their own data in this way, to spare a branch.
+bool canAwaitSelect(const llvm::Instruction &load) {
+  constexpr unsigned farthest = 32;
+  const auto *select = load.hasOneUse() ? llvm::dyn_cast<llvm::SelectInst>(load.user_back()) : nullptr;
+  if (!select || select->getCondition() == &load || select->getCondition()->getType()->isVectorTy() ||
+      load.getFunction()->getCallingConv() != simtEntryConvention)
+    return false;
+  const llvm::Instruction *next = load.getNextNode();
+  for (unsigned distance = 0; distance < farthest && next && next != select && !next->mayWriteToMemory();
+       ++distance)
+    next = next->getNextNode();
+  return next == select;
 }
 
 void storeScalar(Call call) {
@@ -118,6 +149,18 @@ std::optional<Space> spaceOf(const llvm::Value *pointer) {
 
 } // namespace
 
+void FunctionDecoder::emitPostponedLoads(const llvm::SelectInst &select) {
+  for (const llvm::Value *choice : {select.getTrueValue(), select.getFalseValue()}) {
+    Site *own = postponedLoads.lookup(choice);
+    if (!own)
+      continue;
+    const llvm::Value *pointer = llvm::getLoadStorePointerOperand(choice);
+    auto access = ScalarAccess::of(spaceOf(pointer).value_or(Space::Stack), choice->getType());
+    access.keptIf = choice == select.getTrueValue();
+    emit(loadForSelect, slotOf(choice), {slotOf(pointer), slotOf(select.getCondition())}, access).site = own;
+  }
+}
+
 bool FunctionDecoder::decodeMemoryOp(const llvm::Instruction &instruction) {
   Slot result = slotOf(&instruction);
   auto operand = [&](unsigned index) { return slotOf(instruction.getOperand(index)); };
@@ -125,15 +168,18 @@ bool FunctionDecoder::decodeMemoryOp(const llvm::Instruction &instruction) {
 
   if (foldedFactorOf(&instruction))
     return true;
+  if (const auto *select = llvm::dyn_cast<llvm::SelectInst>(&instruction))
+    emitPostponedLoads(*select);
   if (const llvm::Value *pointer = llvm::getLoadStorePointerOperand(&instruction)) {
     bool isLoad = llvm::isa<llvm::LoadInst>(instruction);
     llvm::Type *type = isLoad ? instruction.getType() : instruction.getOperand(0)->getType();
     std::optional<Space> space = spaceOf(pointer);
     if (!space || type->isStructTy() || (type->isVectorTy() && laneBitsOf(type) == 1))
       return false;
-    unsigned bits = laneCountOf(type) * laneBitsOf(type);
-    ScalarAccess access{*space, (bits + 7) / 8, laneBytesOf(type), static_cast<uint8_t>(0xFF >> (-bits % 8))};
-    if (isLoad)
+    auto access = ScalarAccess::of(*space, type);
+    if (isLoad && canAwaitSelect(instruction))
+      postponedLoads[&instruction] = site;
+    else if (isLoad)
       emit(loadScalar, result, slotOf(pointer), access);
     else
       emit(storeScalar, 0, {slotOf(pointer), operand(0)}, access);

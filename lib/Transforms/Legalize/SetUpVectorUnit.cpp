@@ -38,6 +38,14 @@ bool maySaturate(Operation *op) {
   return result.getElementType().isF16() && llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MaskType>);
 }
 
+/// Constants and block queries stay at the top, where compiling the output again would move them.
+Operation *firstWorkOf(func::FuncOp function) {
+  Operation *op = &function.front().front();
+  while (op->getNextNode() && !op->getNumOperands() && !op->getNumRegions() && isMemoryEffectFree(op))
+    op = op->getNextNode();
+  return op;
+}
+
 /// True of this pass's own output, so that compiling that again changes nothing.
 bool startsWithoutGlobalSaturation(func::FuncOp function) {
   for (Operation &op : function.front()) {
@@ -55,7 +63,7 @@ bool startsWithoutGlobalSaturation(func::FuncOp function) {
 /// The vendor's compiler also sets the second bit. A function that writes CTRL itself may rely on that bit's
 /// value, and keeps it.
 void turnOffGlobalSaturation(func::FuncOp function, bool writesControl) {
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  ImplicitLocOpBuilder builder(function.getLoc(), firstWorkOf(function));
   Type word = builder.getI64Type();
   auto number = [&](int64_t value) -> Value { return builder.create<arith::ConstantIntOp>(value, 64); };
   Value before = builder.create<GetCtrlOp>(word), wanted = before;
@@ -84,7 +92,7 @@ bool clearsArFirst(ArrayRef<Operation *> users) {
 }
 
 void clearArOnEntry(func::FuncOp kernel, Location location) {
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(location, &kernel.front());
+  ImplicitLocOpBuilder builder(location, firstWorkOf(kernel));
   builder.setInsertionPointToStart(&builder.create<VecScopeOp>().getBodyRegion().emplaceBlock());
   builder.create<SprclrOp>(SpecialRegister::AR);
 }

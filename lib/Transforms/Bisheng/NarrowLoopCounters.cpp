@@ -42,8 +42,38 @@ void narrowCounter(scf::ForOp loop) {
   counter.replaceAllUsesExcept(widened, widened.getDefiningOp());
 }
 
+/// Whether the step past the last trip may wrap round, so that the loop would never end. A run-time bound of
+/// 32 bits is taken to stay clear of that.
+bool mayWrap(scf::ForOp loop) {
+  unsigned bits = ConstantIntRanges::getStorageBitwidth(loop.getStep().getType());
+  if (bits > 32 || (bits > 16 && !tripCountOf(loop)))
+    return false;
+  ScalarAnalysis scalars;
+  return !llvm::isIntN(bits, scalars.rangeOf(loop.getUpperBound()).greatest - 1 +
+                                 scalars.rangeOf(loop.getStep()).greatest);
+}
+
+void widenCounter(scf::ForOp loop) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value counter = loop.getInductionVar();
+  Type narrow = counter.getType(),
+       wide = builder.getIntegerType(narrow.getIntOrFloatBitWidth() <= 16 ? 32 : 64);
+  for (OpOperand &bound : loop->getOpOperands().take_front(loop.getNumControlOperands()))
+    bound.set(builder.createOrFold<arith::ExtSIOp>(wide, bound.get()));
+  counter.setType(wide);
+  if (counter.use_empty())
+    return;
+  builder.setInsertionPointToStart(loop.getBody());
+  Value narrowed = builder.create<arith::TruncIOp>(narrow, counter);
+  counter.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());
+}
+
 struct NarrowLoopCounters : pto::impl::NarrowLoopCountersBase<NarrowLoopCounters> {
   void runOnOperation() override {
+    getOperation().walk([](scf::ForOp loop) {
+      if (mayWrap(loop))
+        widenCounter(loop);
+    });
     getOperation().walk<WalkOrder::PreOrder>([](VecScopeOp scope) {
       scope.walk([](scf::ForOp loop) {
         if (ConstantIntRanges::getStorageBitwidth(loop.getInductionVar().getType()) > 16 &&

@@ -4,10 +4,10 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Analysis/Control.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
-#include "pto/Dialect/Physical/SimtMathOps.h"
 #include "pto/Dialect/Physical/VectorBuilder.h"
 #include "pto/Target/Control.h"
 
@@ -22,21 +22,6 @@ using namespace pto;
 namespace {
 
 using chip::floatsOverflowBit, chip::globalSaturationBit;
-
-/// It also says yes to a few ops that only move f16 lanes, which costs nothing but the setting of CTRL.
-bool maySaturate(Operation *op) {
-  if (auto convert = dyn_cast<VcvtOp>(op);
-      convert && (convert.getConversion().flags & VectorConversion::Saturates))
-    return true;
-  if (auto convert = dyn_cast<ConvertOp>(op))
-    return !op->getParentOfType<func::FuncOp>()->hasAttr(simtEntryAttrName) && !convert.getType().isInteger();
-  auto result = op->getNumResults() == 1 ? dyn_cast<VRegType>(op->getResult(0).getType()) : nullptr;
-  if (!result)
-    return false;
-  if (result.getElementType().isBF16())
-    return isa<VcvtOp, VtrcOp>(op);
-  return result.getElementType().isF16() && llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MaskType>);
-}
 
 /// Constants and block queries stay at the top, where compiling the output again would move them.
 Operation *firstWorkOf(func::FuncOp function) {

@@ -4,12 +4,14 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "pto/Analysis/Control.h"
 #include "pto/Dialect/Core/DebugOps.h"
 #include "pto/Dialect/Core/Limits.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Transforms/Regions.h"
 
 namespace pto {
@@ -47,6 +49,15 @@ bool loadsScalarFrom(Space space, Operation *op) {
   return op->getNumResults() && accessesScalarIn(space, op);
 }
 
+/// Whether `op`, which gives nothing, is such a store or holds one.
+bool storesScalarToUB(Operation *op) {
+  auto stores = [](Operation *inner) {
+    return isa<StoreOp, StoreScalarOp>(inner) && accessesScalarIn(Space::UB, inner) ? WalkResult::interrupt()
+                                                                                    : WalkResult::advance();
+  };
+  return !op->getNumResults() && op->walk(stores).wasInterrupted();
+}
+
 /// Vector code cannot write GM, so a load from there may go first too.
 bool mayPrecedeVectorCode(Operation *op) {
   return !isa<VecScopeOp>(op) && (isMemoryEffectFree(op) || loadsScalarFrom(Space::GM, op));
@@ -79,6 +90,7 @@ public:
   LogicalResult run() {
     if (!survey(function.front(), /*inScope=*/false).vector)
       return success();
+    function.walk([&](SetCtrlOp) { writesControl = true; });
     wrapRuns(function.front());
     return failure(
         function.walk<WalkOrder::PreOrder>([&](Operation *op) { return WalkResult(importOperands(op)); })
@@ -140,8 +152,31 @@ private:
     return {usesVectorUnit(op), isFence(op) ? op : nullptr};
   }
 
+  /// A mem_bar orders scalar stores only within its scope, so those that it is written for count as vector
+  /// code.
+  void adoptScalarStores(Block &block) {
+    SmallVector<Operation *> earlier;
+    bool ordersLater = false;
+    for (Operation &op : block) {
+      Contents own = contentsOf(&op);
+      if (own.fence) {
+        earlier.clear();
+        ordersLater = false;
+      } else if (!own.vector && storesScalarToUB(&op)) {
+        earlier.push_back(&op);
+      }
+      auto barrier = dyn_cast<MemBarOp>(op);
+      StringRef kind = barrier ? stringifyEnum(barrier.getKind()) : "";
+      ordersLater |= kind.ends_with("_ST") || kind == "VS_ALL";
+      if (ordersLater || kind.starts_with("ST_") || kind == "SV_ALL")
+        for (Operation *store : std::exchange(earlier, {}))
+          surveyed[store] = {true};
+    }
+  }
+
   /// Gives each longest run of vector ops between fences a scope.
   void wrapRuns(Block &block) {
+    adoptScalarStores(block);
     Operation *first = nullptr, *last = nullptr;
     DenseSet<Operation *> inRun;
     auto close = [&](Operation *fence) {
@@ -195,7 +230,7 @@ private:
     Operation *maker = value.getDefiningOp();
     if (maker && depth <= limits::recomputedChain && liftLoad(maker, depth))
       return value;
-    if (!maker || !canRunAgain(maker) || depth > limits::recomputedChain)
+    if (!maker || !canRunAgain(maker) || depth > limits::recomputedChain || meetsOtherControl(maker, user))
       return {};
     bool isCountLeft = isa<PltB8Op, PltB16Op, PltB32Op>(maker) && value == maker->getResult(1);
     if (!here && usesVectorUnit(maker) && !isCountLeft)
@@ -222,6 +257,20 @@ private:
       copy = clone->getResult(cast<OpResult>(value).getResultNumber());
     }
     return copies[{value, place}] = copy;
+  }
+
+  /// Whether CTRL may change between `maker` and `user`, so that computing it again would give other lanes.
+  bool meetsOtherControl(Operation *maker, Operation *user) const {
+    if (!writesControl || !dependsOnControl(maker))
+      return false;
+    VecScopeOp home = scopeOf(maker->getResult(0));
+    for (Operation *later = home ? home->getNextNode() : nullptr; later; later = later->getNextNode()) {
+      if (changesControlOf(later, maker))
+        return true;
+      if (later->isAncestor(user))
+        break;
+    }
+    return false;
   }
 
   /// Puts a scalar load that the source had in no scope before the scope that was inferred around it, unless
@@ -259,6 +308,7 @@ private:
   }
 
   func::FuncOp function;
+  bool writesControl = false;
   DenseMap<Operation *, Contents> surveyed;
   DenseMap<Operation *, Operation *> endedBy;
   DenseMap<std::pair<Value, void *>, Value> copies;

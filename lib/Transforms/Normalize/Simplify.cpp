@@ -3,10 +3,13 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Analysis/Control.h"
 #include "pto/Dialect/Core/Loops.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Transforms/Normalize/Simplify.h"
 #include "pto/Transforms/Regions.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/ScopedHashTable.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/RecyclingAllocator.h"
@@ -55,7 +58,12 @@ struct SameComputation : llvm::DenseMapInfo<Operation *> {
 /// vectors never join across scopes.
 class Simplifier {
 public:
-  explicit Simplifier(Block &entry) : entry(entry) {}
+  explicit Simplifier(Block &entry) : entry(entry) {
+    entry.walk([&](SetCtrlOp set) {
+      for (Operation *holder = set; holder && controlWriters.insert(holder).second;)
+        holder = holder->getParentOp();
+    });
+  }
 
   void simplify(Block &block) {
     Table::ScopeTy scope(known);
@@ -88,7 +96,7 @@ private:
       share(constant);
       return;
     }
-    if (op->getNumResults() == 0 || fold(op) || !merges || !isMemoryEffectFree(op))
+    if (op->getNumResults() == 0 || fold(op) || !merges || !isMemoryEffectFree(op) || mayMeetOtherControl(op))
       return;
     if (Operation *earlier = known.lookup(op)) {
       op->replaceAllUsesWith(earlier);
@@ -96,6 +104,14 @@ private:
     } else {
       known.insert(op, op);
     }
+  }
+
+  /// Values do not join across scopes, so within a scope that leaves CTRL alone it is the same throughout.
+  bool mayMeetOtherControl(Operation *op) const {
+    if (controlWriters.empty() || !dependsOnControl(op))
+      return false;
+    auto scope = op->getParentOfType<VecScopeOp>();
+    return !scope || controlWriters.contains(scope);
   }
 
   /// Makes `constant` the function's one constant of its value, at the top, or replaces it with that one.
@@ -187,42 +203,69 @@ private:
   Block &entry;
   /// The optimiser repeats ops on purpose, to save registers, so its scopes keep them.
   bool merges = true;
+  /// Each set_ctrl, and the ops around it.
+  DenseSet<Operation *> controlWriters;
   Table known;
   DenseMap<Attribute, Value> constants;
   Operation *lastConstant = nullptr;
 };
 
-/// Whether all that is computed from `start`, a value that a loop carries, only goes round loops.
-bool onlyCirculates(Value start) {
-  llvm::SmallSetVector<Value, 8> reached;
-  reached.insert(start);
-  for (size_t next = 0; next < reached.size(); ++next)
-    for (OpOperand &use : reached[next].getUses()) {
+/// Tells of the values that one loop carries whether all that is computed from them only goes round loops.
+/// What one search finds shortens the next, so a chain of carried values is followed once.
+class Circulation {
+public:
+  bool onlyCirculates(Value start) {
+    // Each value, with the one that it was reached from.
+    llvm::MapVector<Value, Value> reached;
+    reached.insert({start, {}});
+    for (size_t next = 0; next < reached.size(); ++next) {
+      Value value = (reached.begin() + next)->first;
+      if (idle.contains(value))
+        continue;
+      if (needed.contains(value) ||
+          !forEachFollower(value, [&](Value follower) { reached.insert({follower, value}); })) {
+        for (; value; value = reached.lookup(value))
+          needed.insert(value);
+        return false;
+      }
+    }
+    for (Value value : llvm::make_first_range(reached))
+      idle.insert(value);
+    return true;
+  }
+
+private:
+  /// False if `value` has a use that matters in itself.
+  static bool forEachFollower(Value value, function_ref<void(Value)> visit) {
+    for (OpOperand &use : value.getUses()) {
       Operation *user = use.getOwner();
       bool isYield = isa<scf::YieldOp>(user);
       if (auto loop = dyn_cast<scf::ForOp>(isYield ? user->getParentOp() : user)) {
-        OpResult result = isYield ? loop->getResult(use.getOperandNumber()) : loop.getTiedLoopResult(&use);
-        if (!result)
+        unsigned first = isYield ? 0 : loop.getNumControlOperands();
+        if (use.getOperandNumber() < first)
           return false;
-        reached.insert(result);
-        reached.insert(loop.getTiedLoopRegionIterArg(result));
+        visit(loop.getResult(use.getOperandNumber() - first));
+        visit(loop.getRegionIterArg(use.getOperandNumber() - first));
       } else if (!user->getNumRegions() && wouldOpBeTriviallyDead(user)) {
-        reached.insert(user->result_begin(), user->result_end());
+        llvm::for_each(user->getResults(), visit);
       } else {
         return false;
       }
     }
-  return true;
-}
+    return true;
+  }
+
+  DenseSet<Value> needed, idle;
+};
 
 bool removeDeadCode(Block &block);
 
 /// As `removeDeadCode` on the body, and drops the carried values that nothing needs. That may replace `loop`.
 bool removeDeadCode(scf::ForOp &loop) {
   BitVector isDead(loop.getNumResults());
-  for (OpResult result : loop.getResults())
-    isDead[result.getResultNumber()] =
-        result.use_empty() && onlyCirculates(loop.getTiedLoopRegionIterArg(result));
+  Circulation circulation;
+  for (auto [index, result] : llvm::enumerate(loop.getResults()))
+    isDead[index] = result.use_empty() && circulation.onlyCirculates(loop.getRegionIterArg(index));
   Block *body = loop.getBody();
   if (isDead.none())
     return removeDeadCode(*body);

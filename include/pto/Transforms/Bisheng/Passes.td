@@ -21,6 +21,7 @@ def ProtectVciBase : PTO_Pass<"protect-vci-base", "Keep a vci's base from readin
 def NarrowLoopCounters : PTO_Pass<"narrow-loop-counters", "Count vector loops in 16 bits where the bounds provably fit"> {
   let description = [{
     The vector unit has hardware loops, whose counters have 16 bits. A loop in a scope gets an i16 counter if its
-    bounds, and its counter's last value, are known to fit.
+    bounds, and its counter's last value, are known to fit. Any loop whose counter would wrap after its last trip gets
+    a wider one.
   }];
 }

@@ -38,7 +38,9 @@ def long_kernel(ops: int) -> str:
 
 def stage_milliseconds(source: Path) -> float:
     done = subprocess.run([*compile_command(source), "--mlir-timing"], capture_output=True, text=True, check=True)
-    return 1000 * sum(float(seconds) for name in STAGES for seconds in re.findall(rf"([\d.]+) \(.*\)\s+{name}", done.stderr))
+    return 1000 * sum(
+        float(seconds) for name in STAGES for seconds in re.findall(rf"([\d.]+) \(.*\)\s+{name}", done.stderr)
+    )
 
 
 def growth(scratch: Path) -> None:
@@ -57,7 +59,9 @@ def model_cases() -> None:
         for case in sorted(CASES.glob("model/*/case.json"))
     ]
     if times:
-        print(f"\n{len(times)} model cases take {statistics.median(times):.2f} yardsticks, and {max(times):.1f} at most.")
+        print(
+            f"\n{len(times)} model cases take {statistics.median(times):.2f} yardsticks, and {max(times):.1f} at most."
+        )
 
 
 def added_flags(lines: list[str]) -> list[list[int]]:
@@ -75,7 +79,8 @@ def added_flags(lines: list[str]) -> list[list[int]]:
     return [
         group
         for group in groups
-        if len(group) > 2 or not any(pipes in lines[group[0]] and "scf.for" in "".join(lines[slice(*group)]) for pipes in turning)
+        if len(group) > 2
+        or not any(pipes in lines[group[0]] and "scf.for" in "".join(lines[slice(*group)]) for pipes in turning)
     ]
 
 
@@ -96,7 +101,9 @@ def needless_flags(programs: int, scratch: Path) -> None:
     for seed in range(programs):
         program = random_program(seed)
         command = ["ptoas", "--emit-vpto", *program.flags]
-        lines = subprocess.run(command, input=program.text, capture_output=True, text=True, check=True).stdout.splitlines()
+        lines = subprocess.run(
+            command, input=program.text, capture_output=True, text=True, check=True
+        ).stdout.splitlines()
         tensors = program.tensors()
         same = [[tensors[0]] * len(tensors)] if program.kind == "vector" else [[*tensors[:2], tensors[0]]]
         launches = [[*each, n, m, 3] for each in (tensors, *same) for n in (4, 0, 1, 2) for m in (4, 0, 1, 2)]
@@ -104,7 +111,9 @@ def needless_flags(programs: int, scratch: Path) -> None:
             text = "\n".join(line for number, line in enumerate(lines) if number not in group)
             tried += 1
             needless += not any(has_finding(text, launch, scratch) for launch in launches)
-    print(f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted with no finding.")
+    print(
+        f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted with no finding."
+    )
 
 
 def main() -> None:

@@ -107,7 +107,9 @@ def rotate_and_append(qkv: Floats, turns: Floats, q: Halves, keys: Halves, value
 
 
 @pto.jit
-def per_sequence(a: Halves, b: Halves, c: Floats, *, k: Constant, n: Constant, b_row: Constant, b_col: Constant) -> None:
+def per_sequence(
+    a: Halves, b: Halves, c: Floats, *, k: Constant, n: Constant, b_row: Constant, b_col: Constant
+) -> None:
     """Block i multiplies the heads of sequence i by its cache, whose rows and columns have these strides."""
     sequence = pto.get_block_idx()
     total = pto.alloc_tile(shape=[16, n], dtype=pto.f32, memory_space="acc", valid_shape=[HEADS, n])
@@ -159,7 +161,12 @@ def swiglu(gate_and_up: Floats, y: Halves) -> None:
 
 def make_layer(position: int) -> dict[str, Array]:
     rng = np.random.default_rng(0)
-    shapes = {"qkv": (HIDDEN, (HEADS + 2) * HEAD), "out": (HIDDEN, HIDDEN), "up": (HIDDEN, 2 * MLP), "down": (MLP, HIDDEN)}
+    shapes = {
+        "qkv": (HIDDEN, (HEADS + 2) * HEAD),
+        "out": (HIDDEN, HIDDEN),
+        "up": (HIDDEN, 2 * MLP),
+        "down": (MLP, HIDDEN),
+    }
     layer = {name: (rng.standard_normal(shape) / shape[0] ** 0.5).astype(np.float16) for name, shape in shapes.items()}
     for name in "keys", "values":
         layer[name] = np.zeros((BATCH, CONTEXT, HEAD), np.float16)
@@ -180,7 +187,12 @@ def decode_in_tiles(layer: dict[str, Array], position: int) -> Array:
         return y
 
     x, keys, values = (layer[name].copy() for name in ("x", "keys", "values"))
-    narrow, q, weights, gated = halves(BATCH, HIDDEN), halves(BATCH, HIDDEN), halves(BATCH * HEADS, CONTEXT), halves(BATCH, MLP)
+    narrow, q, weights, gated = (
+        halves(BATCH, HIDDEN),
+        halves(BATCH, HIDDEN),
+        halves(BATCH * HEADS, CONTEXT),
+        halves(BATCH, MLP),
+    )
     scores, mixed = np.zeros(weights.shape, np.float32), np.zeros_like(x)
 
     rms_norm.simulate(x, layer["norms"][0], narrow)

@@ -26,7 +26,8 @@ private:
   void cutIntoStrips(const ViewLines &lines);
   void loadFractals(Value from, Value to, Axis lines, Axis along, int64_t stripPitch);
   void copyLines(Value global, Value local, Axis lines, Axis along, int64_t localPitch);
-  void copyBursts(Value global, Value local, Axis bursts, Value length, int64_t localPitch, int64_t mostBursts);
+  void copyBursts(Value global, Value local, Axis bursts, Value length, int64_t localPitch,
+                  int64_t mostBursts);
 
   Operation *op;
   ScalarBuilder builder;
@@ -63,8 +64,8 @@ void GlobalCopy::copyBursts(Value global, Value local, Axis bursts, Value length
     else if (tile.type.getSpace() == Space::L1)
       builder.create<MteGmL1Op>(gm, chip, burst, count, gmStride, chipStride, none);
     else
-      builder.create<MteGmUbOp>(gm, chip, builder.i64(0), burst, count, gmStride, chipStride, none, none, none,
-                                padValue, leftPadding, rightPadding);
+      builder.create<MteGmUbOp>(gm, chip, builder.i64(0), burst, count, gmStride, chipStride, none, none,
+                                none, padValue, leftPadding, rightPadding);
   });
 }
 
@@ -89,8 +90,8 @@ void GlobalCopy::loadFractals(Value from, Value to, Axis lines, Axis along, int6
   Type unit = builder.getIntegerType(8 * elementBytes);
   auto load = [&](FractalMode mode, Value source, Value destination, IntOperand count, Value stride) {
     Value zero = builder.i64(0), one = builder.i64(1);
-    builder.create<MteGmL1FracOp>(builder.castPointer(source, unit), builder.castPointer(destination, unit), mode,
-                                  builder.i64(count), builder.i64(along.count),
+    builder.create<MteGmL1FracOp>(builder.castPointer(source, unit), builder.castPointer(destination, unit),
+                                  mode, builder.i64(count), builder.i64(along.count),
                                   builder.i64(builder.mul(stride, elementBytes)), Value(), one, one,
                                   builder.i64(stripPitch), zero, zero, builder.boolean(false));
   };
@@ -102,7 +103,8 @@ void GlobalCopy::loadFractals(Value from, Value to, Axis lines, Axis along, int6
   };
   builder.when(arePositive(builder, {lines.count, along.count}), [&] {
     either(
-        builder, isDense(builder, along), [&] { load(FractalMode::nd2nz, from, to, lines.count, lines.stride); },
+        builder, isDense(builder, along),
+        [&] { load(FractalMode::nd2nz, from, to, lines.count, lines.stride); },
         [&] {
           either(
               builder, isDense(builder, lines),
@@ -117,7 +119,8 @@ void GlobalCopy::cutIntoStrips(const ViewLines &lines) {
   int64_t width = tile.stripWidth();
   lines.forEachRun(builder, tile.count, [&](Value start, Value firstLine, Axis run) {
     if (tile.type.getSpace() == Space::L1)
-      return loadFractals(start, tile.at(builder, firstLine, 0), run, {length, lines.along.stride}, tile.pitch);
+      return loadFractals(start, tile.at(builder, firstLine, 0), run, {length, lines.along.stride},
+                          tile.pitch);
     builder.forEach(0, length, width, [&](Value position) {
       copyLines(builder.advance(start, builder.mul(position, lines.along.stride)),
                 tile.at(builder, firstLine, position), run,
@@ -132,23 +135,24 @@ void GlobalCopy::copyStrips(const ViewStrips &source) {
   const Axis &along = source.lines.along, &inner = source.lines.across.front();
   bool areDense = source.lines.across.size() == 1 && knownNumber(along.stride) == 1 &&
                   (knownNumber(inner.stride) == width || knownNumber(inner.count) == 1);
-  source.strips.forEachRun(builder, builder.ceilDiv(tile.length, width), [&](Value start, Value first, Axis run) {
-    if (areDense) {
-      Value length = builder.mul(builder.min(inner.count, tile.count), width);
-      return builder.when(arePositive(builder, {run.count, length}), [&] {
-        copyBursts(start, tile.at(builder, 0, builder.mul(first, width)), run, length, tile.pitch * width,
-                   llvm::divideCeilSigned(tile.longestLine(), width));
+  source.strips.forEachRun(
+      builder, builder.ceilDiv(tile.length, width), [&](Value start, Value first, Axis run) {
+        if (areDense) {
+          Value length = builder.mul(builder.min(inner.count, tile.count), width);
+          return builder.when(arePositive(builder, {run.count, length}), [&] {
+            copyBursts(start, tile.at(builder, 0, builder.mul(first, width)), run, length, tile.pitch * width,
+                       llvm::divideCeilSigned(tile.longestLine(), width));
+          });
+        }
+        builder.forEach(0, run.count, 1, [&](Value strip) {
+          ViewLines lines = source.lines;
+          lines.pointer = builder.advance(start, builder.mul(strip, run.stride));
+          Value position = builder.mul(builder.add(first, strip), width);
+          lines.forEachRun(builder, tile.count, [&](Value from, Value firstLine, Axis part) {
+            copyLines(from, tile.at(builder, firstLine, position), part, along, width);
+          });
+        });
       });
-    }
-    builder.forEach(0, run.count, 1, [&](Value strip) {
-      ViewLines lines = source.lines;
-      lines.pointer = builder.advance(start, builder.mul(strip, run.stride));
-      Value position = builder.mul(builder.add(first, strip), width);
-      lines.forEachRun(builder, tile.count, [&](Value from, Value firstLine, Axis part) {
-        copyLines(from, tile.at(builder, firstLine, position), part, along, width);
-      });
-    });
-  });
 }
 
 /// MX scales lie in GM either in their boxes, or as a plain matrix, which only a load to L1 can pack.
@@ -167,7 +171,8 @@ LogicalResult GlobalCopy::copyScales() {
     if (rank == 5 && knownNumber(view.shape[4]) == 2)
       stride = view.strides[1];
     builder.when(arePositive(builder, {groups, length}), [&] {
-      copyBursts(view.pointer, tile.pointer, {groups, stride}, length, fractalRows * tile.pitch, tile.mostLines());
+      copyBursts(view.pointer, tile.pointer, {groups, stride}, length, fractalRows * tile.pitch,
+                 tile.mostLines());
     });
     return success();
   }
@@ -175,13 +180,14 @@ LogicalResult GlobalCopy::copyScales() {
   FailureOr<ViewLines> lines = ViewLines::of(builder, op, view, tile);
   if (failed(lines))
     return failure();
-  if (tile.type.getSpace() != Space::L1 || lines->across.size() != 1 || knownNumber(lines->along.stride) != 1 ||
-      knownNumber(lines->across[0].stride).value_or(0) % 2)
-    return op->emitOpError() << "packs MX scales only into a mat tile, and from a matrix in which each "
-                             << (tile.areRows ? "row" : "column")
-                             << " is dense and starts at an even offset; if they are packed already, give the view "
-                                "the layout "
-                             << (tile.areRows ? "mx_a_zz" : "mx_b_nn");
+  if (tile.type.getSpace() != Space::L1 || lines->across.size() != 1 ||
+      knownNumber(lines->along.stride) != 1 || knownNumber(lines->across[0].stride).value_or(0) % 2)
+    return op->emitOpError()
+           << "packs MX scales only into a mat tile, and from a matrix in which each "
+           << (tile.areRows ? "row" : "column")
+           << " is dense and starts at an even offset; if they are packed already, give the view "
+              "the layout "
+           << (tile.areRows ? "mx_a_zz" : "mx_b_nn");
   // As 16-bit pairs, the boxes are the NZ form of the transposed matrix.
   Axis pairs{builder.ceilDiv(builder.min(lines->along.count, tile.length), 2), builder.index(1)};
   Axis across{builder.min(lines->across[0].count, tile.count), builder.div(lines->across[0].stride, 2)};
@@ -215,7 +221,8 @@ LogicalResult GlobalCopy::copy() {
                                << tile.pitch * tile.elementBytes() << " bytes; make that a multiple of 32";
   }
   if (leftPadding)
-    length = builder.min(length, builder.sub(tile.longestLine(), builder.index(builder.add(leftPadding, rightPadding))));
+    length = builder.min(
+        length, builder.sub(tile.longestLine(), builder.index(builder.add(leftPadding, rightPadding))));
   lines->forEachRun(builder, tile.count, [&](Value start, Value firstLine, Axis run) {
     copyLines(start, tile.at(builder, firstLine, 0), run, {length, lines->along.stride}, tile.pitch);
   });

@@ -30,8 +30,8 @@ Value TileLines::at(ScalarBuilder &builder, IntOperand line, IntOperand position
   int64_t width = kind == Kind::Strips ? stripWidth() : 2;
   Value box = builder.div(position, width), offset = builder.rem(position, width);
   if (kind == Kind::Strips)
-    return builder.advance(pointer,
-                           builder.add(builder.mul(builder.add(builder.mul(box, pitch), line), width), offset));
+    return builder.advance(
+        pointer, builder.add(builder.mul(builder.add(builder.mul(box, pitch), line), width), offset));
   offset = builder.add(offset, builder.mul(builder.rem(line, fractalRows), width));
   offset = builder.add(offset, builder.mul(builder.div(line, fractalRows), fractalRows * pitch));
   return builder.advance(pointer, builder.add(offset, builder.mul(box, scaleBoxBytes)));
@@ -105,9 +105,10 @@ static Value product(ScalarBuilder &builder, ArrayRef<Axis> axes) {
 FailureOr<ViewLines> ViewLines::of(ScalarBuilder &builder, Operation *op, const View &view,
                                    const TileLines &tile) {
   if (view.layout == ViewLayout::NZ)
-    return op->emitOpError() << "needs an NZ tile, and a view whose last extent is the width of its boxes, for "
-                                "the layout nz; not a "
-                             << nameOf(tile.type.getArrangement()) << " " << describe(tile.type);
+    return op->emitOpError()
+           << "needs an NZ tile, and a view whose last extent is the width of its boxes, for "
+              "the layout nz; not a "
+           << nameOf(tile.type.getArrangement()) << " " << describe(tile.type);
   SmallVector<Axis, 5> axes = axesOf(view);
   for (const Axis &axis : axes)
     if (knownNumber(axis.stride).value_or(0) < 0)
@@ -139,7 +140,8 @@ FailureOr<ViewLines> ViewLines::of(ScalarBuilder &builder, Operation *op, const 
     return op->emitOpError() << "cannot match the " << *knownNumber(tile.rows()) << "x"
                              << *knownNumber(tile.columns()) << " valid elements of a " << describe(tile.type)
                              << " with a view of another shape that has gaps in it";
-  Axis columns{tile.columns(), flat[0].stride}, rows{tile.rows(), builder.mul(tile.columns(), flat[0].stride)};
+  Axis columns{tile.columns(), flat[0].stride},
+      rows{tile.rows(), builder.mul(tile.columns(), flat[0].stride)};
   return tile.areRows ? ViewLines{view.pointer, {rows}, columns} : ViewLines{view.pointer, {columns}, rows};
 }
 
@@ -208,7 +210,8 @@ void pto::either(ScalarBuilder &builder, Value condition, function_ref<void()> y
 
 void pto::forEachBatch(ScalarBuilder &builder, Value count, int64_t most,
                        function_ref<void(Value, Value)> body) {
-  // The vendor's manual allows 4,095 bursts. A multiple of 32 keeps each batch aligned, however short a burst is.
+  // The vendor's manual allows 4,095 bursts. A multiple of 32 keeps each batch aligned, however short a burst
+  // is.
   constexpr int64_t mostBursts = 4095, batch = mostBursts / blockBytes * blockBytes;
   if (knownNumber(count).value_or(most) <= mostBursts)
     return body(builder.index(0), count);

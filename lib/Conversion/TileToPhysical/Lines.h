@@ -1,7 +1,7 @@
 // Tiles and views as the copy engines see them.
 //
-// DN is ND transposed, ZN is NZ transposed, and NN is ZZ transposed. So the lowerings speak of lines, which are
-// rows or else columns, and each serves both arrangements of a pair.
+// DN is ND transposed, ZN is NZ transposed, and NN is ZZ transposed. So the lowerings speak of lines, which
+// are rows or else columns, and each serves both arrangements of a pair.
 #pragma once
 
 #include "pto/Dialect/Core/ScalarBuilder.h"
@@ -64,8 +64,8 @@ struct ViewLines {
   static mlir::FailureOr<ViewLines> of(ScalarBuilder &builder, mlir::Operation *op, const View &view,
                                        const TileLines &tile);
 
-  /// Calls `body` for each run of evenly spaced lines among the first `most`, with the address and the number of
-  /// its first line. A run may be empty.
+  /// Calls `body` for each run of evenly spaced lines among the first `most`, with the address and the number
+  /// of its first line. A run may be empty.
   void forEachRun(ScalarBuilder &builder, mlir::Value most,
                   llvm::function_ref<void(mlir::Value start, mlir::Value firstLine, Axis run)> body) const;
 };
@@ -88,7 +88,8 @@ mlir::Value isDense(ScalarBuilder &builder, const Axis &axis);
 /// An if-else without results. A constant condition builds only the body that runs.
 void either(ScalarBuilder &builder, mlir::Value condition, llvm::function_ref<void()> yes,
             llvm::function_ref<void()> no);
-/// Calls `body(first, count)` for parts of `count` bursts that one instruction can move. `most` bounds `count`.
+/// Calls `body(first, count)` for parts of `count` bursts that one instruction can move. `most` bounds
+/// `count`.
 void forEachBatch(ScalarBuilder &builder, mlir::Value count, int64_t most,
                   llvm::function_ref<void(mlir::Value first, mlir::Value count)> body);
 /// The address in `pointer`, if it is a constant.

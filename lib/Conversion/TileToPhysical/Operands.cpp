@@ -14,13 +14,19 @@ struct Rectangle {
 
   SmallVector<Value> controls(ScalarBuilder &builder) const {
     Value zero = builder.i64(0);
-    return {zero, zero, builder.i64(height), builder.i64(strips), builder.i64(sourcePitch), builder.i64(destinationPitch)};
+    return {zero,
+            zero,
+            builder.i64(height),
+            builder.i64(strips),
+            builder.i64(sourcePitch),
+            builder.i64(destinationPitch)};
   }
 };
 
 } // namespace
 
-static void loadOperand(ScalarBuilder &builder, Value from, Value to, const Rectangle &area, bool transposes) {
+static void loadOperand(ScalarBuilder &builder, Value from, Value to, const Rectangle &area,
+                        bool transposes) {
   if (cast<PtrType>(to.getType()).getSpace() == Space::L0A)
     builder.create<MteL1L0aOp>(from, to, area.controls(builder), transposes);
   else
@@ -31,10 +37,12 @@ static void loadOperand(ScalarBuilder &builder, Value from, Value to, const Rect
 static LogicalResult loadTransposed(ScalarBuilder &builder, Operation *op, const TileLines &from,
                                     const TileLines &to, Value pitch, int64_t perBlock) {
   int64_t square = std::max<int64_t>(perBlock, fractalRows);
-  if (llvm::alignTo(to.mostLines(), fractalRows) % square || llvm::alignTo(to.longestLine(), perBlock) % square)
+  if (llvm::alignTo(to.mostLines(), fractalRows) % square ||
+      llvm::alignTo(to.longestLine(), perBlock) % square)
     return op->emitOpError() << "transposes " << to.type.getElementType() << " in squares of " << square
-                             << ", which do not fit a " << describe(to.type) << "; make both extents multiples of "
-                             << square << ", or give the mat tile the layout " << (to.areRows ? "NZ" : "ZN");
+                             << ", which do not fit a " << describe(to.type)
+                             << "; make both extents multiples of " << square
+                             << ", or give the mat tile the layout " << (to.areRows ? "NZ" : "ZN");
   Value k = builder.alignUp(to.length, square), lines = builder.alignUp(to.count, square);
   Rectangle area{builder.div(k, fractalRows), builder.div(lines, perBlock), from.pitch / fractalRows,
                  builder.div(pitch, fractalRows)};
@@ -46,7 +54,8 @@ static LogicalResult loadTransposed(ScalarBuilder &builder, Operation *op, const
     builder.forEach(0, builder.div(k, square), 1, [&](Value strip) {
       builder.create<BarrierOp>(PipeAttr::get(builder.getContext(), Pipe::MTE1));
       loadOperand(builder, from.at(builder, builder.mul(strip, square), 0),
-                  builder.advanceBytes(to.pointer, builder.mul(builder.mul(strip, pitch), blockBytes)), area, true);
+                  builder.advanceBytes(to.pointer, builder.mul(builder.mul(strip, pitch), blockBytes)), area,
+                  true);
     });
   });
   return success();

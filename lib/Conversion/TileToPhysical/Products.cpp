@@ -40,18 +40,20 @@ Value CubePitches::of(ScalarBuilder &builder, const TileLines &tile) const {
   return builder.index(tile.pitch);
 }
 
-/// The m or n to give a `mad` for `valid` lines, so that it finds the strips of `tiles` where they are. `room` is
-/// how many such lines the result has.
-static FailureOr<Value> lengthen(ScalarBuilder &builder, Operation *op, Value valid, ArrayRef<TileLines> tiles,
-                                 int64_t room, const CubePitches &pitches) {
+/// The m or n to give a `mad` for `valid` lines, so that it finds the strips of `tiles` where they are.
+/// `room` is how many such lines the result has.
+static FailureOr<Value> lengthen(ScalarBuilder &builder, Operation *op, Value valid,
+                                 ArrayRef<TileLines> tiles, int64_t room, const CubePitches &pitches) {
   const TileLines *fixed = nullptr;
   for (const TileLines &tile : tiles) {
     bool isVector = tile.type.getSpace() == Space::L0A && tile.mostLines() == 1;
     if (isVector || tile.longestLine() <= tile.stripWidth() ||
         (pitches.followsValidExtent(tile.type.getSpace()) && !skipsLines(tile)))
       continue;
-    if ((fixed && fixed->pitch != tile.pitch) || tile.pitch > static_cast<int64_t>(llvm::alignTo(room, fractalRows)))
-      return op->emitOpError() << "needs its " << (tile.areRows ? "left and acc tiles" : "right and acc tiles")
+    if ((fixed && fixed->pitch != tile.pitch) ||
+        tile.pitch > static_cast<int64_t>(llvm::alignTo(room, fractalRows)))
+      return op->emitOpError() << "needs its "
+                               << (tile.areRows ? "left and acc tiles" : "right and acc tiles")
                                << " to have equally many " << (tile.areRows ? "rows" : "columns")
                                << ", and not to be subviews that leave some out: the cube has no strides";
     fixed = &tile;
@@ -71,7 +73,8 @@ LogicalResult pto::lowerProduct(Operation *op, const Product &product, const Cub
   Value rows = product.isVector ? builder.min(left.count, 1) : left.count;
   Value k = builder.min(left.length, right.length);
   constexpr int64_t longestK = 4095;
-  if (int64_t most = knownNumber(k).value_or(std::min(left.longestLine(), right.longestLine())); most > longestK)
+  if (int64_t most = knownNumber(k).value_or(std::min(left.longestLine(), right.longestLine()));
+      most > longestK)
     return op->emitOpError() << "sums at most " << longestK << " products at a time, not " << most;
 
   bool isGemv = left.mostLines() == 1;
@@ -94,9 +97,9 @@ LogicalResult pto::lowerProduct(Operation *op, const Product &product, const Cub
     if (!isGemv)
       mad.addAttribute("disable_gemv", builder.getUnitAttr());
     if (product.phase != Phase::Unspecified)
-      mad.addAttribute("unit_flag",
-                       builder.getStringAttr(stringifyEnum(product.phase == Phase::Final ? MadUnitFlag::check_and_set
-                                                                                         : MadUnitFlag::check_only)));
+      mad.addAttribute("unit_flag", builder.getStringAttr(stringifyEnum(product.phase == Phase::Final
+                                                                            ? MadUnitFlag::check_and_set
+                                                                            : MadUnitFlag::check_only)));
     builder.create(mad);
   });
   return success();

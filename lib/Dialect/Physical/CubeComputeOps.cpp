@@ -74,8 +74,7 @@ static LogicalResult verifyMad(Operation *op, const Mad &mad) {
   Type left = pointeeOf(mad.lhs), result = pointeeOf(mad.dst);
   if (mad.getIntrinsic().empty())
     return op->emitOpError() << "cannot multiply " << left << " by " << pointeeOf(mad.rhs) << " into "
-                             << result << "; it takes "
-                             << madTypes(mad.scaled);
+                             << result << "; it takes " << madTypes(mad.scaled);
   if (mad.bias && elementName(pointeeOf(mad.bias)) != elementName(result))
     return op->emitOpError() << "needs a bias of the result's type " << result << ", not "
                              << pointeeOf(mad.bias);

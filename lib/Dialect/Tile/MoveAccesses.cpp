@@ -74,10 +74,14 @@ MemoryAccesses TileMove::getAccesses() const {
       read = windowOf(source, row, column, to.validRows, to.validCols);
   } else if (kind == Kind::Insert || fromSpace != Space::UB || toSpace != Space::UB) {
     // The source's valid extents are cut to the destination, which only constants can show.
-    auto fits = [](Value valid, int64_t most, int64_t room) { return getConstantIntValue(valid).value_or(most) <= room; };
-    bool isWindow = !splitsRows() && !splitsColumns() && fits(from.validRows, from.type.getRows(), to.type.getRows()) &&
+    auto fits = [](Value valid, int64_t most, int64_t room) {
+      return getConstantIntValue(valid).value_or(most) <= room;
+    };
+    bool isWindow = !splitsRows() && !splitsColumns() &&
+                    fits(from.validRows, from.type.getRows(), to.type.getRows()) &&
                     fits(from.validCols, from.type.getCols(), to.type.getCols());
-    written = isWindow ? windowOf(destination, row, column, from.validRows, from.validCols) : wholeOf(destination);
+    written =
+        isWindow ? windowOf(destination, row, column, from.validRows, from.validCols) : wholeOf(destination);
   }
   MemoryAccesses accesses{asRead(read), asWrite(written)};
   if (epilogue.columnScales)

@@ -28,7 +28,9 @@ std::optional<PipeStep> PipeStep::of(Operation *op) {
         return step;
       })
       .Case<TAllocOp, TPushOp, TPopOp>([&](auto step) {
-        return PipeStep{.kind = isa<TAllocOp>(op) ? Allocate : isa<TPushOp>(op) ? Push : Pop,
+        return PipeStep{.kind = isa<TAllocOp>(op)  ? Allocate
+                                : isa<TPushOp>(op) ? Push
+                                                   : Pop,
                         .entry = step.getEntry(),
                         .handle = step.getPipe(),
                         .split = step.getSplit(),
@@ -86,8 +88,8 @@ static ParseResult parseHandleOpening(OpAsmParser &parser, OperationState &state
   return failure(parser.parseOptionalAttrDict(state.attributes) ||
                  parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseAddress) ||
                  parser.parseOptionalAttrDict(state.attributes) || parser.parseArrowTypeList(state.types) ||
-                 failed(state.name.verifyInherentAttrs(state.attributes,
-                                                       [&] { return parser.emitError(parser.getNameLoc()); })));
+                 failed(state.name.verifyInherentAttrs(
+                     state.attributes, [&] { return parser.emitError(parser.getNameLoc()); })));
 }
 
 static void printHandleOpening(OpAsmPrinter &printer, Operation *op) {
@@ -118,10 +120,12 @@ template <typename OpenOp> static LogicalResult verifyOpening(OpenOp op) {
   if (op.getSlotNum() == 0 || op.getLocalSlotNum() == 0)
     return op.emitOpError("needs at least one slot");
   PushEpilogueAttr epilogue = op.getAccPushEpilogueAttr();
-  if (epilogue && (!symbolizeFixpipeLayout(epilogue.getLayout()) || !symbolizeQuantMode(epilogue.getQuant()) ||
-                   (epilogue.getRelu() != "no_relu" && epilogue.getRelu() != "normal_relu")))
-    return op.emitOpError("needs an acc_push_epilogue with the layout nz2nd, nz2dn or nz2nz, a pre_quant mode of "
-                          "pto.mte_l0c_ub, and no_relu or normal_relu");
+  if (epilogue &&
+      (!symbolizeFixpipeLayout(epilogue.getLayout()) || !symbolizeQuantMode(epilogue.getQuant()) ||
+       (epilogue.getRelu() != "no_relu" && epilogue.getRelu() != "normal_relu")))
+    return op.emitOpError(
+        "needs an acc_push_epilogue with the layout nz2nd, nz2dn or nz2nz, a pre_quant mode of "
+        "pto.mte_l0c_ub, and no_relu or normal_relu");
   return success();
 }
 

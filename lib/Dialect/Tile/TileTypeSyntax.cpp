@@ -234,7 +234,9 @@ Type PartitionType::parse(AsmParser &parser) { return parseView<PartitionType>(p
 void TensorViewType::print(AsmPrinter &printer) const { printView(printer, llvm::cast<ViewType>(*this)); }
 void PartitionType::print(AsmPrinter &printer) const { printView(printer, llvm::cast<ViewType>(*this)); }
 
-template <typename Token> static Type parseToken(AsmParser &parser) { return Token::get(parser.getContext()); }
+template <typename Token> static Type parseToken(AsmParser &parser) {
+  return Token::get(parser.getContext());
+}
 
 OptionalParseResult pto::parseTileType(AsmParser &parser, StringRef mnemonic, Type &type) {
   auto parse = llvm::StringSwitch<Type (*)(AsmParser &)>(mnemonic)

@@ -1,5 +1,5 @@
-// The cube finds two of a product's operands by itself: MX scales beside their operand, and the accumulator in the
-// result. This pass makes the tiles say so, so that the planner cannot place them apart.
+// The cube finds two of a product's operands by itself: MX scales beside their operand, and the accumulator
+// in the result. This pass makes the tiles say so, so that the planner cannot place them apart.
 #include "pto/Transforms/Tile/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -29,7 +29,8 @@ static std::optional<TileMove> scaleMoveOf(Operation *op) {
 
 /// Lets the result take over the accumulator's tile, if the one begins where the other ends.
 static void shareAccumulator(Operation *op, const Product &product) {
-  auto old = product.accumulator.getDefiningOp<AllocTileOp>(), fresh = product.dst.getDefiningOp<AllocTileOp>();
+  auto old = product.accumulator.getDefiningOp<AllocTileOp>(),
+       fresh = product.dst.getDefiningOp<AllocTileOp>();
   if (!old || !fresh || old == fresh || old.getAddr() || old.getType() != fresh.getType() ||
       !llvm::equal(old->getOperands(), fresh->getOperands()))
     return;
@@ -38,7 +39,8 @@ static void shareAccumulator(Operation *op, const Product &product) {
     return llvm::all_of(tile->getUsers(), [&](Operation *user) {
       Operation *here = block->findAncestorOpInBlock(*user);
       // Another handle on the tile could outlive this op.
-      return here && (here == op || (here->isBeforeInBlock(op) == before && (!before || !user->getNumResults())));
+      return here &&
+             (here == op || (here->isBeforeInBlock(op) == before && (!before || !user->getNumResults())));
     });
   };
   if (isUsedOnly(old, true) && isUsedOnly(fresh, false))
@@ -74,8 +76,9 @@ LogicalResult ScaleBinder::makeAvailable(Value operand, Operation *user) {
   Operation *place = user;
   while (alloc && place && !dominance.properlyDominates(place, alloc))
     place = place->getParentOp();
-  if (!alloc || !place || isa<func::FuncOp>(place) ||
-      !llvm::all_of(alloc->getOperands(), [&](Value value) { return dominance.properlyDominates(value, place); }))
+  if (!alloc || !place || isa<func::FuncOp>(place) || !llvm::all_of(alloc->getOperands(), [&](Value value) {
+        return dominance.properlyDominates(value, place);
+      }))
     return user->emitOpError() << "puts MX scales beside a " << describe(cast<TileType>(operand.getType()))
                                << " that does not exist yet; make that tile first";
   alloc->moveBefore(place);
@@ -91,8 +94,8 @@ static Value operandAt(ScalarBuilder &builder, AllocTileOp scales) {
   int64_t rowFactor = isLeft ? 1 : elementsForScale, columnFactor = isLeft ? elementsForScale : 1;
   auto operand = TileType::getChecked(
       [&] { return emitError(builder.getLoc()); }, builder.getContext(), isLeft ? Space::L0A : Space::L0B,
-      Type(builder.getI8Type()), type.getRows() * rowFactor, type.getCols() * columnFactor, ShapedType::kDynamic,
-      ShapedType::kDynamic, Major::Row, BoxMajor::Row, 512U, Pad::None, Compact::None);
+      Type(builder.getI8Type()), type.getRows() * rowFactor, type.getCols() * columnFactor,
+      ShapedType::kDynamic, ShapedType::kDynamic, Major::Row, BoxMajor::Row, 512U, Pad::None, Compact::None);
   if (!operand)
     return {};
   return builder.create<AllocTileOp>(operand, builder.mul(scales.getAddr(), addressRatio),
@@ -109,8 +112,9 @@ LogicalResult ScaleBinder::rewrite(Operation *op, const TileMove &move) {
   else if (operands.empty() && alloc && alloc.getAddr())
     operands = {operandAt(builder, alloc)};
   else if (operands.empty() && (!alloc || !llvm::all_of(alloc->getUsers(), scaleMoveOf)))
-    return op->emitOpError("cannot tell beside which left or right tile these MX scales must lie; say so with "
-                           "pto.tget_scale_addr before this op");
+    return op->emitOpError(
+        "cannot tell beside which left or right tile these MX scales must lie; say so with "
+        "pto.tget_scale_addr before this op");
   for (Value operand : operands) {
     if (!operand || failed(makeAvailable(operand, op)))
       return failure();
@@ -139,12 +143,14 @@ LogicalResult ScaleBinder::run(ArrayRef<Operation *> ops) {
       if (failed(rewrite(op, *move)))
         return failure();
     } else if (std::optional<Product> product = Product::of(op); product && product->lhsScale) {
-      for (auto [operand, scales] : {std::pair(product->lhs, product->lhsScale), {product->rhs, product->rhsScale}})
+      for (auto [operand, scales] :
+           {std::pair(product->lhs, product->lhsScale), {product->rhs, product->rhsScale}})
         if (Value last = loaded.lookup(operand);
-            last && last != scales && last.getDefiningOp<AllocTileOp>() && scales.getDefiningOp<AllocTileOp>() &&
-            implied[last].contains(operand))
-          return op->emitOpError() << "finds other scales beside its " << describe(cast<TileType>(operand.getType()))
-                                   << ", which has room for one set; move the scales in after the product before";
+            last && last != scales && last.getDefiningOp<AllocTileOp>() &&
+            scales.getDefiningOp<AllocTileOp>() && implied[last].contains(operand))
+          return op->emitOpError()
+                 << "finds other scales beside its " << describe(cast<TileType>(operand.getType()))
+                 << ", which has room for one set; move the scales in after the product before";
     }
   }
   return success();

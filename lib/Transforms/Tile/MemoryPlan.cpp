@@ -58,7 +58,8 @@ std::vector<Item> MemoryPlan::itemsOf(Ordered ordered) const {
   return items;
 }
 
-/// A loop whose buffers take turns drains at its end, which costs more than it gains if it is short and runs again.
+/// A loop whose buffers take turns drains at its end, which costs more than it gains if it is short and runs
+/// again.
 static bool hasTripsToOverlap(scf::ForOp loop, ScalarAnalysis &scalars) {
   return scalars.tripsOf(loop).greatest >= (loop->getParentOfType<LoopLikeOpInterface>() ? 4 : 2);
 }

@@ -47,7 +47,8 @@ template <typename OpenOp> static PipeEnd describeEnd(OpenOp op, func::FuncOp fu
 static LogicalResult addStep(PipeEnd &end, Operation *op, const PipeStep &step) {
   Direction direction = step.produces() ? end.sending() : end.receiving();
   if (!end.goes(direction))
-    return op->emitOpError() << "needs a pipe from " << (direction == ToVector ? "cube to vector" : "vector to cube")
+    return op->emitOpError() << "needs a pipe from "
+                             << (direction == ToVector ? "cube to vector" : "vector to cube")
                              << ", but its pipe has dir_mask = " << end.directionMask;
   if (step.split > 4)
     return op->emitOpError() << "needs a split from 0 to 4, not " << step.split;
@@ -95,15 +96,18 @@ static LogicalResult collect(func::FuncOp function, std::list<PipeEnd> &ends, Si
     if (!opens && !step && !id)
       return success();
     if (op.getInfo().core == (isOnCube ? Core::Vector : Core::Cube))
-      return op->emitOpError() << "is for a " << (isOnCube ? "vector" : "cube") << " core, but this code runs on a "
-                               << (isOnCube ? "cube" : "vector") << " core";
+      return op->emitOpError() << "is for a " << (isOnCube ? "vector" : "cube")
+                               << " core, but this code runs on a " << (isOnCube ? "cube" : "vector")
+                               << " core";
     if (opens)
       return success();
     PipeEnd *end = id ? byId.lookup(*id) : byHandle.lookup(step->handle);
     if (!end && !id)
-      return op->emitOpError("needs the result of an initialize op for its pipe, not one that a loop or branch gives");
+      return op->emitOpError(
+          "needs the result of an initialize op for its pipe, not one that a loop or branch gives");
     if (!end || !dominance.properlyDominates(end->opening, op))
-      return op->emitOpError() << "uses pipe " << id.value_or(0) << ", which no " << (isOnCube ? "aic" : "aiv")
+      return op->emitOpError() << "uses pipe " << id.value_or(0) << ", which no "
+                               << (isOnCube ? "aic" : "aiv")
                                << "_initialize_pipe has opened on every path to here";
     end->users.push_back(op);
     return step ? addStep(*end, op, *step) : success();
@@ -114,14 +118,15 @@ static LogicalResult collect(func::FuncOp function, std::list<PipeEnd> &ends, Si
 /// The name of a reserved buffer that the pipe uses; null if there is none.
 static Attribute bufferNameOf(const PipeEnd &end) {
   for (Direction direction : {ToVector, ToCube})
-    if (Operation *op = end.goes(direction) && end.rings[direction] ? end.rings[direction].getDefiningOp() : nullptr;
+    if (Operation *op =
+            end.goes(direction) && end.rings[direction] ? end.rings[direction].getDefiningOp() : nullptr;
         isa_and_nonnull<ReserveBufferOp, ImportReservedBufferOp>(op))
       return op->getAttr("name");
   return {};
 }
 
-/// Two ends belong together if they share a reserved buffer, or else if they are in one kernel and have the same
-/// number and directions.
+/// Two ends belong together if they share a reserved buffer, or else if they are in one kernel and have the
+/// same number and directions.
 static void pair(std::list<PipeEnd> &ends) {
   for (auto [byBuffer, inKernel] : {std::pair(true, true), {true, false}, {false, true}}) {
     using Key = std::tuple<Attribute, Attribute, int64_t, int64_t>;
@@ -145,13 +150,13 @@ static void pair(std::list<PipeEnd> &ends) {
 
 static LogicalResult checkAgree(PipeEnd &cube, PipeEnd &vector) {
   auto differ = [](const auto &one, const auto &other) { return one && other && one != other; };
-  const char *what = cube.directionMask != vector.directionMask        ? "dir_mask"
-                     : cube.slotBytes != vector.slotBytes              ? "slot_size"
-                     : cube.slots != vector.slots                      ? "slot_num"
-                     : bool(cube.global) != bool(vector.global)        ? "whether the slots lie in GM"
-                     : differ(cube.firstSignal, vector.firstSignal)    ? "flag_base"
-                     : differ(cube.isSplit, vector.isSplit)            ? "whether its entries are split"
-                                                                       : nullptr;
+  const char *what = cube.directionMask != vector.directionMask     ? "dir_mask"
+                     : cube.slotBytes != vector.slotBytes           ? "slot_size"
+                     : cube.slots != vector.slots                   ? "slot_num"
+                     : bool(cube.global) != bool(vector.global)     ? "whether the slots lie in GM"
+                     : differ(cube.firstSignal, vector.firstSignal) ? "flag_base"
+                     : differ(cube.isSplit, vector.isSplit)         ? "whether its entries are split"
+                                                                    : nullptr;
   if (what) {
     InFlightDiagnostic error = cube.opening->emitOpError() << "differs from the pipe's other end in " << what;
     error.attachNote(vector.opening->getLoc()) << "the other end is here";
@@ -175,8 +180,9 @@ static LogicalResult numberSignals(std::list<PipeEnd> &ends, DenseMap<Operation 
       while (!isStated && first < signalIds && (used & wanted << first).any())
         ++first;
       if (first + end.signalCount() > signalIds)
-        return end.opening->emitOpError() << "needs " << end.signalCount() << " of the " << signalIds
-                                          << " signals between the cube core and a vector core, and too few are left";
+        return end.opening->emitOpError()
+               << "needs " << end.signalCount() << " of the " << signalIds
+               << " signals between the cube core and a vector core, and too few are left";
       end.firstSignal = peer.firstSignal = first;
       taken[end.function] |= wanted << first;
       taken[peer.function] |= wanted << first;

@@ -23,7 +23,9 @@ struct Mad {
   std::optional<Tf32Mode> tf32;
   bool nDirection;
 
-  std::string getIntrinsic() const { return madIntrinsic(pointeeOf(lhs), pointeeOf(rhs), pointeeOf(dst), scaled); }
+  std::string getIntrinsic() const {
+    return madIntrinsic(pointeeOf(lhs), pointeeOf(rhs), pointeeOf(dst), scaled);
+  }
   MemoryAccesses getAccesses() const;
 };
 

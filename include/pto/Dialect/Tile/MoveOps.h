@@ -11,7 +11,8 @@ std::optional<Pipe> findPipe(mlir::Type from, mlir::Type to);
 
 /// What the fixpipe does to a result on its way out of an acc tile.
 struct Epilogue {
-  /// At most one is given: a scaling tile with 64 bits for each column, or the same 64 bits as an i64 for all.
+  /// At most one is given: a scaling tile with 64 bits for each column, or the same 64 bits as an i64 for
+  /// all.
   mlir::Value columnScales, scale;
   ReluPreMode relu = ReluPreMode::None;
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <queue>
 
-using namespace llvm;
+using namespace mlir;
 using namespace pto;
 using namespace pto::plan;
 
@@ -72,7 +72,7 @@ template <typename Key> std::vector<Item *> sortedBy(MutableArrayRef<Item> items
   std::vector<Item *> order;
   for (Item &item : items)
     order.push_back(&item);
-  sort(order,
+  llvm::sort(order,
        [&](Item *left, Item *right) { return std::pair(key(*left), left) < std::pair(key(*right), right); });
   return order;
 }
@@ -113,7 +113,7 @@ size_t packInOrder(ArrayRef<Item *> order, const Room &room) {
     if (!found)
       return index;
     item->address = *found;
-    byAddress.insert(partition_point(byAddress, [&](const Item *other) { return other->address < *found; }),
+    byAddress.insert(llvm::partition_point(byAddress, [&](const Item *other) { return other->address < *found; }),
                      item);
   }
   return order.size();

@@ -112,7 +112,7 @@ def needless_flags(programs: int, scratch: Path) -> None:
             tried += 1
             needless += not any(has_finding(text, launch, scratch) for launch in launches)
     print(
-        f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted with no finding."
+        f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted."
     )
 
 

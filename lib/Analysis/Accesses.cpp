@@ -151,6 +151,7 @@ void AccessAnalysis::measure(Access &access, const MemoryAccess &declared) {
     bool isPhysical = isa<MaskType>(declared.mask.getType()) && declared.maskLanes;
     unsigned laneBytes = isPhysical ? registerBytes / declared.maskLanes : 0;
     isPhysical &= laneBytes <= sizeof(uint64_t);
+    access.mayBeMaskedOff = !isPhysical || !lanes.mask(declared.mask).surelyActive(laneBytes)[0];
     access.isExact &= isPhysical && lanes.mask(declared.mask).surelyActive(laneBytes).all();
     if (isPhysical && declared.levels.empty() && !declared.indices && !access.isExact)
       narrow(access, activePrefixOf(lanes, declared.mask, laneBytes));
@@ -183,6 +184,8 @@ void AccessAnalysis::measure(Access &access, const MemoryAccess &declared) {
                      : laneBytes < 4 ? Interval{0, UINT16_MAX}
                                      : Interval::all();
     access.levels.push_back({steps, declared.indexBytes});
+    if (Value mask = access.op->getOperands().back(); isa<MaskType>(mask.getType()))
+      access.mayBeMaskedOff = !lanes.mask(mask).surelyActive(laneBytes)[0];
   }
   if (declared.followsCopyLoops && repeatsCopies(access.op)) {
     access.levels.push_back({{0, Interval::endless}, 1});
@@ -201,6 +204,16 @@ static std::optional<int64_t> offsetInBlock(const Access &access) {
   return llvm::mod(access.start.constant, int64_t{blockBytes});
 }
 
+/// A sum forgets how its terms are related, as a loop's first value is to its number of trips. The range of
+/// the offset as a whole may then be narrower.
+static Interval startsOf(const Access &access, const MemoryAccess &declared, ScalarAnalysis &scalars) {
+  Interval starts = access.start.span();
+  if (!declared.base || starts.least == starts.greatest || llvm::any_of(access.start.terms, isPointerTerm))
+    return starts;
+  Interval whole = scalars.affineOf(declared.base).span() + scalars.spanOf(declared.offset);
+  return Interval{INT32_MIN, INT32_MAX}.contains(whole) && whole.meets(starts) ? whole.common(starts) : starts;
+}
+
 std::optional<Access> AccessAnalysis::resolve(Operation *op, const MemoryAccess &declared) {
   Access access{op, declared.memory, declared.reads, declared.writes, declared.isExact};
   access.base = declared.base;
@@ -213,7 +226,7 @@ std::optional<Access> AccessAnalysis::resolve(Operation *op, const MemoryAccess 
   Interval repeats;
   for (const Access::Level &level : access.levels)
     repeats = repeats + level.steps * level.stride;
-  access.bytes = access.start.span() + repeats + Interval{0, access.length} + Interval{0, -1};
+  access.bytes = startsOf(access, declared, scalars()) + repeats + Interval{0, access.length} + Interval{0, -1};
   if (access.end)
     access.bytes.greatest =
         std::min(access.bytes.greatest, (access.end->span() + repeats + Interval{0, -1}).greatest);

@@ -2,6 +2,7 @@
 #include "pto/Optimizer/Passes.h"
 
 #include "Liveness.h"
+#include "Scopes.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Analysis/VectorOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
@@ -78,20 +79,29 @@ template <typename... Readers> LogicalResult checkStreams(const Liveness &livene
 struct FitRegisters : pto::impl::FitRegistersBase<FitRegisters> {
   void runOnOperation() override {
     bool overflows = false;
+    SmallVector<VecScopeOp> reopened;
     WalkResult streams = getOperation().walk<WalkOrder::PreOrder>([&](VecScopeOp scope) {
       Liveness liveness(scope);
-      overflows |= findOverflow(liveness).has_value();
+      if (findOverflow(liveness)) {
+        overflows = true;
+        if (scope->removeAttr(optimizedAttrName))
+          reopened.push_back(scope);
+      }
       bool fits = succeeded(checkStreams<VldusOp>(liveness, "load")) &&
                   succeeded(checkStreams<VstusOp, VsturOp, PstuOp, VstasOp, VstarOp>(liveness, "store"));
       return fits ? WalkResult::skip() : WalkResult::interrupt();
     });
     if (streams.wasInterrupted() || (overflows && failed(relievePressure())))
       signalPassFailure();
+    for (VecScopeOp scope : reopened)
+      scope->setAttr(optimizedAttrName, UnitAttr::get(&getContext()));
   }
 
   /// Even at -O0, a program that another order would let run is better reordered than refused.
   LogicalResult relievePressure() {
     OpPassManager relief(ModuleOp::getOperationName());
+    // While cheap values fill the registers, no order looks better than another.
+    relief.addPass(createRematerialize({.ramps = true}));
     relief.addPass(createSchedule());
     relief.addPass(createRematerialize({.ramps = true}));
     if (failed(runPipeline(relief, getOperation())))

@@ -44,6 +44,11 @@ def deletions(lines):
     return groups.values()
 
 
+def as_written(example):
+    """The compiler would put a deleted mem_bar back."""
+    return ["--enable-vecscope-mem-bar=false"] if "pto.mem_bar" in example.read_text() else []
+
+
 def launch_flags(example, folder):
     signature = re.search(r"func\.func @\w+\(([^)]*)\)\s*attributes \{pto\.kernel", example.read_text())[1]
     numbers, flags = iter(NUMBERS.get(example.stem, [])), []
@@ -62,7 +67,7 @@ def launch_flags(example, folder):
 missed, tried = [], 0
 with tempfile.TemporaryDirectory() as scratch:
     for example in sorted(Path(sys.argv[1]).glob("*.pto")):
-        command = ["pto-sim", "-", *launch_flags(example, Path(scratch))]
+        command = ["pto-sim", "-", *as_written(example), *launch_flags(example, Path(scratch))]
         lines = [line.split("//")[0].strip() for line in example.read_text().splitlines()]
         for deleted in [[], *deletions(lines)]:
             text = "\n".join("" if number in deleted else line for number, line in enumerate(lines))

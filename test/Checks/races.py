@@ -62,7 +62,7 @@ y = needs(
     'put mem_bar "VST_VLD" between them',
     ["pto.vlds %ub512", "pto.vsts %b0_512"],
     wrong=['pto.mem_bar "VLD_VST"'],
-    flags=["-O0"],
+    flags=["-O0", "--enable-vecscope-mem-bar=false"],
 )
 check(y[:64], X + 2)
 

@@ -73,6 +73,7 @@ def declare_intrinsics(module):
     """Adds the declarations that IR written for a test leaves out."""
     declarations = {}
     for result, name, operands in re.findall(r"call (.+?) @(llvm\.hivm\.[\w.]+)\((.*)\)", module):
+        operands = re.sub(r"> <[^>]*>", "> constant", operands)
         types = re.findall(r"(?:^|, )(ptr addrspace\(\d\)|<.+?>|\w+)", operands)
         if not re.search(rf"declare .*@{name}\(", module):
             declarations[name] = f"declare {result} @{name}({', '.join(types)})\n"

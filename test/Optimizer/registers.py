@@ -44,8 +44,8 @@ def fits_only_when_optimised(scope):
     scope.run(["9.0.0"])
 
 
-# Sixty chains, written a stage at a time.
-scope, every, data = start(60)
+# Fifty chains, written a stage at a time. Many more would overflow the spill stack, and -O0 would reorder them too.
+scope, every, data = start(50)
 values = [scope.load(row) for row in data]
 masks = [scope.op("vcmps", value, scope.constant(0, "f32"), every, "gt", to=MASK) for value in values]
 values = [scope.op("vsqrt", value, mask) for value, mask in zip(values, masks, strict=True)]

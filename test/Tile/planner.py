@@ -2,6 +2,7 @@
 """Tiles that fit only by sharing memory still give right results, and those that cannot fit are listed."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 from command import ptoas, refused
@@ -29,7 +30,7 @@ def plan(body, *flags):
 
 # A chain of ten, of which two are live at once.
 names = [f"t{index}" for index in range(10)]
-chain = "".join(add(source, source, result, LARGE) for source, result in zip(names, names[1:], strict=False))
+chain = "".join(add(source, source, result, LARGE) for source, result in pairwise(names))
 check(result(allocate(*names, **large) + load("t0", **large) + chain + store("t9", **large))[:8], 512 * x[:8], "chain")
 
 # A fourth tile fits only on a source that dies.

@@ -81,7 +81,7 @@ assert bound_of(strided(16, stores=False)) == "bank conflicts"
 
 def gathering(pitch):
     body, indices = Body(), ", ".join(f"i32 {pitch * lane}" for lane in range(64))
-    body.define(f"vgather2.{body.suffix}({UB} null, <64 x i32> <{indices}>, {MASK} %all)")
+    body.define(f"vgather2.v300.{body.suffix}({UB} null, <64 x i32> <{indices}>, {MASK} %all)")
     return body
 
 

@@ -14,6 +14,8 @@ CLEAN_UP = "pto-simplify"
 listed = subprocess.check_output(["pto-opt", "--help"], text=True)
 passes = set(re.findall(r"(?m)^\s+--(pto-[\w-]+)", re.search(r"(?s)Passes:(.*)Pass Pipelines:", listed)[1]))
 assert CLEAN_UP in passes
+# This one belongs to pto-opt, and only prints analyses.
+passes.remove("pto-test-print")
 
 described = set()
 for file in (TESTS.parent / "include").rglob("Passes.td"):

@@ -7,7 +7,7 @@ import numpy as np
 from logical import LogicalScope, vector
 from runtest import TYPES, sample
 
-UB_BYTES = 256 * 1024
+UB_BYTES = 248 * 1024
 
 scope = LogicalScope()
 for element, length in itertools.product(["ui8", "ui16", "ui32"], [1, 7, 8, 32, 64, 100, 128, 192, 256, 300]):

@@ -7,7 +7,7 @@ import numpy as np
 from logical import LogicalScope, mask, vector
 from runtest import TYPES, rng, sample
 
-UB_BYTES = 256 * 1024
+UB_BYTES = 248 * 1024
 
 
 def load_mask(scope, flags, offset):

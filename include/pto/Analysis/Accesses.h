@@ -29,6 +29,8 @@ struct Access {
   bool reads = false, writes = false;
   /// Whether it surely touches all of each run, and the levels have just their steps.
   bool isExact = false;
+  /// Whether a mask may keep it from touching even its first byte.
+  bool mayBeMaskedOff = false;
   Buffer buffer;
   /// The pointer that the op takes, if any.
   mlir::Value base;

@@ -22,6 +22,14 @@ def LowerTileOps : PTO_Pass<"lower-tile-ops", "Turn tile ops of the vector unit 
   let constructor = "::pto::createLowerTileOps()";
 }
 
+def LowerTileMoves : PTO_Pass<"lower-tile-moves", "Turn tile moves and matrix ops into copies, mads and fixpipe stores"> {
+  let description = [{
+    The memories and layouts of an op's two ends choose the instruction, and their valid shapes give its extents. What
+    one instruction cannot move, such as a view with more levels than a copy has, takes a loop of them.
+  }];
+  let constructor = "::pto::createLowerTileMoves()";
+}
+
 def LowerVMI : PTO_Pass<"lower-vmi", "Assign layouts to logical vectors and lower them to registers"> {
   let description = [{
     A logical vector may be longer than a register, and ops disagree about which element belongs in which lane. For

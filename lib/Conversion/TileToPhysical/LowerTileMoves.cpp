@@ -2,9 +2,14 @@
 
 #include "Lowerings.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/Tile/PipeOps.h"
+#include "pto/Transforms/PassBase.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace pto {
+#define GEN_PASS_DEF_LOWERTILEMOVES
+#include "pto/Conversion/Passes.h.inc"
+} // namespace pto
 
 using namespace mlir;
 using namespace pto;
@@ -43,15 +48,7 @@ static std::optional<LogicalResult> lowerOp(Operation *op, const CubePitches &pi
 
 namespace {
 
-struct LowerTileMoves : PassWrapper<LowerTileMoves, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerTileMoves)
-
-  StringRef getArgument() const override { return "pto-lower-tile-moves"; }
-  StringRef getDescription() const override {
-    return "Turns tile moves and matrix ops into copies, mads and fixpipe stores";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override { registry.insert<scf::SCFDialect>(); }
-
+struct LowerTileMoves : pto::impl::LowerTileMovesBase<LowerTileMoves> {
   void runOnOperation() override {
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
       SmallVector<Operation *> ops;

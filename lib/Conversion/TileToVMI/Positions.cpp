@@ -152,7 +152,8 @@ static Step indexedConcatStep(TConcatIdxOp op) {
   Step step = fillingStep(op, op.getDst());
   std::array<Tile, 2> sources{Tile::of(op.getSrc0()), Tile::of(op.getSrc1())};
   step.inputs = {step.outputs[0], Grid::rowNumbers(wordLane(op)), Grid::columnNumbers(wordLane(op))};
-  for (auto [source, counts] : llvm::zip_equal(sources, ValueRange{op.getSrc0Idx(), op.getSrc1Idx()})) {
+  std::array<Value, 2> lengths{op.getSrc0Idx(), op.getSrc1Idx()};
+  for (auto [source, counts] : llvm::zip_equal(sources, lengths)) {
     step.inputs.push_back(Grid::of(Tile::of(counts)).firstColumn());
     step.tables.push_back(Span::of(source));
     step.domain = step.domain.within(

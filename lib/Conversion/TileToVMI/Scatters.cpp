@@ -62,6 +62,18 @@ static LogicalResult scatterByPattern(TScatterOp op, PatternStep pattern) {
   return emitAlone(step);
 }
 
+/// The lanes of `chunk` whose index no later lane has. Of equal offsets, the instruction may keep any.
+static Vec lastOfEqualIndices(Vec indices, const Chunk &chunk) {
+  VectorBuilder &builder = *indices.builder;
+  Vec lanes = Vec::ramp(builder, indices.lane(), indices.length());
+  IntOperand count = chunk.count ? IntOperand(chunk.count) : chunk.lanes();
+  auto dropEarlier = [&](Value, ValueRange carried) {
+    Vec kept = indices.with(carried[0]), later = indices.with(carried[1]);
+    return valuesOf({kept & ((lanes >= later) | indices.compare("ne", indices.apply("vselr", {later}))), later + 1});
+  };
+  return indices.with(builder.forEach(1, count, 1, valuesOf({chunk.mask(builder), lanes.filled(1)}), dropEarlier)[0]);
+}
+
 static LogicalResult lowerTScatter(TScatterOp op) {
   if (std::optional<ElementPattern> pattern = op.getMaskPattern())
     return scatterByPattern(op, pto::stepOf(*pattern));
@@ -77,7 +89,7 @@ static LogicalResult lowerTScatter(TScatterOp op) {
   };
   Step place{op, Domain::of(indices).within(builder, shapeOf(source)), {Grid::of(source), Grid::of(indices)}};
   place.body = [&](VectorBuilder &inner, const Chunk &chunk, ArrayRef<Vec> x) {
-    scatter(x[0], result.pointer, x[1], chunk.mask(inner));
+    scatter(x[0], result.pointer, x[1], lastOfEqualIndices(x[1].asUnsigned(), chunk));
     return Vecs();
   };
   return failure(failed(emitAlone(clear)) || failed(emitAlone(place)));

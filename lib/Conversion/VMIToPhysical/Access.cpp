@@ -58,7 +58,7 @@ void Access::read(Op op, OpOperand &pointerUse, ValueRange vectors, ScopeFacts &
   }
   elements.period = period;
   runTimeStride = stride;
-  mayDescend = op.getStride() && ScalarAnalysis().affineOf(stride).span().least < 0;
+  mayDescend = op.getStride() && ScalarAnalysis().rangeOf(stride).least < 0;
   strideBytes = op.getStride() ? facts.residueOf(op.getStrideMutable()[0]) * Residue::of(1 << width)
                                : Residue{firstBlockSlot, 0};
 }

@@ -11,14 +11,14 @@ using namespace mlir;
 namespace pto::vmi {
 
 /// Gives `op` results of `element`, and converts them back for its users.
-static void computeIn(Operation *op, Type element) {
+static void computeIn(Operation *op, Type element, bool saturates = false) {
   VectorBuilder builder(op);
   builder.setInsertionPointAfter(op);
   Value result = op->getResult(0);
   Type wanted = elementOf(result);
   SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
   result.setType(builder.vectorOf(element, result));
-  Value converted = convertInSteps(builder, result, wanted);
+  Value converted = convertInSteps(builder, result, wanted, saturates);
   for (OpOperand *use : uses)
     use->set(converted);
 }
@@ -162,7 +162,8 @@ static void expandReduction(Operation *op) {
   Type wide =
       element.isBF16() ? Type(builder.getF32Type()) : builder.getIntegerType(16, element.isSignedInteger());
   op->setOperand(0, convertInSteps(builder, op->getOperand(0), wide));
-  computeIn(op, wide);
+  // With no active lane, the extreme is the limit of the wide type, which must become that of the narrow one.
+  computeIn(op, wide, /*saturates=*/element.isSignedInteger() && isa<ReduceMaxOp, ReduceMinOp>(op));
 }
 
 /// Finds each group's extreme, and then the least index among the lanes that hold it.
@@ -205,7 +206,7 @@ static void expandOp(Operation *op, AlignmentAnalysis &alignment) {
       .Case<LoadMaskOp, StoreMaskOp>([&](auto access) {
         ValueRange address = access->getOperands().drop_front(isa<StoreMaskOp>(op) ? 1 : 0);
         Residue bytes = alignment.residueOf(address[0]) + alignment.residueOf(address[1]);
-        expandMaskAccess(access, bytes.zeros() >= layout::firstBlockSlot);
+        expandMaskAccess(access, bytes.zeros());
       })
       .Case<ArgMaxOp, ArgMinOp>(expandArgReduction)
       .Case([](LoadOp load) {

@@ -10,7 +10,7 @@ namespace pto::vmi {
 
 void expandOps(mlir::Operation *scope);
 /// Rewrites a `load_mask` or `store_mask` that no instruction for predicates can do as one of bytes.
-void expandMaskAccess(mlir::Operation *op, bool isAligned);
+void expandMaskAccess(mlir::Operation *op, unsigned addressZeros);
 
 /// `source` converted to `element`, in as many steps as that takes. None needs further expansion.
 mlir::Value convertInSteps(VectorBuilder &builder, mlir::Value source, mlir::Type element,

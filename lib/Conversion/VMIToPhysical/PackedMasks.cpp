@@ -48,11 +48,15 @@ static void storeAsBytes(StoreMaskOp op) {
                           op.getOffset(), Value(), Value(), Value(), stored, nullptr, nullptr, nullptr);
 }
 
-void expandMaskAccess(Operation *op, bool isAligned) {
+/// `pstu` appends a bit for each lane of 16 or 32 bits to a stream, at a multiple of the bytes that they take.
+static bool suitsStream(StoreMaskOp op, Width width, unsigned addressZeros) {
+  return !op.getBytes() && lengthOf(op.getValue()) % lanesPerRegister(width) == 0 &&
+         addressZeros >= llvm::Log2_32(lanesPerRegister(width) / lanesPerByte);
+}
+
+void expandMaskAccess(Operation *op, unsigned addressZeros) {
   auto load = dyn_cast<LoadMaskOp>(op);
-  if (load ? isAligned
-           : !cast<StoreMaskOp>(op).getBytes() &&
-                 lengthOf(op->getOperand(0)) % lanesPerRegister(maxWidth) == 0)
+  if (load ? addressZeros >= layout::firstBlockSlot : suitsStream(cast<StoreMaskOp>(op), maxWidth, addressZeros))
     return;
   if (load)
     loadAsBytes(load);
@@ -82,12 +86,13 @@ static void lowerLoadMask(Operation *op, const Option &option, Lowering &lowerin
 
 const Rule loadMaskRule{loadMaskOptions, lowerLoadMask};
 
-/// `pstu` appends a bit for each lane of 16 or 32 bits to a stream, which may start at any byte.
-static Options storeMaskOptions(Operation *op, ScopeFacts &) {
-  unsigned length = lengthOf(op->getOperand(0));
+static Options storeMaskOptions(Operation *op, ScopeFacts &facts) {
+  auto store = cast<StoreMaskOp>(op);
+  unsigned length = lengthOf(store.getValue());
+  Residue address = facts.residueOf(store.getDestinationMutable()) + facts.residueOf(store.getOffsetMutable());
   Options options;
   for (Width width : {maxWidth, 1U})
-    if (Layout layout = Layout::dense(length, width); length % lanesPerRegister(width) == 0)
+    if (Layout layout = Layout::dense(length, width); suitsStream(store, width, address.zeros()))
       options.push_back({layout, layout, {layout.numRegisters(length) + 1}});
   return options;
 }

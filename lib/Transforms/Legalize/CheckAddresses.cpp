@@ -78,7 +78,7 @@ LogicalResult checkAddressesOf(func::FuncOp function) {
   uint64_t usableUB = usableUBBytes(function);
   Operation *reported = nullptr;
   for (const Access &access : AccessAnalysis(AccessAnalysis::Loads::Whole).within(function)) {
-    if (!access.buffer.isKnown || access.buffer.root || !access.base || access.op == reported ||
+    if (!access.buffer.isKnown || access.buffer.root || !access.base || access.op == reported || access.mayBeMaskedOff ||
         !llvm::is_contained({Memory::UB, Memory::L1, Memory::L0A, Memory::L0B, Memory::L0C, Memory::Bias},
                             access.memory) ||
         isDebugPointer(access.base))

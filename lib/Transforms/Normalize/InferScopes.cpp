@@ -104,7 +104,8 @@ private:
     Contents all;
     for (Operation &op : llvm::make_early_inc_range(block)) {
       if (isa<GetBlockIdxOp, GetBlockNumOp, GetSubblockIdxOp, GetSubblockNumOp>(op)) {
-        op.moveBefore(&function.front(), function.front().begin());
+        op.moveBefore(&function.front(), lastQuery ? std::next(lastQuery->getIterator()) : function.front().begin());
+        lastQuery = &op;
         continue;
       }
       Contents own =
@@ -309,6 +310,7 @@ private:
 
   func::FuncOp function;
   bool writesControl = false;
+  Operation *lastQuery = nullptr;
   DenseMap<Operation *, Contents> surveyed;
   DenseMap<Operation *, Operation *> endedBy;
   DenseMap<std::pair<Value, void *>, Value> copies;

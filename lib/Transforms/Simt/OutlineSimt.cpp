@@ -77,12 +77,18 @@ void moveSlotOpsToEnds(Block &body) {
   Operation *end = body.getTerminator();
   while (isa_and_nonnull<SyncThreadsOp, KeepOp>(end->getPrevNode()))
     end = end->getPrevNode();
-  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(body.begin(), end->getIterator())))
-    if (isa<ResumeOp>(op) && &op != &body.front())
-      op.moveBefore(&body.front());
-  for (KeepOp keep : llvm::to_vector(body.getOps<KeepOp>()))
-    if (keep != end)
+  // Both keep their order, so that compiling the output again changes nothing.
+  auto resumes = llvm::to_vector(body.getOps<ResumeOp>());
+  auto keeps = llvm::to_vector(body.getOps<KeepOp>());
+  for (ResumeOp resume : llvm::reverse(resumes))
+    if (resume != &body.front())
+      resume->moveBefore(&body.front());
+  for (KeepOp keep : llvm::reverse(keeps)) {
+    if (keep->isBeforeInBlock(end)) {
       keep->moveBefore(end);
+      end = keep;
+    }
+  }
 }
 
 struct OutlineSimt : pto::impl::OutlineSimtBase<OutlineSimt> {

@@ -133,7 +133,8 @@ private:
     if (found == facts.touches.end())
       return;
     for (const ScopeFacts::Touch &touch : found->second) {
-      if (touch.sort == VectorLoad)
+      // A load of no lanes need not wait for a barrier.
+      if (touch.sort == VectorLoad && !touch.access.mayBeMaskedOff)
         storesBeforeLoad[op] = fences[VectorStore][VectorLoad];
       if (checks)
         check(touch);

@@ -21,6 +21,8 @@ MODES = {
     "random": ["--vmi-layouts=random", "--vmi-poison-padding"],
 }
 PROGRAMS_PER_KERNEL = 100
+# A few programs keep more vectors live than the device has room for, and are rightly refused.
+TOO_WIDE, TOO_WIDE_SHARE = "too wide", 0.03
 
 
 def valid_programs(first_seed):
@@ -50,7 +52,7 @@ def difference(program, expected, got):
 
 
 def check(cases, flags, folder):
-    """Yields a report for each of `cases` that is refused or wrong."""
+    """Yields a report for each of `cases` that is refused or wrong, or TOO_WIDE."""
     kernel, ir, buffer = folder / "kernel.pto", folder / "kernel.ll", folder / "buffer.bin"
     kernel.write_text(kernel_text([program for _, program, _ in cases]))
     np.concatenate([program.memory for _, program, _ in cases]).tofile(buffer)
@@ -61,6 +63,9 @@ def check(cases, flags, folder):
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode == 0:
             continue
+        if len(cases) == 1 and "overflows Bisheng's spill stack" in done.stderr:
+            yield TOO_WIDE
+            return
         parts = [cases[: len(cases) // 2], cases[len(cases) // 2 :]] if len(cases) > 1 else []
         reports = [report for part in parts for report in check(part, flags, folder)]
         yield from reports or [f"seed {cases[0][0]}: {command[0]} exited {done.returncode}: {done.stderr[:400]}"]
@@ -84,17 +89,20 @@ def main():
         print(kernel_text([program for _, program, _ in cases]))
         return 0
 
-    failures = 0
+    failures = too_wide = 0
     with tempfile.TemporaryDirectory() as folder:
         while batch := list(itertools.islice(cases, PROGRAMS_PER_KERNEL)):
             for mode in options.modes:
                 for report in check(batch, MODES[mode] + options.flag, Path(folder)):
+                    if report == TOO_WIDE:
+                        too_wide += 1
+                        continue
                     print(f"{mode}, {report}", flush=True)
                     failures += 1
             last_seed = batch[-1][0]
     seeds = f"seeds {options.seed} to {last_seed}"
-    print(f"{options.count} programs ({seeds}) in {len(options.modes)} modes: {failures} failed")
-    return 1 if failures else 0
+    print(f"{options.count} programs ({seeds}) in {len(options.modes)} modes: {failures} failed, {too_wide} too wide")
+    return 1 if failures or too_wide > TOO_WIDE_SHARE * options.count * len(options.modes) else 0
 
 
 sys.exit(main())

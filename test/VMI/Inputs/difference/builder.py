@@ -7,7 +7,7 @@ import numpy as np
 from elements import BF16, BF16_PAIR, Float, Integer
 from ir import ONE, Block, Op, Value
 
-UB_BYTES = 256 * 1024
+UB_BYTES = 248 * 1024
 MAX_BYTES = 128 * 1024
 
 

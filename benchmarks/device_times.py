@@ -163,7 +163,8 @@ def write_step(out: Writer, tiling: Tiling, k: int, corners: tuple[str, str], se
     out.add(
         f"pto.mad_mx_acc {{}}, {{}}, %result, {{}}, {{}}, {{}} : !pto.ptr<{element}, l0a>, !pto.ptr<{element}, l0b>, "
         "!pto.ptr<f32, l0c>, i64, i64, i64",
-        *(*operands, tiling.m, tiling.n, tiling.k),
+        *operands,
+        *(tiling.m, tiling.n, tiling.k),
     )
     out.flag("set", "M", "MTE1", l0_slot)
 

@@ -85,7 +85,8 @@ def added_flags(lines: list[str]) -> list[list[int]]:
 
 
 def has_finding(text: str, arguments: list[Any], scratch: Path) -> bool:
-    flags, names = [], {}
+    flags = []
+    names: dict[int, str] = {}
     for argument in arguments:
         if not isinstance(argument, int) and id(argument) not in names:
             names[id(argument)] = f"b{len(names)}"

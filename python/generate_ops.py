@@ -32,7 +32,10 @@ from ptodsl._ir.operation import Operation, is_scalar
 from ptodsl._ir.values import Operand, Value
 """
 # Ops that passes make, or that another function chooses for the user.
-INTERNAL = re.compile(r"opaque|.*_dyn|sync\..*|.*_space|tsend|tclaim|textract_scales|bind_tile|tile_storage")
+INTERNAL = re.compile(
+    r"opaque|.*_dyn|sync\..*|.*_space|tsend|tclaim|textract_scales|bind_tile|tile_storage|fusion_region|yield"
+    r"|vmi\.(constant|fma|cmp.|shuffle|channel_.*|active_prefix_index|compress.*|masked_load|expand_load|gather|scatter)"
+)
 TYPE_CLASSES = ("PtrType", "VRegType", "MaskType", "AlignType", "VMIVRegType", "VMIMaskType")
 HANDLE_CLASSES = ("TileType", "MultiTileType", "ViewType")
 # The tile ops whose names in `pto.tile` are not just theirs without the `t`.

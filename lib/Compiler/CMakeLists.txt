@@ -1,4 +1,4 @@
-pto_add_library(PTOCompiler MLIR LINK PTOConversion PTOOptimizer PTOSupport PTOTransforms MLIRParser)
+pto_add_library(PTOCompiler MLIR LINK PTOConversion PTOOptimizer PTOSupport PTOTransforms MLIRMemRefDialect MLIRParser)
 
 # TileLang keys its cache of kernels on the version, so the version follows the sources, and ptodsl's too.
 file(GLOB_RECURSE versioned CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/lib/*

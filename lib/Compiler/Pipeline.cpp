@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Conversion/TileToPhysical.h"
 #include "pto/Conversion/TileToVMI.h"
@@ -22,7 +23,7 @@ using namespace pto;
 
 void pto::registerSourceDialects(DialectRegistry &registry) {
   registry
-      .insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, scf::SCFDialect>();
+      .insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, memref::MemRefDialect, scf::SCFDialect>();
   registerImportedDialects(registry);
 }
 
@@ -47,6 +48,7 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createSplitCores());
   passes.addPass(createImportScalarOps());
   passes.addPass(createStructureControlFlow());
+  passes.addPass(createExpandComposites());
   passes.addPass(createMatchMasks());
   passes.addPass(createInlineCalls());
   passes.addPass(createExpandStructs());

@@ -1,5 +1,6 @@
 #include "pto/Compiler/Source.h"
 
+#include "MemRefs.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -49,7 +50,7 @@ OwningOpRef<ModuleOp> pto::parseSource(llvm::SourceMgr &sources, MLIRContext &co
     module = ModuleOp::create(locate(sources, context, 0));
     module->getBody()->getOperations().splice(module->getBody()->end(), block.getOperations());
   }
-  if (failed(verify(*module)))
+  if ((buffer.getBuffer().contains("memref") && failed(replaceMemRefs(*module))) || failed(verify(*module)))
     return nullptr;
   if (module->getBody()->empty()) {
     emitError(locate(sources, context, 0), "the file is empty: it defines no function");

@@ -8,6 +8,7 @@ namespace pto {
 void registerArithmeticOps(PTODialect &dialect);
 void registerAxisOps(PTODialect &dialect);
 void registerCommOps(PTODialect &dialect);
+void registerCompositeOps(PTODialect &dialect);
 void registerConversionOps(PTODialect &dialect);
 void registerCubeComputeOps(PTODialect &dialect);
 void registerCubeLoadOps(PTODialect &dialect);

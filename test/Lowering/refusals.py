@@ -28,7 +28,7 @@ for message, body in CASES.items():
     head = f"func.func @k(%gm: !pto.ptr<i8, gm>, %n: i64, %at: index) attributes {{pto.kernel}} {{ {body}"
     refused(head + "\n return }", message, line=head.count("\n") + 1)
 
-refused("func.func @k(%m: memref<4xf32>) attributes {pto.kernel} { return }", "pass memory as !pto.ptr")
+refused("func.func @k(%m: tensor<4xf32>) attributes {pto.kernel} { return }", "pass memory as !pto.ptr")
 refused("func.func @k(%n: i32) -> i32 attributes {pto.kernel} { return %n : i32 }", "a kernel cannot return a value")
 refused("func.func @llvm.k() attributes {pto.kernel} { return }", "is reserved")
 refused("func.func private @unused() { return }", "there is nothing to compile")

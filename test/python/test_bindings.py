@@ -50,7 +50,7 @@ def test_compiles_as_the_command_does(examples, flags, options):
     assert compiled.vpto == subprocess.check_output(["ptoas", source, *flags, "--emit-vpto"], text=True)
 
 
-def test_barriers_are_inserted_on_request():
+def test_barriers_are_inserted_unless_turned_off():
     @pto.jit(kernel_kind="vector")
     def kernel(out: Out):
         row = pto.castptr(0, pto.ptr(pto.si32, "ub"))
@@ -61,10 +61,10 @@ def test_barriers_are_inserted_on_request():
         pto.mte_ub_gm(row + 128, out, 256, nburst=(1, 0, 0))
 
     out = np.zeros(64, np.int32)
-    kernel.simulate(out, insert_barriers=True)
+    kernel.simulate(out)
     assert out.tolist() == list(range(8, 72))
     with pytest.raises(ptoas.SimulationError, match="mem_bar"):
-        kernel.simulate(out)
+        kernel.simulate(out, insert_barriers=False)
 
 
 def test_version_is_the_command_s():

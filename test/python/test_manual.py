@@ -43,11 +43,13 @@ def run_session(folder, session):
             rest = rest[rest.index(piece) + len(piece) :]
 
 
-def compile_block(folder, source):
+def compile_block(folder, source, page):
+    """A block compiles, unless the page goes on to show an error in its file."""
     name = re.match(r"// (\S+\.pto)\n", source)
     file = folder / (name[1] if name else "block.pto")
     file.write_text(source)
-    succeed(folder, "ptoas", file, "--emit-vpto-llvm-ir")
+    if not re.search(rf"\$ ptoas {re.escape(file.name)} .*\n{re.escape(file.name)}:.*error:", page):
+        succeed(folder, "ptoas", file, "--emit-vpto-llvm-ir")
 
 
 def check_setup(script):
@@ -67,7 +69,7 @@ def test_blocks_run(page, tmp_path):
         elif language == "console":
             run_session(tmp_path, text)
         elif language == "mlir":
-            compile_block(tmp_path, text)
+            compile_block(tmp_path, text, page.read_text())
         elif language == "bash":
             check_setup(text)
         elif language == "python":

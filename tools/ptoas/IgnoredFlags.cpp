@@ -8,6 +8,7 @@ namespace {
 
 /// These choose among PTOAS's ways to do a job that we always do, so there is nothing to warn of.
 constexpr const char *alwaysDone = nullptr;
+constexpr const char *forSeam = "--mlir-print-ir-after=pto-insert-sync shows the tile ops with their flags";
 constexpr const char *forLayouts = "the search for layouts needs no bound";
 
 struct IgnoredFlag : cl::opt<std::string> {
@@ -22,6 +23,8 @@ struct IgnoredFlag : cl::opt<std::string> {
 
 IgnoredFlag ignoredFlags[] = {
     {"disable-infer-layout", alwaysDone},
+    {"dump-vfsim-unroll-test", "pto-sim --profile gives the estimated cycles"},
+    {"emit-addptr-trace", "it is for the emitc back end"},
     {"enable-shape-inference", alwaysDone},
     {"enable-tile-op-expand", alwaysDone},
     {"enable-unroll-after-loop-fusion", alwaysDone},
@@ -31,6 +34,8 @@ IgnoredFlag ignoredFlags[] = {
     {"graph-sync-solver-event-id-max", "all eight event ids are used", cl::ValueRequired},
     {"plan-memory-impl", alwaysDone, cl::ValueRequired},
     {"plan-memory-order-by-size", alwaysDone},
+    {"pto-print-seam-ir", forSeam},
+    {"pto-seam-ir-file", forSeam, cl::ValueRequired},
     {"mlir-disable-threading", "a compile uses one thread"},
     {"vmi-layout-max-frontier-entries", forLayouts, cl::ValueRequired},
     {"vmi-layout-max-transitions", forLayouts, cl::ValueRequired},

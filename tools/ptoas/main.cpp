@@ -35,6 +35,9 @@ cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-s
 cl::opt<bool> capRemarks("cap-remarks",
                          cl::desc("Say where a bound on compile time keeps a pass from doing its best"),
                          cl::cat(category));
+cl::opt<bool> printsLowered("vpto-print-ir", cl::desc("Also print what --emit-vpto gives, to standard error"),
+                            cl::cat(category));
+cl::alias dumpsLowered("dump-vpto-ir", cl::aliasopt(printsLowered), cl::desc("The same as --vpto-print-ir"));
 cl::opt<bool> verifyEach("verify-each", cl::desc("Verify the IR after every pass"), cl::cat(category));
 
 void parseCommandLine(int argc, char **argv) {
@@ -65,6 +68,7 @@ Expected<pto::CompileOptions> readOptions() {
   options->arch = arch;
   options->backend = backend;
   options->lineInfo = lineInfo;
+  options->keepPhysicalIR = printsLowered;
   options->capRemarks = capRemarks;
   options->verifyEach = verifyEach;
   options->useMLIRFlags = options->leakMemory = true;
@@ -91,6 +95,8 @@ int main(int argc, char **argv) {
   errs() << result.diagnostics;
   if (!result.succeeded)
     return 1;
+  if (printsLowered)
+    errs() << result.ir;
   if (toolchain)
     orExit(objects.write(*toolchain, result, output));
   else

@@ -1,11 +1,14 @@
 // Where an operand keeps the element that belongs to each (row, column) of a loop nest.
 #pragma once
 
-#include "Vec.h"
 #include "pto/Analysis/Scalars.h"
 #include "pto/Dialect/Tile/Tile.h"
+#include "pto/Dialect/VMI/Vec.h"
 
 namespace pto::tiles {
+
+using mlir::Type;
+using mlir::Value;
 
 /// The rows and columns that a nest covers.
 struct Domain {

@@ -95,16 +95,6 @@ static LogicalResult lowerTScatter(TScatterOp op) {
   return failure(failed(emitAlone(clear)) || failed(emitAlone(place)));
 }
 
-/// Lane i gets the sum of lanes 0 to i.
-static Vec runningSums(Vec x) {
-  Vec lanes = Vec::ramp(*x.builder, x.lane(), x.length());
-  for (int64_t distance = 1; distance < x.length(); distance *= 2) {
-    auto back = static_cast<double>(distance);
-    x = x + (lanes < back).select(0, x.apply("vselr", {(lanes - back).max(0)}));
-  }
-  return x;
-}
-
 static LogicalResult listPositions(TGatherOp op) {
   Tile source = Tile::of(op.getSrc()), result = Tile::of(op.getDst()), counts = Tile::of(op.getCdst());
   StringRef mode = stringifyCmpMode(op.getCmpMode().value_or(CmpMode::Eq));
@@ -120,7 +110,7 @@ static LogicalResult listPositions(TGatherOp op) {
         Vec x = Grid::of(source).load(builder, chunk)[0];
         Vec passes = x.compare(mode, all(op.getKValue(), x.lane())) & chunk.mask(builder);
         Vec ones = passes.select(1, all(builder.i32(0), word));
-        Vec slot = runningSums(ones) + found[0].repeated(chunk.width) - 1;
+        Vec slot = ones.runningSums() + found[0].repeated(chunk.width) - 1;
         Value first =
             builder.add(builder.mul(row, domain.cols), static_cast<int32_t>(op.getOffset().value_or(0)));
         Vec position = Grid::columnNumbers(word).load(builder, chunk)[0] + all(first, word);

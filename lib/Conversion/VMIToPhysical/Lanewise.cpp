@@ -51,7 +51,7 @@ static SmallVector<Value, 2> lowerRegister(Operation *op, MutableArrayRef<Value>
     for (Value &input : operands.drop_back())
       input = emit.bitcast(input, word);
   }
-  if (isa<AddCarryChainOp>(op))
+  if (isa<AddCarryChainOp, SubBorrowChainOp>(op))
     operands[2] = emit.castMask(operands[2], maxWidth);
   operands.back() = emit.castMask(mask, maxWidth);
   SmallVector<Value, 2> results =

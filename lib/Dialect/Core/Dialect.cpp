@@ -3,7 +3,6 @@
 #include "../OpGroups.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "pto/Dialect/VMI/VMIOps.h"
 #include "pto/Support/Spelling.h"
 #include "llvm/Support/Error.h"
 
@@ -20,6 +19,7 @@ void PTODialect::initialize() {
   registerArithmeticOps(*this);
   registerAxisOps(*this);
   registerCommOps(*this);
+  registerCompositeOps(*this);
   registerConversionOps(*this);
   registerCubeComputeOps(*this);
   registerCubeLoadOps(*this);
@@ -44,48 +44,6 @@ void PTODialect::initialize() {
   registerStructureOps(*this);
   registerSyncOps(*this);
   registerVMIOps(*this);
-}
-
-static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
-  StringRef name = state.name.getStringRef();
-  StringRef mnemonic = state.name.stripDialect();
-  SmallVector<StringRef> known;
-  for (RegisteredOperationName op : parser.getContext()->getRegisteredOperations())
-    known.push_back(op.getStringRef());
-
-  InFlightDiagnostic error = emitError(state.location);
-  if (mnemonic == "set_cross_core" || mnemonic == "wait_cross_core" || mnemonic == "wait_flag_dev")
-    return error << "'" << name << "' is for A2 and A3, which are not supported; "
-                 << "on A5 use pto.set_intra_block and pto.wait_intra_block";
-  if (mnemonic.starts_with("ub."))
-    return error << "'" << name << "' is for A2 and A3, which are not supported; use vector ops";
-  if (mnemonic.contains("_array"))
-    return error << "'" << name << "' is for the emitc back end, which is not supported; "
-                 << "docs/unsupported.md says what to use";
-  return error << "unknown op '" << name << "'" << didYouMean(name, known);
-}
-
-/// Empty unless `name` is an older or tile-level spelling of a physical op.
-static StringRef currentName(StringRef name) {
-  return llvm::StringSwitch<StringRef>(name)
-      .Case("pto.dma_store", "pto.mte_ub_gm")
-      .Case("pto.record_event", "pto.set_flag")
-      .Case("pto.wait_event", "pto.wait_flag")
-      .Case("pto.barrier_sync", "pto.barrier")
-      .Default("");
-}
-
-static ParseResult parseRenamedOp(OpAsmParser &parser, OperationState &state) {
-  bool bracketed = state.name.getStringRef() == "pto.barrier_sync";
-  state.name = OperationName(currentName(state.name.getStringRef()), parser.getContext());
-  return failure((bracketed && parser.parseLSquare()) || state.name.getParseAssemblyFn()(parser, state) ||
-                 (bracketed && parser.parseRSquare()));
-}
-
-std::optional<Dialect::ParseOpHook> PTODialect::getParseOperationHook(StringRef name) const {
-  if (!currentName(name).empty())
-    return ParseOpHook(parseRenamedOp);
-  return ParseOpHook(vmi::isAlias(name) ? vmi::parseAlias : refuseUnknownOp);
 }
 
 llvm::Error pto::checkTargetArch(StringRef arch) {

@@ -42,6 +42,13 @@ static LogicalResult verifySection(Operation *op) {
 LogicalResult SectionVectorOp::verify() { return verifySection(*this); }
 LogicalResult SectionCubeOp::verify() { return verifySection(*this); }
 
+LogicalResult FusionRegionOp::verifyRegions() {
+  auto yield = dyn_cast<FusionYieldOp>(getBodyRegion().front().back());
+  if (yield && llvm::equal(yield.getOperandTypes(), getResultTypes()))
+    return success();
+  return emitOpError("must end with a pto.yield of its results");
+}
+
 #define GET_OP_CLASSES
 #include "pto/Dialect/Core/StructureOps.cpp.inc"
 

@@ -1,5 +1,6 @@
 // Reads and prints the types of tiles and views.
 #include "mlir/IR/DialectImplementation.h"
+#include "pto/Dialect/Tile/TileAttributes.h"
 #include "pto/Dialect/Tile/TileTypes.h"
 #include "pto/Support/Spelling.h"
 
@@ -20,8 +21,13 @@ StringRef pto::tileMemoryName(Space space) {
 ParseResult pto::parseSpace(AsmParser &parser, Space &space) {
   SMLoc location = parser.getCurrentLocation();
   std::string name;
-  if (parser.parseKeywordOrString(&name))
-    return failure();
+  if (failed(parser.parseOptionalKeywordOrString(&name))) {
+    AddressSpaceAttr attribute;
+    if (parser.parseAttribute(attribute))
+      return failure();
+    space = attribute.getValue();
+    return success();
+  }
   std::optional<Space> found = symbolizeSpace(name);
   for (auto [tileName, named] : tileMemories)
     if (tileName == name)

@@ -18,7 +18,7 @@ unsigned laneBits(Type type) {
 }
 
 bool isOneOf(Attribute keyword, std::initializer_list<StringRef> words) {
-  auto text = dyn_cast<StringAttr>(keyword);
+  auto text = dyn_cast_or_null<StringAttr>(keyword);
   return text && llvm::is_contained(words, text.getValue());
 }
 

@@ -12,6 +12,7 @@
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
+#include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Transforms/Regions.h"
 
 namespace pto {
@@ -60,7 +61,7 @@ bool storesScalarToUB(Operation *op) {
 
 /// Vector code cannot write GM, so a load from there may go first too.
 bool mayPrecedeVectorCode(Operation *op) {
-  return !isa<VecScopeOp>(op) && (isMemoryEffectFree(op) || loadsScalarFrom(Space::GM, op));
+  return !isa<VecScopeOp>(op) && (isMemoryEffectFree(op) || isa<TileStorageOp>(op) || loadsScalarFrom(Space::GM, op));
 }
 
 /// A store stream that has only been started holds nothing yet.
@@ -226,7 +227,8 @@ private:
   /// `value`, computed again before `user` if it was made in another scope; null if it cannot be.
   Value import(Value value, Operation *user, unsigned depth) {
     VecScopeOp home = scopeOf(value), here = user->getParentOfType<VecScopeOp>();
-    if (home ? home == here : !isVectorUnitType(value.getType()))
+    bool isParameter = isa<BlockArgument>(value) && value.getParentBlock() == &function.front();
+    if (home ? home == here : isParameter || !isVectorUnitType(value.getType()))
       return value;
     Operation *maker = value.getDefiningOp();
     if (maker && depth <= limits::recomputedChain && liftLoad(maker, depth))

@@ -20,6 +20,13 @@ bool passesVectors(FunctionType type) {
          llvm::any_of(type.getResults(), isVectorUnitType);
 }
 
+/// Registers can enter a function and go on into its scopes. Nothing leaves a scope, and a logical vector has
+/// no layout that a caller could know.
+bool canBeExported(FunctionType type) {
+  return llvm::none_of(type.getInputs(), llvm::IsaPred<VMIVRegType, VMIMaskType>) &&
+         llvm::none_of(type.getResults(), isVectorUnitType);
+}
+
 struct Size {
   int64_t ops = 0;
   unsigned nesting = 0;
@@ -55,6 +62,9 @@ public:
     for (auto function : llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
       bool isEntry = isKernel(function) || function->hasAttr(simtEntryAttrName);
       bool vectors = passesVectors(function.getFunctionType());
+      if (vectors && !isEntry && function.isPublic() && !called.contains(function) &&
+          canBeExported(function.getFunctionType()))
+        continue;
       if (!isEntry && !stillCalled.contains(function) && (function.isPrivate() || vectors))
         function.erase();
       else if (vectors)
@@ -78,6 +88,7 @@ private:
       return failure();
     for (auto [call, nesting] : calls) {
       auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
+      called.insert(callee);
       if (failed(flatten(callee, depth + 1)))
         return failure();
       std::optional<Size> calleeSize = sizes[callee];
@@ -121,7 +132,7 @@ private:
   SymbolTable symbols;
   /// Empty while the function's own calls are being inlined.
   DenseMap<func::FuncOp, std::optional<Size>> sizes;
-  DenseSet<func::FuncOp> stillCalled;
+  DenseSet<func::FuncOp> called, stillCalled;
   int64_t growth = 0;
 };
 

@@ -124,7 +124,8 @@ struct StructureControlFlow : pto::impl::StructureControlFlowBase<StructureContr
       TypeSwitch<Operation *>(op)
           .Case<scf::IndexSwitchOp>(&switchToConditions)
           .Case<cf::AssertOp>(&assertToTrap)
-          .Case([](scf::ExecuteRegionOp region) { replaceWithBody(region, region.getRegion().front()); })
+          .Case<scf::ExecuteRegionOp, FusionRegionOp>(
+              [](Operation *holder) { replaceWithBody(holder, holder->getRegion(0).front()); })
           .Case([](StrictVecScopeOp strict) {
             wrapInScope(strict);
             replaceWithBody(strict, strict.getBody().front(), strict.getCaptures());

@@ -2,7 +2,7 @@ from ptodsl._ir.types import DType as _DType
 from ptodsl._ir.types import IntType, Type, ui32
 from ptodsl._ir.types import f16 as float16
 from ptodsl._ir.types import f32 as float32
-from ptodsl._ir.values import Value, retype
+from ptodsl._ir.values import Value, of_type, retype
 
 __all__ = ["_DType", "float16", "float32", "ui32"]
 
@@ -24,4 +24,4 @@ def _strip_integer_signedness(value: Value) -> Value:
 
 
 def _restore_integer_signedness(value: Value, type: _DType) -> Value:
-    return type(value)
+    return of_type(type, value)

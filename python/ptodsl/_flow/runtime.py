@@ -17,7 +17,7 @@ from ptodsl._generated import ops
 from ptodsl._ir.promotion import default_type
 from ptodsl._ir.trace import Block, TraceError, current_trace
 from ptodsl._ir.types import DType, Type, i1, index
-from ptodsl._ir.values import Operand, Unavailable, Value, adapt, binary, block_argument, emit, truth
+from ptodsl._ir.values import Operand, Unavailable, Value, adapt, binary, block_argument, emit, of_type, truth
 from ptodsl._surface import debug
 
 __all__ = [
@@ -292,7 +292,7 @@ def for_(
     if broke is not None:
 
         def test(counter: Value) -> Operand:
-            return (counter < stop) & i1(not_(broke()))  # type: ignore[arg-type]
+            return (counter < stop) & of_type(i1, not_(broke()))
 
         def iterate(counter: Value) -> list[Value]:
             body(variable(counter))

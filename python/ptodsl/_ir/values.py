@@ -432,8 +432,9 @@ def truth(thing: object) -> Value | bool:
     return convert(expect(thing, DType, "a condition")[0], i1)
 
 
-def _make_value(dtype: DType, value: Operand | str) -> Value:
+def of_type(dtype: DType, value: Any) -> Value:
+    """What calling `dtype` gives."""
     return literal(value, dtype) if isinstance(value, str) else convert(value, dtype)
 
 
-DType.make_value = _make_value
+DType.make_value = of_type

@@ -20,6 +20,9 @@ from ptodsl._ir.types import (
     f32,
     integer,
     si32,
+    ui8,
+    ui16,
+    ui32,
 )
 from ptodsl._ir.values import Operand, Value, expect
 from ptodsl._surface.dtypes import element_type
@@ -28,7 +31,7 @@ from ptodsl._surface.vectors import lane_scalar
 __all__ = [
     "bf16x2", "create_mask", "load_mask", "mask", "vbrc", "vcadd", "vcargmax", "vcargmin", "vci", "vcmax", "vcmin",
     "vcmul", "vcvt", "vexpdif", "vgather", "vgatherb", "vinterpret_cast", "vload", "vreg", "vshr",
-    "vshrs", "vsstb", "vstore",
+    "vshrs", "vsstb", "vstore", "vunzip", "vzip",
 ]  # fmt: skip
 
 # Two bf16 in one lane, which is what converts to and from a pair of fp4.
@@ -56,6 +59,13 @@ def mask(lanes: int) -> VMIMaskType:
 
 def _vector(thing: object, name: str) -> tuple[Value, VMIVRegType]:
     return operand(thing, VMIVRegType, f"the input of pto.vmi.{name}")
+
+
+def _unsigned(bits: int, name: str) -> DType:
+    for dtype in ui8, ui16, ui32:
+        if dtype.bits == bits:
+            return dtype
+    raise TraceError(f"pto.vmi.{name} would give lanes of {bits} bits; they can have 8, 16 or 32")
 
 
 def _pointee(pointer: Value, name: str) -> DType:
@@ -105,7 +115,9 @@ def vstore(
     group: int | None = None,
     pmode: str | None = None,
 ) -> None:
-    """Stores the active lanes at `offset` elements past the pointer. The mode "dintlv" takes two vectors."""
+    """Stores the active lanes at `offset` elements past the pointer. The mode "intlv" takes two vectors."""
+    if isinstance(dist_mode, str) and dist_mode.lower() == "intlv":
+        dist_mode = "dintlv"
     vectors = values if isinstance(values, Sequence) else [values]
     ops.vmi_vstore(destination, offset, vectors, stride, block_stride, repeat_stride, mask, dist_mode, group, pmode)
 
@@ -219,6 +231,19 @@ def vinterpret_cast(source: Value, to_dtype: DType) -> Value:
     if rest:
         raise TraceError(f"{type} is not a whole number of {to_dtype} lanes")
     return source if to_dtype == type.element else ops.vmi_vinterpret_cast(source, results=[vreg(lanes, to_dtype)])[0]
+
+
+def vunzip(source: Value, to_dtype: DType | None = None) -> tuple[Value, ...]:
+    """The low and the high half of each lane, as `to_dtype` or else as unsigned integers."""
+    source, type = _vector(source, "vunzip")
+    half = vreg(type.lanes, to_dtype or _unsigned(type.element.bits // 2, "vunzip"))
+    return tuple(ops.vmi_vunzip(source, results=[half, half]))
+
+
+def vzip(low: Value, high: Value, to_dtype: DType | None = None) -> Value:
+    """Lanes from their halves, as `to_dtype` or else as unsigned integers."""
+    low, type = _vector(low, "vzip")
+    return ops.vmi_vzip(low, high, results=[vreg(type.lanes, to_dtype or _unsigned(2 * type.element.bits, "vzip"))])[0]
 
 
 def vexpdif(x: Value, maximum: Value, mask: Value | None = None, *, pmode: str | None = None) -> Value:

@@ -38,20 +38,20 @@ def cast(value: Operand, dtype: DType, *, rounding: str | None = None, saturatio
             number = 0 if math.isnan(number) else int(sorted((target.lowest, number, target.highest))[1])
         elif isinstance(target, IntType) and target != i1 and math.isfinite(number):
             number = int(number) if target.holds(int(number)) else int(number) % (1 << target.bits)
-        return target(number)
+        return values.of_type(target, number)
     value, source = expect(as_value(value, "the operand of pto.cast"), DType, "the operand of pto.cast")
     if isinstance(source, IntType) and isinstance(target, IntType):
         if saturates and source.lowest < target.lowest:
             value = max(value, target.lowest)
         if saturates and source.highest > target.highest:
             value = min(value, target.highest)
-        return target(value)
+        return values.of_type(target, value)
     if isinstance(source, PackedType) and not isinstance(target, PackedType):
         target = PackedType(target, source.size)
     lanes = [each.element if isinstance(each, PackedType) else each for each in (source, target)]
     is_plain = rounding is None and saturation is None and all(each.is_integer or each.is_float for each in lanes)
     if is_plain or source == target:
-        return target(value)
+        return values.of_type(target, value)
     to_integer = target.is_integer
     rounding, saturation = rounding or ("z" if to_integer else "r"), saturation or ("sat" if to_integer else "nosat")
     return convert(value, target, rounding=rounding, saturation=saturation)
@@ -75,7 +75,7 @@ def bitcast(value: Operand, dtype: DType) -> Value:
     if source.bits != target.bits:
         raise TraceError(f"pto.bitcast cannot turn the {source.bits} bits of {source} into {target}")
     if source.is_integer and target.is_integer:
-        return target(value)
+        return values.of_type(target, value)
     is_plain = all(each.is_integer or each.is_float for each in (source, target))
     return emit_one("arith.bitcast" if is_plain else "pto.bitcast", [i64(value) if source == index else value], target)
 
@@ -139,4 +139,4 @@ def Vec(dtype: DType, size: int, *, init: Operand | Sequence[Operand] = 0) -> Va
     type = PackedType(element_type(dtype, "the element of pto.Vec"), static_int(size, "the size of pto.Vec", 1))
     if isinstance(init, Sequence):
         return values.pack(group(init, [type.size], "init"), type)
-    return type(init)
+    return values.of_type(type, init)

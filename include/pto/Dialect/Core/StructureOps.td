@@ -25,6 +25,21 @@ def StrictVecScopeOp : PTO_RegionOp<"strict_vecscope", "A vecscope that lists th
 def SectionVectorOp : PTO_RegionOp<"section.vector", "The part of a kernel that the vector cores run", [NoRegionArguments]>;
 def SectionCubeOp : PTO_RegionOp<"section.cube", "The part of a kernel that the cube core runs", [NoRegionArguments]>;
 
+def FusionRegionOp : PTO_Op<"fusion_region", "Tile ops that PTOAS has grouped; ptoas fuses by itself, and drops the grouping",
+                            [SingleBlock, NoRegionArguments, RecursiveMemoryEffects]> {
+  let manual = "none";
+  let regions = (region SizedRegion<1>:$body);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat = "$body attr-dict `:` type(results)";
+  let hasRegionVerifier = 1;
+}
+
+def FusionYieldOp : PTO_Op<"yield", "Ends a fusion_region, and gives its results", [HasParent<"FusionRegionOp">, Terminator, Pure]> {
+  let manual = "none";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "`(` $values `)` attr-dict `:` functional-type($values, results)";
+}
+
 def UndefOp : PTO_Op<"undef", "A value that no path reads, left by turning branches into loops", [Pure]> {
   let manual = "none";
   let results = (outs AnyType:$result);

@@ -18,7 +18,7 @@ mlir::LogicalResult verifySameLength(mlir::Operation *op);
 mlir::LogicalResult verifySameElements(mlir::Operation *op);
 mlir::LogicalResult verifyZeroing(mlir::Operation *op);
 
-// VMIOps.td describes these traits.
+// VMIBase.td describes these traits.
 template <typename Op> struct Lanewise : mlir::OpTrait::TraitBase<Op, Lanewise> {};
 template <typename Op> struct SameLength : mlir::OpTrait::TraitBase<Op, SameLength> {
   static mlir::LogicalResult verifyTrait(mlir::Operation *op) { return verifySameLength(op); }
@@ -29,10 +29,6 @@ template <typename Op> struct SameElements : mlir::OpTrait::TraitBase<Op, SameEl
 template <typename Op> struct Zeroing : mlir::OpTrait::TraitBase<Op, Zeroing> {
   static mlir::LogicalResult verifyTrait(mlir::Operation *op) { return verifyZeroing(op); }
 };
-
-/// Whether `name` is another name for a VMI op, which `parseAlias` reads as that op.
-bool isAlias(llvm::StringRef name);
-mlir::ParseResult parseAlias(mlir::OpAsmParser &parser, mlir::OperationState &state);
 
 } // namespace pto::vmi
 

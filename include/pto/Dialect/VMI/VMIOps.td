@@ -1,44 +1,6 @@
 // Logical vectors: any length, and no layout. Lanes that a mask leaves out become zero.
 // docs/vmi.md explains how they reach registers.
-include "pto/Dialect/Core/Base.td"
-
-// The op works on each lane alone, and lowers to the physical op of the same mnemonic.
-def VMI_Lanewise : NativeOpTrait<"Lanewise"> { let cppNamespace = "::pto::vmi"; }
-// All vectors and masks have one length.
-def VMI_SameLength : NativeOpTrait<"SameLength"> { let cppNamespace = "::pto::vmi"; }
-// All vectors have one type, and a scalar has their element type.
-def VMI_SameElements : NativeOpTrait<"SameElements"> { let cppNamespace = "::pto::vmi"; }
-// `pmode` is not "merge".
-def VMI_Zeroing : NativeOpTrait<"Zeroing"> { let cppNamespace = "::pto::vmi"; }
-
-class VMI_VectorOf<list<Type> elements> : Type<
-    And<[PTO_VMIVReg.predicate, SubstLeaves<"$_self", "::llvm::cast<::pto::VMIVRegType>($_self).getElementType()",
-                                            AnyTypeOf<elements>.predicate>]>,
-    "a logical vector of " # AnyTypeOf<elements>.summary # " elements", "::pto::VMIVRegType">;
-def VMI_Vector : VMI_VectorOf<[PTO_UpTo32Bits]>;
-def VMI_Numbers : VMI_VectorOf<Numbers>;
-def VMI_Integers : VMI_VectorOf<Ints>;
-def VMI_Floats : VMI_VectorOf<Floats>;
-def VMI_Words : VMI_VectorOf<[PTO_Int<32>]>;
-// Signless integers count as unsigned, so they have no magnitude or negative part to take.
-def VMI_SignedNumbers : VMI_VectorOf<[SI8, SI16, SI32] # Floats>;
-def VMI_Bits : AnyTypeOf<[VMI_Integers, PTO_VMIMask]>;
-
-class VMI_Keyword<list<string> words> : StringBasedAttr<
-    CPred<"::pto::vmi::isOneOf($_self, {\"" # !interleave(words, "\", \"") # "\"})">,
-    "one of \"" # !interleave(words, "\", \"") # "\""> {
-  list<string> keywords = words;
-}
-def VMI_Count : ConfinedAttr<I64Attr, [IntPositive]>;
-defvar Mode = (ins OptionalAttr<VMI_Keyword<["zero", "merge"]>>:$pmode);
-defvar Masked = !con((ins PTO_VMIMask:$mask), Mode);
-defvar MaybeMasked = !con((ins Optional<PTO_VMIMask>:$mask), Mode);
-
-class VMI_Op<string mnemonic, string text, list<Trait> traits = []> : PTO_VectorOp<"vmi." # mnemonic, text, traits> {
-  let cppNamespace = "::pto::vmi";
-  let manual = "none";
-  let assemblyFormat = OperandsFormat;
-}
+include "pto/Dialect/VMI/VMIBase.td"
 
 //===--- Lane by lane ---===//
 
@@ -111,6 +73,10 @@ def VMI_MulLongOp : VMI_BinaryOp<"vmull", "Both halves of the 64-bit product; si
 let results = (outs VMI_Vector:$result, PTO_VMIMask:$carry) in {
 def VMI_AddCarryOp : VMI_BinaryOp<"vaddc", "Sum and its carry", VMI_Words>;
 def VMI_AddCarryChainOp : VMI_LanewiseOp<"vaddcs", "vaddc with an incoming carry", (ins)> {
+  let arguments = !con((ins VMI_Words:$lhs, VMI_Vector:$rhs, PTO_VMIMask:$carry_in), Masked);
+}
+def VMI_SubBorrowOp : VMI_BinaryOp<"vsubc", "Difference, and the lanes that need no borrow", VMI_Words>;
+def VMI_SubBorrowChainOp : VMI_LanewiseOp<"vsubcs", "vsubc that also subtracts 1 where `carry_in` is clear", (ins)> {
   let arguments = !con((ins VMI_Words:$lhs, VMI_Vector:$rhs, PTO_VMIMask:$carry_in), Masked);
 }
 }
@@ -247,8 +213,6 @@ def VMI_DeinterleaveOp : VMI_PairOp<"vdintlv", "The even and the odd lanes of lh
 
 //===--- Memory ---===//
 
-defvar Source = Arg<PTO_UBPtr, "", [MemRead]>;
-defvar Destination = Arg<PTO_UBPtr, "", [MemWrite]>;
 defvar Strides = (ins Index:$offset, Optional<Index>:$stride, Optional<I16>:$block_stride, Optional<I16>:$repeat_stride);
 
 class VMI_AccessOp<string mnemonic, string text, list<Trait> traits>
@@ -298,7 +262,6 @@ def VMI_StoreMaskOp : VMI_Op<"store_mask", "Stores a mask as load_mask reads it"
   let hasVerifier = 1;
 }
 
-def VMI_Offsets : VMI_VectorOf<[PTO_Int<16>, PTO_Int<32>]>;
 class VMI_IndexedLoadOp<string mnemonic, string text, list<Trait> traits> : VMI_Op<mnemonic, text, traits # [VMI_Zeroing]> {
   let arguments = !con((ins Source:$source, VMI_Offsets:$offsets), Masked);
   let results = (outs VMI_Vector:$result);

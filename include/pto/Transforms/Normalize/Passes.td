@@ -20,7 +20,14 @@ def StructureControlFlow : PTO_Pass<"structure-control-flow", "Leave only scf.fo
   let description = [{
     Branches of the `cf` dialect become loops and conditions, a switch becomes a chain of conditions, and `cf.assert`
     becomes a trap. A `pto.strict_vecscope`, or a loop that carries Bisheng's tag for a scope, becomes a
-    `pto.vecscope`.
+    `pto.vecscope`. A `pto.fusion_region` gives way to its body.
+  }];
+}
+
+def ExpandComposites : PTO_Pass<"expand-composites", "Build the rarer ops on logical vectors from the others"> {
+  let description = [{
+    Ops such as `compress`, `shuffle` and `masked_load` need no layouts of their own. Each becomes a few `pto.vmi` ops
+    that have them, so no later pass needs to know it.
   }];
 }
 
@@ -34,7 +41,8 @@ def MatchMasks : PTO_Pass<"match-masks", "Cast a mask of another granularity tha
 def InlineCalls : PTO_Pass<"inline", "Inline calls, so that a vector scope is all in one function"> {
   let description = [{
     Bisheng turns a scope into a function of its own, and needs all of its code in one place. Calls remain only to
-    declarations, to SIMT entries and within a recursion. A private function that nothing calls any more is deleted.
+    declarations, to SIMT entries and within a recursion. A private function that nothing calls any more is deleted,
+    and so is a helper that passes vectors.
   }];
 }
 

@@ -1,15 +1,15 @@
-// Logical vectors with C++ operators, so that a tile op's body reads like its formula: `(x - max) * 0.5`.
+// Logical vectors with C++ operators, so that a lowering reads like its formula: `(x - max) * 0.5`.
 #pragma once
 
 #include "pto/Dialect/Physical/VectorBuilder.h"
 
-namespace pto::tiles {
-
-using mlir::Type;
-using mlir::Value;
+namespace pto {
 
 /// A logical vector or mask. Each use of an operator builds an op.
 class Vec {
+  using Type = mlir::Type;
+  using Value = mlir::Value;
+
 public:
   Vec(VectorBuilder &builder, Value value) : builder(&builder), value(value) {}
   operator Value() const { return value; }
@@ -43,6 +43,8 @@ public:
   Vec reduced(llvm::StringRef mnemonic, Value mask, int64_t groups = 1) const;
   /// Each lane, `times` times over.
   Vec repeated(int64_t times) const;
+  /// Lane i gets the sum of lanes 0 to i.
+  Vec runningSums() const;
   Vec compare(llvm::StringRef mode, Value other) const;
   Vec equals(double number) const { return compare("eq", filled(number)); }
   Vec isNaN() const { return compare("ne", value); }
@@ -88,4 +90,4 @@ using Vecs = llvm::SmallVector<Vec, 3>;
 ScalarBuilder::Values valuesOf(llvm::ArrayRef<Vec> vectors);
 Vecs vecsOf(VectorBuilder &builder, mlir::ValueRange values);
 
-} // namespace pto::tiles
+} // namespace pto

@@ -1,8 +1,8 @@
-#include "Vec.h"
+#include "pto/Dialect/VMI/Vec.h"
 
 using namespace mlir;
 
-namespace pto::tiles {
+namespace pto {
 
 static std::string vmiName(StringRef mnemonic) { return ("pto.vmi." + mnemonic).str(); }
 
@@ -78,6 +78,15 @@ Vec Vec::repeated(int64_t times) const {
                             builder->groupsOf(length())));
 }
 
+Vec Vec::runningSums() const {
+  Vec lanes = ramp(*builder, lane(), length()), sums = *this;
+  for (int64_t distance = 1; distance < length(); distance *= 2) {
+    auto back = static_cast<double>(distance);
+    sums = sums + (lanes < back).select(0, sums.apply("vselr", {lanes.max(back) - back}));
+  }
+  return sums;
+}
+
 Vec Vec::compare(StringRef mode, Value other) const {
   return with(builder->compareLanes(value, mode, other, builder->allLanesOf(value)));
 }
@@ -92,4 +101,4 @@ Vecs vecsOf(VectorBuilder &builder, ValueRange values) {
   return llvm::map_to_vector<3>(values, [&](Value value) { return Vec(builder, value); });
 }
 
-} // namespace pto::tiles
+} // namespace pto

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve()
-BENCHMARKS = ["compile_time", "tiles", "generated_code", "simulator", "gemm", "device_times", "python_api"]
+BENCHMARKS = ["compile_time", "tiles", "tile_code", "generated_code", "simulator", "gemm", "device_times", "python_api"]
 
 
 def main() -> None:

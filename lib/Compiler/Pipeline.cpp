@@ -52,7 +52,8 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createMatchMasks());
   passes.addPass(createInlineCalls());
   passes.addPass(createExpandStructs());
-  // A kernel of scalar code shows its level only by its views, which the next pass drops.
+  // These two read views that nothing uses, which the next pass drops.
+  passes.addPass(createNoteExtents());
   passes.addPass(createFlushScalarStores());
   passes.addPass(createSimplify());
   passes.addPass(createExpandCommunication({options.insertSync == false}));

@@ -64,7 +64,7 @@ func.func @put(%x: !pto.vreg<64xf32>, %mask: !pto.mask<b32>, %ub: !pto.ptr<f32, 
 """
 for flags in [], ["-O0"]:
     text = compiled(TAKES_REGISTERS, "--emit-vpto-llvm-ir", *flags).decode()
-    assert "(<64 x float> %0, <256 x i1> %1," in text and "@llvm.hivm.vexp.v64f32.x(<64 x float> %0," in text, text
+    assert "(<64 x float> %0, <256 x i1> %1," in text and "@llvm.hivm.vexp.x.v64f32(<64 x float> %0," in text, text
 
 done = ptoas("--emit-vpto-llvm-ir", "--vpto-print-ir", source=TAKES_REGISTERS)
 assert done.stderr == compiled(TAKES_REGISTERS, "--emit-vpto") and b"llvm.hivm" in done.stdout

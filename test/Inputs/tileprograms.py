@@ -75,7 +75,7 @@ class Program:
     def loop(self, depth, carried=None):
         counter, trips = self.fresh("i"), self.pick([0, 1, 2, 3, 4, "n", "n", "m"])
         bound = f"%{trips}" if isinstance(trips, str) else self.number(trips)
-        head = f"scf.for %{counter} = {self.number(0)} to {bound} step {self.number(1)}"
+        head = f"scf.for %{counter} = {self.number(0)} to {bound} step {self.pick([self.number(1)] * 3 + ['%one'])}"
         self.counters.append(counter)
         if carried:
             return carried(head, counter, trips, depth)
@@ -83,13 +83,7 @@ class Program:
         body = self.block(self.rng.integers(1, 7), depth)
         self.lines.append("}")
         self.counters.pop()
-
-        def step(values):
-            for trip in range(values.get(trips, trips)):
-                values[counter] = trip
-                run_steps(body, values)
-
-        return step
+        return repeat(body, counter, trips)
 
     def branch(self, depth):
         name, tested, other = self.fresh("if"), self.pick([*self.counters, "n", "m"]), self.rng.integers(3)
@@ -155,6 +149,8 @@ class Program:
                     f"%{name}v = pto.make_tensor_view %{name}, {shape} : !pto.tensor_view<?x?x{element}>"
                     for name, element in self.elements.items()
                 ),
+                "%three = arith.index_cast %k : i32 to index",
+                "%one = arith.divui %three, %three : index",
                 *self.lines,
                 "return\n}\n}\n",
             ]
@@ -174,6 +170,15 @@ class Program:
 def run_steps(steps, values):
     for step in steps:
         step(values)
+
+
+def repeat(body, counter, trips):
+    def step(values):
+        for trip in range(values.get(trips, trips)):
+            values[counter] = trip
+            run_steps(body, values)
+
+    return step
 
 
 def together(*steps):
@@ -300,7 +305,19 @@ class VectorProgram(Program):
         return together(get, self.load(tile, self.pick("abc")), self.compute("tadd", [result, tile], result, np.add))
 
     def loop(self, depth):
-        return super().loop(depth, self.carry_tiles if self.rng.random() < 0.3 else None)
+        streams = [self.stream] if self.level == 2 and not self.ballast else []
+        return super().loop(depth, self.pick([self.carry_tiles, None, None, *streams]))
+
+    def stream(self, head, counter, trips, depth):
+        """Each trip passes data through tiles of its own, which can take turns."""
+        self.lines.append(head + " {")
+        (loaded, first), (result, second) = self.allocate(), self.allocate()
+        body = [first, second, self.load(loaded, self.pick("ab"))]
+        body.append(self.compute("tadd", [loaded, self.tiles[0]], result, np.add))
+        body.append(self.store(result, "c") if self.rng.integers(2) else self.compute("tmov", [result], self.tiles[0], np.copy))
+        self.lines.append("}")
+        self.counters.pop()
+        return repeat(body, counter, trips)
 
     def carry_tiles(self, head, counter, trips, depth):
         """Two tiles swap places in each trip or, at level 2, one gives way to a tile that the trip has made."""

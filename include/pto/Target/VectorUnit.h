@@ -4,7 +4,9 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 namespace pto::vector_unit {
 
@@ -33,6 +35,12 @@ constexpr unsigned branchCycles = 10;
 /// Consecutive blocks of UB lie in consecutive banks. Banks `bankGroups` apart share one write port, and
 /// a gather or scatter reaches each sub-bank of a bank by itself.
 constexpr unsigned banks = 16, bankGroups = 8, subBankBytes = 8;
+
+/// The cycles for eight blocks that lie `stride` blocks apart.
+constexpr unsigned bankTurns(int64_t stride, bool isWrite) {
+  int64_t ports = isWrite ? bankGroups : banks;
+  return stride ? std::max<int64_t>(8 * std::gcd(stride, ports) / ports, 1) : 1;
+}
 
 /// Each compute port has an Alu and an Sfu, which are busy independently.
 enum class Unit : uint8_t { Alu, Sfu, Load, Store };

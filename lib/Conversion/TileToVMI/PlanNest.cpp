@@ -9,7 +9,7 @@ using namespace mlir;
 namespace pto::tiles {
 
 /// A row of up to this many registers is one chunk, and needs no loop over its columns.
-constexpr int64_t registersInRow = 4;
+constexpr int64_t registersInRow = 4, registersInReducedRow = 8;
 constexpr int64_t blocksInRegister = chip::vectorBytes / blockBytes;
 
 void Step::orient() {
@@ -117,6 +117,13 @@ void Nest::chooseChunks() {
   int64_t perRegister = chip::vectorBytes / widestLaneBytes();
   int64_t longestRow = registersInRow * perRegister;
   width = reducesAny || (most().rows > 1 && most().cols <= longestRow) ? longestRow : perRegister;
+  // A row that is one chunk has its reduction at once, so the ops that use that can share its nest.
+  auto findsPosition = [](const Step &step) {
+    return step.reduction && llvm::is_contained({Formula::ArgMax, Formula::ArgMin}, step.reduction->formula);
+  };
+  if (reduces(true) && most().cols > longestRow && most().cols <= registersInReducedRow * perRegister &&
+      llvm::none_of(steps, findsPosition) && llvm::all_of(all, [](const Grid &grid) { return grid.isPlain(); }))
+    width = registersInReducedRow * perRegister;
   for (const Step &step : steps)
     for (const Grid &grid : llvm::concat<const Grid>(step.inputs, step.outputs)) {
       if (!grid.isPlain())

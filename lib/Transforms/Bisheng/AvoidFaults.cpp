@@ -36,11 +36,8 @@ void usePostUpdateBlockLoads(VecScopeOp scope) {
   for (VsldbOp load : plainLoads) {
     VectorBuilder builder(load);
     // The post-update form adds its repeat stride after the access, so add it to the pointer instead.
-    Type blockPointer = PtrType::get(VectorType::get(blockBytes, builder.getI8Type()), Space::UB);
-    Value blocks = builder.createOrFold<arith::IndexCastUIOp>(builder.getIndexType(), load.getRepeatStride());
-    Value source = builder.create<AddPtrOp>(
-        blockPointer, builder.create<CastPtrOp>(blockPointer, load.getSource()), blocks);
-    source = builder.create<CastPtrOp>(load.getSource().getType(), source);
+    Value blocks = builder.castUnsigned(load.getRepeatStride(), builder.getIndexType());
+    Value source = builder.advanceBytes(load.getSource(), builder.mul(blocks, blockBytes));
     auto post =
         builder.create<VsldbOp>(load.getResult().getType(), source.getType(), source, load.getBlockStride(),
                                 builder.create<arith::ConstantIntOp>(0, 16), load.getMask());
@@ -105,6 +102,8 @@ void repairScope(VecScopeOp scope) {
   liftScalarFloats(scope);
 }
 
+constexpr StringLiteral guardsSortAttrName = "pto.guards_sort";
+
 /// The A5 may run a sort of no repeats all the same, so such a sort is skipped.
 void skipIfNoRepeats(Operation *sort) {
   Value operand = sort->getOperands().back();
@@ -115,9 +114,13 @@ void skipIfNoRepeats(Operation *sort) {
       sort->erase();
     return;
   }
+  if (auto branch = dyn_cast<scf::IfOp>(sort->getParentOp()); branch && branch->hasAttr(guardsSortAttrName))
+    return;
   ScalarBuilder builder(sort);
   Value any = builder.cmp(arith::CmpIPredicate::ne, builder.bitAnd(operand, field), 0);
-  sort->moveBefore(builder.create<scf::IfOp>(any).thenYield());
+  auto branch = builder.create<scf::IfOp>(any);
+  branch->setAttr(guardsSortAttrName, builder.getUnitAttr());
+  sort->moveBefore(branch.thenYield());
 }
 
 bool isVectorPipeBarrier(Operation *op) {

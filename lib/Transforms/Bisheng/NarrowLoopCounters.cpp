@@ -26,13 +26,20 @@ bool fitsSixteenBits(scf::ForOp loop) {
          llvm::isInt<16>(upper.smax().getSExtValue() - 1 + step.smax().getSExtValue());
 }
 
-void narrowCounter(scf::ForOp loop) {
+/// Neighbouring loops share the cast of a bound, as they would after compiling this output again.
+using NarrowBounds = DenseMap<std::pair<Value, Block *>, Value>;
+
+void narrowCounter(scf::ForOp loop, NarrowBounds &bounds) {
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   Value counter = loop.getInductionVar();
   Type wide = counter.getType(), narrow = builder.getI16Type();
-  for (OpOperand &bound : loop->getOpOperands().take_front(loop.getNumControlOperands()))
-    bound.set(wide.isIndex() ? builder.createOrFold<arith::IndexCastOp>(narrow, bound.get())
-                             : builder.createOrFold<arith::TruncIOp>(narrow, bound.get()));
+  for (OpOperand &bound : loop->getOpOperands().take_front(loop.getNumControlOperands())) {
+    Value &cast = bounds[{bound.get(), loop->getBlock()}];
+    if (!cast)
+      cast = wide.isIndex() ? builder.createOrFold<arith::IndexCastOp>(narrow, bound.get())
+                            : builder.createOrFold<arith::TruncIOp>(narrow, bound.get());
+    bound.set(cast);
+  }
   counter.setType(narrow);
   if (counter.use_empty())
     return;
@@ -75,10 +82,11 @@ struct NarrowLoopCounters : pto::impl::NarrowLoopCountersBase<NarrowLoopCounters
         widenCounter(loop);
     });
     getOperation().walk<WalkOrder::PreOrder>([](VecScopeOp scope) {
-      scope.walk([](scf::ForOp loop) {
+      NarrowBounds bounds;
+      scope.walk([&](scf::ForOp loop) {
         if (ConstantIntRanges::getStorageBitwidth(loop.getInductionVar().getType()) > 16 &&
             fitsSixteenBits(loop))
-          narrowCounter(loop);
+          narrowCounter(loop, bounds);
       });
       return WalkResult::skip();
     });

@@ -104,7 +104,7 @@ private:
   Contents survey(Block &block, bool inScope) {
     Contents all;
     for (Operation &op : llvm::make_early_inc_range(block)) {
-      if (isa<GetBlockIdxOp, GetBlockNumOp, GetSubblockIdxOp, GetSubblockNumOp>(op)) {
+      if (&block != &function.front() && isa<GetBlockIdxOp, GetBlockNumOp, GetSubblockIdxOp, GetSubblockNumOp>(op)) {
         op.moveBefore(&function.front(), lastQuery ? std::next(lastQuery->getIterator()) : function.front().begin());
         lastQuery = &op;
         continue;

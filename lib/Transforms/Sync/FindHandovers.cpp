@@ -61,6 +61,18 @@ public:
     replay.cross(sequence.gaps.back());
   }
 
+  /// Whether the work that `conflicts` would be in order if each flag's wait met the latest set, and the work were
+  /// only one trip apart. It changes nothing.
+  bool holdsForNextTrip(const Sequence &sequence, History::Conflicts conflicts) {
+    for (unsigned index = 0; index < sequence.steps.size(); ++index) {
+      replay.cross(sequence.gaps[index]);
+      SmallVector<std::pair<const Step *, uint32_t>, 1> works;
+      if (!findNeeds(sequence.steps[index], conflicts, works).empty())
+        return false;
+    }
+    return true;
+  }
+
   /// The flags that go round the loop.
   ArrayRef<Handover *> getCarried() const { return carried; }
 
@@ -167,9 +179,28 @@ private:
     return setGap.has_value();
   }
 
+  /// A flag among the vector unit's tile ops keeps them from sharing a scope. So one that only frees a buffer for a
+  /// later trip waits for the end of their run, if the unit has enough else to do while that buffer is filled.
+  static unsigned afterFusableRun(const Sequence &sequence, unsigned gap, unsigned distance) {
+    auto isFusable = [](const Step &step) { return step.isTileOp && step.pipe == Pipe::V; };
+    auto isInsideRun = [&](unsigned at) {
+      const Gap &here = sequence.gaps[at];
+      auto touchesV = [](const Handover *flag) { return flag->from == Pipe::V || flag->to == Pipe::V; };
+      return at > 0 && at < sequence.steps.size() && isFusable(sequence.steps[at - 1]) &&
+             isFusable(sequence.steps[at]) && here.immediate.empty() && llvm::none_of(here.sets, touchesV) &&
+             llvm::none_of(here.waits, touchesV);
+    };
+    unsigned begin = gap - 1, end = gap;
+    while (isInsideRun(end))
+      ++end;
+    while (isInsideRun(begin))
+      --begin;
+    return end > gap && (distance > 1 || llvm::count_if(sequence.steps, isFusable) >= 2 * (end - begin)) ? end : gap;
+  }
+
   bool addCarried(Sequence &sequence, unsigned index, const Need &need, unsigned distance) {
     // The wait has to come before the set, or the flag would be set twice.
-    unsigned setGap = need.sourceStep + 1, waitGap = std::min(index, need.sourceStep);
+    unsigned setGap = afterFusableRun(sequence, need.sourceStep + 1, distance), waitGap = std::min(index, need.sourceStep);
     if (unsigned ids = load->takeThroughout(need.from, need.to, distance)) {
       Handover &flag = create(need);
       flag.distance = ids;
@@ -236,16 +267,61 @@ private:
     bool reachesFurther = loop && kernel.analysis.scalars().tripsOf(loop).greatest > 1;
     for (unsigned distance = 1; std::exchange(reachesFurther, false); ++distance) {
       order.order(body, distance, [&](const Access &earlier, const Access &later) {
+        if (keepTurnsAcrossRuns(earlier, later, loop))
+          return false;
         unsigned due = hazardDistance(earlier, later, loop, kernel.analysis.scalars()).value_or(0);
         reachesFurther |= countsTrips && due > distance;
         return due == distance;
       });
     }
-    // Which of several ids a trip uses depends on its number, so those are primed round their own loop.
+    // Which of several ids a trip uses depends on its number, so those are usually primed round their own loop.
+    bool keepsTurns = countsTrips && ordersTurnsAcrossRuns(body, loop, order.getCarried());
+    if (keepsTurns)
+      loopsThatKeepTurns.insert(loop);
     for (Handover *flag : order.getCarried())
-      (flag->distance > 1 ? owner.primed : owner.lent).push_back(flag);
+      (flag->distance > 1 && !keepsTurns ? owner.primed : owner.lent).push_back(flag);
     if (load)
       load->finish();
+  }
+
+  /// Whether both use one of two buffers, and the same one just if their trips of `loop` are both even or both odd.
+  bool takeTurns(const Access &earlier, const Access &later, scf::ForOp loop) const {
+    ScalarAnalysis &scalars = kernel.analysis.scalars();
+    auto pitchOf = [&](const Access &access) -> int64_t {
+      ArrayRef<Affine::Term> terms = access.start.terms;
+      return terms.size() == 1 && scalars.cycleOf(terms[0].value, loop) == SmallVector<int64_t>{0, 1} ? terms[0].factor : 0;
+    };
+    int64_t pitch = pitchOf(earlier);
+    Interval both = earlier.bytes.hull(later.bytes);
+    return pitch > 0 && pitchOf(later) == pitch && both.isBounded() && both.greatest - both.least < 2 * pitch &&
+           hazardDistance(earlier, later, loop, scalars) == 2;
+  }
+
+  /// A buffer and an id that both go by the parity of the trip stay paired from one run of a loop to the next. Such
+  /// a loop need not drain at its end, so the first load of the next run starts beside the last work of this one.
+  /// After an odd number of trips, two trips in a row use the same buffer, so the order must hold for that too.
+  bool ordersTurnsAcrossRuns(Sequence &body, scf::ForOp loop, ArrayRef<Handover *> carried) {
+    auto hasTwoIds = [](const Handover *flag) { return flag->distance == 2; };
+    if (!loop->getParentOfType<scf::ForOp>() || llvm::none_of(carried, hasTwoIds) ||
+        llvm::any_of(carried, [](const Handover *flag) { return flag->distance > 2; }))
+      return false;
+    SequenceOrder trial(kernel, replay, duty, nullptr);
+    trial.order(body, 0, [](const Access &, const Access &) { return false; });
+    for (Handover *flag : carried)
+      flag->tokens.front() = flag->tokens.back();
+    return trial.holdsForNextTrip(
+        body, [&](const Access &earlier, const Access &later) { return takeTurns(earlier, later, loop); });
+  }
+
+  /// Whether a loop inside `outer` orders the two by itself, however many trips of `outer` lie between them.
+  bool keepTurnsAcrossRuns(const Access &earlier, const Access &later, Operation *outer) const {
+    if (loopsThatKeepTurns.empty())
+      return false;
+    for (Operation *inner = earlier.op->getParentOp(); inner != outer; inner = inner->getParentOp())
+      if (loopsThatKeepTurns.contains(inner) && inner->isAncestor(later.op) &&
+          takeTurns(earlier, later, cast<scf::ForOp>(inner)))
+        return true;
+    return false;
   }
 
   /// The two regions of a while loop do not run equally often, so no flag leads from one to the other.
@@ -264,6 +340,7 @@ private:
   Kernel &kernel;
   Replay &replay;
   const Duty &duty;
+  DenseSet<Operation *> loopsThatKeepTurns;
 };
 
 } // namespace

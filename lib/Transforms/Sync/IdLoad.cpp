@@ -17,7 +17,7 @@ IdLoad::IdLoad(Sequence &sequence, Step &owner, bool mayLend, const SourceOrder 
         if (unsigned inside = step.idsInside[from][to])
           raise(pairs[from][to], 2 * index + 1, inside);
     for (Handover *flag : step.lent)
-      ++lent[flag->from][flag->to];
+      lent[flag->from][flag->to] += flag->distance;
   }
 
   ByPipe<ByPipe<bool>> passesOn{};
@@ -32,10 +32,10 @@ IdLoad::IdLoad(Sequence &sequence, Step &owner, bool mayLend, const SourceOrder 
       if (passesOn[flag->from][flag->to]) {
         step.lent.push_back(flag);
         owner.lent.push_back(flag);
-        ++pair.throughout;
+        pair.throughout += flag->distance;
       } else {
         step.primed.push_back(flag);
-        raise(pair, 2 * index + 1, 1);
+        raise(pair, 2 * index + 1, flag->distance);
       }
     }
   }
@@ -72,7 +72,7 @@ unsigned IdLoad::takeThroughout(Pipe from, Pipe to, unsigned count) {
 
 void IdLoad::finish() {
   for (Handover *flag : owner.lent)
-    --pairs[flag->from][flag->to].throughout;
+    pairs[flag->from][flag->to].throughout -= flag->distance;
   for (Pipe from : allPipes)
     for (Pipe to : allPipes) {
       const Pair &pair = pairs[from][to];

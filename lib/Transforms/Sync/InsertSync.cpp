@@ -63,8 +63,7 @@ struct InsertSync : pto::impl::InsertSyncBase<InsertSync> {
         return WalkResult::skip();
       if ((physicalOps || (tileOps && hasTileOps(function))) && failed(synchronize(function, physicalOps)))
         signalPassFailure();
-      for (TensorExtentOp extent : llvm::make_early_inc_range(function.getOps<TensorExtentOp>()))
-        extent.erase();
+      function.walk([](TensorExtentOp extent) { extent.erase(); });
       return WalkResult::skip();
     });
   }

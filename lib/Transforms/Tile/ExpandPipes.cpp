@@ -464,7 +464,10 @@ static bool tellsCoresApart(func::FuncOp function) {
 
 static void runOnCoreZeroOnly(func::FuncOp function) {
   Block &body = function.front();
-  ScalarBuilder builder(&body.front());
+  // The notes of the tensors' sizes stay at the top, where pto-insert-sync looks for them.
+  ScalarBuilder builder(&*llvm::find_if(body, [](Operation &op) {
+    return op.hasTrait<OpTrait::IsTerminator>() || !(isa<TensorExtentOp>(op) || isa<arith::ArithDialect>(op.getDialect()));
+  }));
   Value core = builder.create<GetSubblockIdxOp>(builder.getI64Type());
   auto guard = builder.create<scf::IfOp>(builder.cmp(Predicate::eq, core, 0), /*withElseRegion=*/false);
   guard.thenBlock()->getOperations().splice(guard.thenBlock()->begin(), body.getOperations(),

@@ -34,7 +34,6 @@ public:
     Handle view{.type = make.getType(), .pointer = make.getPtr(), .layout = make.getLayoutAttr()};
     for (Value extent : make.getShape())
       view.room.push_back(getConstantIntValue(extent));
-    noteExtent(make);
     return defineView(view, make.getShape(), make.getStrides());
   }
 
@@ -150,29 +149,6 @@ public:
   }
 
 private:
-  /// The note goes as early in the function as the view's extents are known.
-  void noteExtent(MakeTensorViewOp make) {
-    auto argument = dyn_cast<BlockArgument>(make.getPtr());
-    if (!argument || !isa<FunctionOpInterface>(argument.getOwner()->getParentOp()))
-      return;
-    Block *entry = argument.getOwner();
-    Operation *place = &entry->front();
-    for (Value number : make->getOperands()) {
-      if (getConstantIntValue(number))
-        continue;
-      if (number.getParentBlock() != entry)
-        return;
-      if (Operation *source = number.getDefiningOp(); source && !source->isBeforeInBlock(place))
-        place = source->getNextNode();
-    }
-    ScalarBuilder early(place);
-    Value elements = early.index(1);
-    for (auto [extent, stride] : llvm::zip_equal(make.getShape(), make.getStrides()))
-      elements =
-          early.add(elements, early.mul(early.sub(getAsOpFoldResult(extent), 1), getAsOpFoldResult(stride)));
-    early.create<TensorExtentOp>(argument, early.mul(elements, pointeeBytes(argument)));
-  }
-
   LogicalResult define(const Handle &handle) {
     handles[op->getResult(0)] = handle;
     return success();

@@ -111,10 +111,29 @@ LogicalResult placeSharedTiles(Part &one, Part &other) {
   return success();
 }
 
+/// Buffers take turns by the number of the trip, which a loop that strides by the number of blocks does not show.
+void countTrips(scf::ForOp loop) {
+  auto isTileOp = [](Operation *op) { return op->hasTrait<IsTileOp>() ? WalkResult::interrupt() : WalkResult::advance(); };
+  Value first = loop.getLowerBound(), step = loop.getStep();
+  if (getConstantIntValue(step) || !loop.walk(isTileOp).wasInterrupted())
+    return;
+  ScalarBuilder builder(loop);
+  Value end = builder.max(loop.getUpperBound(), first), trips = builder.ceilDiv(builder.sub(end, first), step);
+  loop.setLowerBound(builder.integer(0, step.getType()));
+  loop.setUpperBound(trips);
+  loop.setStep(builder.integer(1, step.getType()));
+  builder.setInsertionPointToStart(loop.getBody());
+  Value distance = builder.mul(loop.getInductionVar(), step);
+  loop.getInductionVar().replaceAllUsesExcept(builder.add(first, distance), distance.getDefiningOp());
+}
+
 struct PlanMemory : pto::impl::PlanMemoryBase<PlanMemory> {
   using PlanMemoryBase::PlanMemoryBase;
 
   LogicalResult planKernel(ArrayRef<func::FuncOp> functions) {
+    if (tileOpsOrdered)
+      for (func::FuncOp function : functions)
+        function.walk(countTrips);
     std::deque<Part> parts(functions.begin(), functions.end());
     if (parts.size() == 2 && failed(placeSharedTiles(parts.front(), parts.back())))
       return failure();

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from ptodsl._ir.promotion import common_type, default_type, masked_type, shifted_type
 from ptodsl._ir.text import number_text

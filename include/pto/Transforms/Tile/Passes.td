@@ -76,6 +76,13 @@ def BindMatrixOperands : PTO_Pass<"bind-matrix-operands", "Tie MX scales to thei
   }];
 }
 
+def NoteExtents : PTO_Pass<"note-extents", "Record how large each argument's views say its tensor is"> {
+  let description = [{
+    pto-insert-sync compares the arguments at run time, to see whether they overlap. A view is gone by then, and one
+    that only scalar accesses stand beside is dead code, so each leaves a `pto.tensor_extent`.
+  }];
+}
+
 def FlushScalarStores : PTO_Pass<"flush-scalar-stores", "Write back the data cache at the end of a tile-level kernel"> {
   let description = [{
     A runtime may start the next task as soon as a kernel returns, so a kernel that has tiles or views and stores

@@ -36,7 +36,7 @@ void pto::registerPasses() {
   registerBishengPasses();
   registerDebugPasses();
   registerOptimizerPasses();
-  registerPass(createExpandTableOps);
+  registerPass([] { return createExpandTableOps(); });
   registerPass([] { return createLowerTileOps(); });
   registerPass(createLowerTileMoves);
   registerPass([] { return createLowerVMI(); });
@@ -60,7 +60,7 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createExpandPipes({options.level == Level::Three}));
   passes.addPass(createBindMatrixOperands());
   passes.addPass(createResolveHandles({options.level == Level::Three}));
-  passes.addPass(createExpandTableOps());
+  passes.addPass(createExpandTableOps(options.insertSync == false));
   passes.addPass(createCheckScalars());
   passes.addPass(createCheckCores());
   passes.addPass(createKeepThreadBuffers());

@@ -6,6 +6,7 @@ def ExpandTableOps : PTO_Pass<"expand-table-ops", "Split the tile ops that need 
     An `mgather` or `mscatter` of rows becomes a loop that reads an index and copies a row. An `mgather` of elements into
     a mat tile, and a `tprint` of an acc tile, go by way of their view of GM. Each op that is left runs on one pipe.
   }];
+  let options = [Option<"barriers", "barriers", "bool", "false", "Order the parts, since no flags will be added">];
   let constructor = "::pto::createExpandTableOps()";
 }
 

@@ -6,7 +6,7 @@
 namespace pto {
 
 /// Runs once handles are resolved, and before planning and synchronisation.
-std::unique_ptr<mlir::Pass> createExpandTableOps();
+std::unique_ptr<mlir::Pass> createExpandTableOps(bool addsBarriers = false);
 /// Runs after planning and synchronisation.
 std::unique_ptr<mlir::Pass> createLowerTileOps(bool fuses = true);
 

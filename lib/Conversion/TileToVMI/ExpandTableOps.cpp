@@ -2,6 +2,7 @@
 #include "pto/Conversion/TileToVMI.h"
 
 #include "Tables.h"
+#include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Dialect/Tile/ElementwiseOps.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/MoveOps.h"
@@ -11,6 +12,7 @@
 using namespace mlir;
 
 namespace pto {
+#define GEN_PASS_DECL_EXPANDTABLEOPS
 #define GEN_PASS_DEF_EXPANDTABLEOPS
 #include "pto/Conversion/Passes.h.inc"
 } // namespace pto
@@ -59,13 +61,23 @@ static void forEachTableRow(ScalarBuilder &builder, Value table, Value data, Val
   });
 }
 
-static bool expandGather(MGatherOp op) {
-  ScalarBuilder builder(op);
+/// Builds the parts of one op, which must follow each other even where no flags will be added.
+struct PartBuilder : ScalarBuilder {
+  PartBuilder(Operation *op, bool addsBarriers) : ScalarBuilder(op), addsBarriers(addsBarriers) {}
+  void await(Pipe pipe) {
+    if (addsBarriers)
+      create<BarrierOp>(pipe);
+  }
+  bool addsBarriers;
+};
+
+static bool expand(MGatherOp op, PartBuilder &builder) {
   if (Value scratch = op.getScratch()) {
     Tile tile = Tile::of(op.getDst());
     Value staged = matrixView(builder, View::of(scratch).pointer, tile.validRows, tile.validCols,
                               builder.index(tile.type.getCols()), builder.index(1));
     builder.create<MGatherOp>(op.getMem(), op.getIdx(), Value(), staged, op.getCoalesce(), op.getGatherOob());
+    builder.await(Pipe::All);
     builder.create<TLoadOp>(staged, op.getDst());
     return true;
   }
@@ -77,33 +89,35 @@ static bool expandGather(MGatherOp op) {
     builder.create<TExpandsOp>(isa<FloatType>(element) ? builder.real(0, element)
                                                        : builder.integer(0, elementBits(element)),
                                op.getDst());
+    builder.await(Pipe::All);
   }
   forEachTableRow(builder, op.getMem(), op.getDst(), op.getIdx(), boundsOf(op),
                   [&](Value tile, Value view) { builder.create<TLoadOp>(view, tile); });
   return true;
 }
 
-static bool expandScatter(MScatterOp op) {
+static bool expand(MScatterOp op, PartBuilder &builder) {
   ScatterAtomic atomic = op.getScatterAtomicOp();
   bool copyAdds = atomic == ScatterAtomic::Add && !op.getSrc().getType().getElementType().isUnsignedInteger();
   if (!op.goesByRows() || (atomic != ScatterAtomic::None && !copyAdds) || !canCopyRows(Tile::of(op.getSrc())))
     return false;
-  ScalarBuilder builder(op);
   forEachTableRow(builder, op.getMem(), op.getSrc(), op.getIdx(), op.getScatterOob(),
                   [&](Value tile, Value view) {
                     auto store = builder.create<TStoreOp>(tile, view);
                     if (copyAdds)
                       store.setAtomicType(AtomicType::Add);
+                    else
+                      builder.await(Pipe::MTE3);
                   });
   return true;
 }
 
-static bool expandPrint(TPrintOp op) {
+static bool expand(TPrintOp op, PartBuilder &builder) {
   auto tile = dyn_cast<TileType>(op.getSrc().getType());
   if (!tile || tile.getSpace() == Space::UB)
     return false;
-  ScalarBuilder builder(op);
   builder.create<TStoreOp>(op.getSrc(), op.getTmp());
+  builder.await(Pipe::All);
   builder.create<TPrintOp>(op.getTmp(), Value(), op.getPrintFormatAttr());
   return true;
 }
@@ -111,12 +125,15 @@ static bool expandPrint(TPrintOp op) {
 namespace {
 
 struct ExpandTableOps : impl::ExpandTableOpsBase<ExpandTableOps> {
+  explicit ExpandTableOps(bool addsBarriers) { barriers = addsBarriers; }
+
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
+    getOperation().walk([&](Operation *op) {
       if (TypeSwitch<Operation *, bool>(op)
-              .Case(expandGather)
-              .Case(expandScatter)
-              .Case(expandPrint)
+              .Case<MGatherOp, MScatterOp, TPrintOp>([&](auto whole) {
+                PartBuilder builder(op, barriers);
+                return expand(whole, builder);
+              })
               .Default(false))
         op->erase();
     });
@@ -126,4 +143,4 @@ struct ExpandTableOps : impl::ExpandTableOpsBase<ExpandTableOps> {
 } // namespace
 } // namespace pto::tiles
 
-std::unique_ptr<Pass> pto::createExpandTableOps() { return std::make_unique<tiles::ExpandTableOps>(); }
+std::unique_ptr<Pass> pto::createExpandTableOps(bool addsBarriers) { return std::make_unique<tiles::ExpandTableOps>(addsBarriers); }

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "pto/Analysis/Overwrites.h"
 #include "pto/Dialect/Tile/MoveOps.h"
 
 using namespace mlir;
@@ -44,18 +45,9 @@ BlockSet &BlockSet::operator|=(const BlockSet &other) {
   return *this;
 }
 
-/// Whether a tload or tstore is sure to move just the valid region of a plain vec tile.
-static bool movesValidRegion(Value tileValue, Value viewValue) {
-  Tile tile = Tile::of(tileValue);
-  if (tile.type.getSpace() != Space::UB || tile.type.isBoxed())
-    return false;
-  View view = View::of(viewValue);
-  ArrayRef<Value> shape = view.shape;
-  if (shape.size() < 2 ||
-      llvm::any_of(shape.drop_back(2), [](Value extent) { return knownNumber(extent) != 1; }))
-    return false;
-  Domain valid = Domain::of(tile);
-  return Domain::of(shape[shape.size() - 2], shape.back(), valid.most).covers(valid);
+static bool isPlainVecTile(Value tile) {
+  auto type = cast<TileType>(tile.getType());
+  return type.getSpace() == Space::UB && !type.isBoxed();
 }
 
 void Readers::tieReads(Block &block) {
@@ -101,9 +93,9 @@ void Readers::tieReads(Block &block) {
         own.looseReads.push_back(table.reach());
       for (const Grid &output : step->outputs)
         own.writes.push_back({output, step->domain});
-    } else if (store && store.getOwnPipe() == Pipe::MTE3 && !Tile::of(store.getSrc()).type.isBoxed()) {
+    } else if (store && isPlainVecTile(store.getSrc())) {
       read(validPart(&op, store.getSrc()));
-    } else if (load && !load.getLeftPaddingNum() && movesValidRegion(load.getDst(), load.getSrc())) {
+    } else if (load && isPlainVecTile(load.getDst()) && fillsValidRegion(load, load.getDst())) {
       own.writes.push_back(validPart(&op, load.getDst()));
     } else {
       for (const Access &access : accesses.within(&op)) {

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "pto/Analysis/Flow.h"
+#include "pto/Analysis/Overwrites.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -97,7 +98,7 @@ static BindTileOp overwrittenBy(const Touch &touch) {
   for (Value operand : touch.op->getOperands())
     if (auto tile = operand.getDefiningOp<BindTileOp>(); tile && tile.getPointer() == touch.pointer)
       if (effects.getEffectOnValue<MemoryEffects::Write>(operand))
-        return effects.getEffectOnValue<MemoryEffects::Read>(operand) ? nullptr : tile;
+        return effects.getEffectOnValue<MemoryEffects::Read>(operand) || !fillsValidRegion(touch.op, operand) ? nullptr : tile;
   return nullptr;
 }
 

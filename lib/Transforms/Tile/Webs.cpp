@@ -1,6 +1,7 @@
 #include "Webs.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "pto/Analysis/Overwrites.h"
 #include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Tile/TileBase.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -108,7 +109,7 @@ private:
         continue;
       if (use.read.isEmpty() && start.least == start.greatest &&
           effects.getEffectOnValue<MemoryEffects::Write>(operand.get()) &&
-          !effects.getEffectOnValue<MemoryEffects::Read>(operand.get()))
+          !effects.getEffectOnValue<MemoryEffects::Read>(operand.get()) && fillsValidRegion(op, operand.get()))
         use.replaced = solidPartOf(tile, start.least).common(use.written);
       splitInPlace(use, effects);
       uses.push_back(use);
@@ -131,7 +132,8 @@ private:
       return;
     }
     use.read = {0, -1};
-    if (Interval start = analysis.scalars().affineOf(tile.pointer).span(); start.least == start.greatest)
+    if (Interval start = analysis.scalars().affineOf(tile.pointer).span();
+        start.least == start.greatest && fillsValidRegion(op, use.operand->get()))
       use.replaced = solidPartOf(tile, start.least).common(use.written);
   }
 

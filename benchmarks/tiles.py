@@ -25,11 +25,11 @@ FLAG = re.compile(r"( *)pto\.(set|wait)_flag(_dyn)?\[(\S+, \S+), ([^\]]*)\]")
 def long_kernel(ops: int) -> str:
     """Loops of ten groups, each of which loads two new tiles, adds them and stores the sum."""
     groups = [
-        allocate(f"a{index}", f"b{index}", f"c{index}")
+        allocate(f"a{index}", f"b{index}", f"sum{index}")
         + load(f"a{index}", 8 * index)
         + load(f"b{index}", "%i")
-        + add(f"a{index}", f"b{index}", f"c{index}")
-        + store(f"c{index}", 8 * index)
+        + add(f"a{index}", f"b{index}", f"sum{index}")
+        + store(f"sum{index}", 8 * index)
         for index in range(ops // 4)
     ]
     loops = ("".join(groups[first : first + 10]) for first in range(0, len(groups), 10))

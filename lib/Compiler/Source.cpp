@@ -50,7 +50,7 @@ OwningOpRef<ModuleOp> pto::parseSource(llvm::SourceMgr &sources, MLIRContext &co
     module = ModuleOp::create(locate(sources, context, 0));
     module->getBody()->getOperations().splice(module->getBody()->end(), block.getOperations());
   }
-  if ((buffer.getBuffer().contains("memref") && failed(replaceMemRefs(*module))) || failed(verify(*module)))
+  if ((std::string_view(buffer.getBuffer()).find("memref<") != std::string_view::npos && failed(replaceMemRefs(*module))) || failed(verify(*module)))
     return nullptr;
   if (module->getBody()->empty()) {
     emitError(locate(sources, context, 0), "the file is empty: it defines no function");

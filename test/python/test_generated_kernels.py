@@ -8,6 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 def run(kernel, *arguments, blocks=1):
     kernel.simulate(*arguments, blocks=blocks, model_faults=True, max_steps=10**7)
+    # TileLang orders its kernels itself, so automatic synchronisation must find nothing to add.
+    text = kernel.compile().mlir_text()
+    assert ptoas.compile(text, insert_sync=True).vpto == ptoas.compile(text).vpto
 
 
 def small_integers(rng, shape, dtype):

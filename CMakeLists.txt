@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(ptoas VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PTO_BUILD_TESTS "Build the unit tests and configure the lit suite" ON)
-option(PTO_ASSERTIONS "Keep assertions in an optimised build, as scripts/check does" OFF)
+option(PTO_ASSERTIONS "Keep the project's assertions in an optimised build, as scripts/check does" OFF)
 option(PTO_UNITY_BUILD "Compile several sources at once: a cold build is faster, and a small change slower" OFF)
 option(PTO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(PTO_BUILD_PYTHON "Build the Python extension, as pip does" OFF)

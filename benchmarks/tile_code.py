@@ -46,7 +46,9 @@ def main() -> None:
     for name in "tile-gemm", "gemm":
         stats = stats_of(example(name), 3, *[GEMM_SIDE] * 3)
         busy = stats["pipe_cycles"]["M"] / stats["kernel_cycles"]
-        print(f"`{name}.pto` at {GEMM_SIDE} cubed: {stats['kernel_cycles']:,} cycles, with the cube busy for {busy:.0%}.")
+        print(
+            f"`{name}.pto` at {GEMM_SIDE} cubed: {stats['kernel_cycles']:,} cycles, with the cube busy for {busy:.0%}."
+        )
 
 
 if __name__ == "__main__":

@@ -112,9 +112,7 @@ def needless_flags(programs: int, scratch: Path) -> None:
             text = "\n".join(line for number, line in enumerate(lines) if number not in group)
             tried += 1
             needless += not any(has_finding(text, launch, scratch) for launch in launches)
-    print(
-        f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted."
-    )
+    print(f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted.")
 
 
 def main() -> None:

@@ -1,4 +1,9 @@
 // The third-party headers that most compiler sources read.
+// The assertions in these headers would add a third to the time of a compile. The fuzzer's build keeps them.
+#ifdef PTO_OWN_ASSERTIONS_ONLY
+#define NDEBUG
+#endif
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -22,3 +27,8 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+
+#ifdef PTO_OWN_ASSERTIONS_ONLY
+#undef NDEBUG
+#include <cassert>
+#endif

@@ -5,7 +5,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
                     -ffunction-sections -fdata-sections -ffp-contract=off)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(PTO_ASSERTIONS)
-  add_compile_options(-UNDEBUG)
+  add_compile_options(-UNDEBUG -DPTO_OWN_ASSERTIONS_ONLY)
 endif()
 if(PTO_SANITIZE)
   # The vptr check needs type information from MLIR's archives that they do not all have.

@@ -211,7 +211,8 @@ static Interval startsOf(const Access &access, const MemoryAccess &declared, Sca
   if (!declared.base || starts.least == starts.greatest || llvm::any_of(access.start.terms, isPointerTerm))
     return starts;
   Interval whole = scalars.affineOf(declared.base).span() + scalars.spanOf(declared.offset);
-  return Interval{INT32_MIN, INT32_MAX}.contains(whole) && whole.meets(starts) ? whole.common(starts) : starts;
+  return Interval{INT32_MIN, INT32_MAX}.contains(whole) && whole.meets(starts) ? whole.common(starts)
+                                                                               : starts;
 }
 
 std::optional<Access> AccessAnalysis::resolve(Operation *op, const MemoryAccess &declared) {
@@ -226,7 +227,8 @@ std::optional<Access> AccessAnalysis::resolve(Operation *op, const MemoryAccess 
   Interval repeats;
   for (const Access::Level &level : access.levels)
     repeats = repeats + level.steps * level.stride;
-  access.bytes = startsOf(access, declared, scalars()) + repeats + Interval{0, access.length} + Interval{0, -1};
+  access.bytes =
+      startsOf(access, declared, scalars()) + repeats + Interval{0, access.length} + Interval{0, -1};
   if (access.end)
     access.bytes.greatest =
         std::min(access.bytes.greatest, (access.end->span() + repeats + Interval{0, -1}).greatest);

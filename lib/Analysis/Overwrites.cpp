@@ -8,10 +8,11 @@
 using namespace mlir;
 using namespace pto;
 
-/// Whether `extent` is at least `valid`, which is at most `most`. A valid extent is often a number that has been
-/// clamped to its tile.
+/// Whether `extent` is at least `valid`, which is at most `most`. A valid extent is often a number that has
+/// been clamped to its tile.
 static bool reachesExtent(OpFoldResult extent, Value valid, int64_t most) {
-  if (getConstantIntValue(extent) >= getConstantIntValue(valid).value_or(most) || extent == OpFoldResult(valid))
+  if (getConstantIntValue(extent) >= getConstantIntValue(valid).value_or(most) ||
+      extent == OpFoldResult(valid))
     return true;
   Operation *clamp = valid.getDefiningOp();
   bool isClamp = isa_and_nonnull<arith::MinSIOp>(clamp) ||
@@ -46,7 +47,8 @@ bool pto::fillsValidRegion(Operation *op, Value value) {
   if (auto copy = dyn_cast<TMovOp>(op)) {
     TileMove move = copy.getParts();
     Tile source = Tile::of(move.source);
-    return move.fillsDestination() || (!move.packsScales() && !move.cores && covers(source.validRows, source.validCols));
+    return move.fillsDestination() ||
+           (!move.packsScales() && !move.cores && covers(source.validRows, source.validCols));
   }
   return isa<TExtractOp, TFillPadOp>(op);
 }

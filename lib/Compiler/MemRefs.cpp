@@ -45,7 +45,8 @@ public:
               return access(LoadOp::getOperationName(), load.getMemref(), load.getIndices(), {});
             })
             .Case([&](memref::StoreOp store) {
-              return access(StoreOp::getOperationName(), store.getMemref(), store.getIndices(), store.getValue());
+              return access(StoreOp::getOperationName(), store.getMemref(), store.getIndices(),
+                            store.getValue());
             })
             .Default([](Operation *other) {
               return other->emitOpError("is not supported; use pto.alloc_tile, or pointers and pto.addptr");
@@ -67,7 +68,8 @@ private:
       if (isConstantIntValue(index, 0))
         continue;
       if (ShapedType::isDynamic(stride)) {
-        op->emitOpError() << "needs constant strides, which " << type << " lacks; use pointers and pto.addptr";
+        op->emitOpError() << "needs constant strides, which " << type
+                          << " lacks; use pointers and pto.addptr";
         return {};
       }
       offset = builder.add(offset, builder.mul(index, stride));
@@ -111,6 +113,7 @@ LogicalResult pto::replaceMemRefs(ModuleOp module) {
     PtrType pointer = pointerFor(type);
     return pointer ? std::optional<Type>(pointer) : std::nullopt;
   });
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true, /*replaceLocs=*/false, /*replaceTypes=*/true);
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
   return success();
 }

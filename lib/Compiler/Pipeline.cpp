@@ -22,8 +22,8 @@ using namespace mlir;
 using namespace pto;
 
 void pto::registerSourceDialects(DialectRegistry &registry) {
-  registry
-      .insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, memref::MemRefDialect, scf::SCFDialect>();
+  registry.insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+                  memref::MemRefDialect, scf::SCFDialect>();
   registerImportedDialects(registry);
 }
 

@@ -17,9 +17,14 @@ constexpr auto isWordPart = [] {
   return table;
 }();
 
+/// This runs for every token, and the compiler can unroll it.
+template <size_t Size> bool isAnyOf(char c, const char (&marks)[Size]) {
+  return std::any_of(marks, marks + Size - 1, [=](char mark) { return c == mark; });
+}
+
 /// The next word, string or mark; empty at the end.
 StringRef takeToken(StringRef &rest) {
-  while ((rest = rest.drop_while(llvm::isSpace)).starts_with("//"))
+  while ((rest = rest.drop_front(llvm::find_if_not(rest, llvm::isSpace) - rest.begin())).starts_with("//"))
     rest = rest.drop_until([](char c) { return c == '\n' || c == '\r'; });
   size_t length = 1;
   if (rest.starts_with("\"")) {
@@ -28,8 +33,9 @@ StringRef takeToken(StringRef &rest) {
     ++length;
   } else if (rest.starts_with("->")) {
     length = 2;
-  } else if (!rest.empty() && (llvm::isAlnum(rest[0]) || StringRef("%^@#!").contains(rest[0]))) {
-    length = rest.find_if_not([](char c) { return isWordPart[static_cast<uint8_t>(c)]; }, 1);
+  } else if (!rest.empty() && (llvm::isAlnum(rest[0]) || isAnyOf(rest[0], "%^@#!"))) {
+    length = std::find_if_not(rest.begin() + 1, rest.end(), [](uint8_t c) { return isWordPart[c]; }) -
+             rest.begin();
   }
   StringRef token = rest.take_front(length);
   rest = rest.drop_front(token.size());
@@ -76,7 +82,7 @@ private:
   /// MLIR's parser recurses on brackets, and an alias counts as its definition would, written out in its
   /// place.
   void checkSizes() {
-    if (open.empty() && StringRef("#!").contains(token[0]) && isNext("=")) {
+    if (open.empty() && isAnyOf(token[0], "#!") && isNext("=")) {
       defining = &aliases[token];
       return;
     }
@@ -84,11 +90,10 @@ private:
     if (open.empty() && previous != "=" &&
         StringRef(previous.end(), token.data() - previous.end()).contains('\n'))
       defining = nullptr;
-    Alias expanded =
-        (open.empty() || defining) && StringRef("#!").contains(token[0]) ? aliases.lookup(token) : Alias();
-    if (StringRef("<([{").contains(token[0]))
+    Alias expanded = (open.empty() || defining) && isAnyOf(token[0], "#!") ? aliases.lookup(token) : Alias();
+    if (isAnyOf(token[0], "<([{"))
       open.push_back(token[0]);
-    else if (StringRef(">)]}").contains(token[0]) && !open.empty())
+    else if (isAnyOf(token[0], ">)]}") && !open.empty())
       open.pop_back();
     size_t depth = open.size() + expanded.depth;
     if (defining)
@@ -129,7 +134,8 @@ private:
       listed.push_back(token);
       if (inHeader && !isNext("=") && usedAt.try_emplace(token, headerDepth).second)
         operands.emplace_back(token, headerDepth);
-    } else if (llvm::is_contained({"scf.for", "scf.forall", "scf.if", "scf.while", "scf.parallel",
+    } else if (token.starts_with("scf.") &&
+               llvm::is_contained({"scf.for", "scf.forall", "scf.if", "scf.while", "scf.parallel",
                                    "scf.reduce", "scf.index_switch"},
                                   token)) {
       inHeader = true;

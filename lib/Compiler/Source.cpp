@@ -50,7 +50,9 @@ OwningOpRef<ModuleOp> pto::parseSource(llvm::SourceMgr &sources, MLIRContext &co
     module = ModuleOp::create(locate(sources, context, 0));
     module->getBody()->getOperations().splice(module->getBody()->end(), block.getOperations());
   }
-  if ((std::string_view(buffer.getBuffer()).find("memref<") != std::string_view::npos && failed(replaceMemRefs(*module))) || failed(verify(*module)))
+  StringRef mark = "memref<";
+  bool mentionsMemRefs = memmem(buffer.getBufferStart(), buffer.getBufferSize(), mark.data(), mark.size());
+  if ((mentionsMemRefs && failed(replaceMemRefs(*module))) || failed(verify(*module)))
     return nullptr;
   if (module->getBody()->empty()) {
     emitError(locate(sources, context, 0), "the file is empty: it defines no function");

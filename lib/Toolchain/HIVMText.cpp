@@ -49,8 +49,9 @@ std::string pto::printHIVM(const Module &module) {
   stream.SetBufferSize(1 << 14);
   module.print(stream, nullptr);
   stream.flush();
-  bool hasStandIns =
-      any_of(vendorSpellings, [&](const auto &pair) { return StringRef(text).contains(pair.first); });
+  bool hasStandIns = any_of(vendorSpellings, [&](const auto &pair) {
+    return memmem(text.data(), text.size(), pair.first.data(), pair.first.size());
+  });
   return hasStandIns ? respell(text) : text;
 }
 

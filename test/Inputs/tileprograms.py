@@ -314,7 +314,9 @@ class VectorProgram(Program):
         (loaded, first), (result, second) = self.allocate(), self.allocate()
         body = [first, second, self.load(loaded, self.pick("ab"))]
         body.append(self.compute("tadd", [loaded, self.tiles[0]], result, np.add))
-        body.append(self.store(result, "c") if self.rng.integers(2) else self.compute("tmov", [result], self.tiles[0], np.copy))
+        body.append(
+            self.store(result, "c") if self.rng.integers(2) else self.compute("tmov", [result], self.tiles[0], np.copy)
+        )
         self.lines.append("}")
         self.counters.pop()
         return repeat(body, counter, trips)

@@ -147,6 +147,15 @@ for flags in [], ["-O0"]:
     assert barriers(short, flags=flags) == 0, "lanes that are loaded and not used do not count"
     assert barriers(loop(4, lambda _: double(place("low", 0), place("low", 0))), flags=flags) == 4
 
+
+def nested(depth):
+    inside = nested(depth - 1) if depth else double(place("near", 0), place("low", 0))
+    return loop(None if depth % 8 else 2, lambda _: inside)
+
+
+# Past a dozen levels, barriers on both sides of a nest stand in for looking into it.
+barriers(double(place("low", 0), place("near", 0)), nested(30), double(place("low", 0), place("far", 0)), n=1)
+
 for first, second in (double, double), (double, double_one), (double_one, double), (fill, double):
     parts = first(place("low", 0), place("near", 0)), second(place("near", 0), place("far", 0))
     assert barriers(*parts, flags=["-O0", NO_BARRIERS], findings=["race"]) == 0

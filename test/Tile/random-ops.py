@@ -149,7 +149,9 @@ class Program:
         areas = []
         for kind, (element, _, _) in KINDS.items():
             count, (bound, factor) = SLOTS * SLOT_BYTES // TYPES[element].itemsize, SMALL.get(kind, (100, 1))
-            numbers = self.rng.uniform(0.1, 2, count) if "f" in element else factor * self.rng.integers(bound, size=count)
+            numbers = (
+                self.rng.uniform(0.1, 2, count) if "f" in element else factor * self.rng.integers(bound, size=count)
+            )
             areas.append(numbers.astype(TYPES[element]).view(np.uint8))
         return np.concatenate(areas)
 

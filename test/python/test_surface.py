@@ -12,7 +12,9 @@ SPELT_OTHERWISE = re.compile(
     r"|multi_tile_get|tensor_view_addr|tile_buf_addr|t(alloc_to|pop_from)_ai.|initialize_l2.*_pipe|declare_.*"
     r"|cmo\..*|fence\..*|.*async.*"
 )
-MADE_BY_THE_COMPILER = re.compile(r"opaque|debug_ptr|pmu_base|.*_space|bind_tile|tile_storage|tsend|tclaim|textract_scales")
+MADE_BY_THE_COMPILER = re.compile(
+    r"opaque|debug_ptr|pmu_base|.*_space|bind_tile|tile_storage|tsend|tclaim|textract_scales"
+)
 ONLY_IN_TEXT = re.compile(
     r"fusion_region|yield"
     r"|vmi\.(constant|fma|cmp.|shuffle|channel_.*|active_prefix_index|compress.*|masked_load|expand_load|gather|scatter)"

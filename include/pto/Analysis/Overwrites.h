@@ -5,8 +5,8 @@
 
 namespace pto {
 
-/// Whether `op` surely writes every element in the valid region of `tile`, one of its results. Many ops cover their
-/// source's region instead, or what a view has room for, and leave the rest as it was.
+/// Whether `op` surely writes every element in the valid region of `tile`, one of its results. Many ops cover
+/// their source's region instead, or what a view has room for, and leave the rest as it was.
 bool fillsValidRegion(mlir::Operation *op, mlir::Value tile);
 
 } // namespace pto

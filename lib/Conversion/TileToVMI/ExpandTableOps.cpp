@@ -143,4 +143,6 @@ struct ExpandTableOps : impl::ExpandTableOpsBase<ExpandTableOps> {
 } // namespace
 } // namespace pto::tiles
 
-std::unique_ptr<Pass> pto::createExpandTableOps(bool addsBarriers) { return std::make_unique<tiles::ExpandTableOps>(addsBarriers); }
+std::unique_ptr<Pass> pto::createExpandTableOps(bool addsBarriers) {
+  return std::make_unique<tiles::ExpandTableOps>(addsBarriers);
+}

@@ -122,7 +122,8 @@ void Nest::chooseChunks() {
     return step.reduction && llvm::is_contained({Formula::ArgMax, Formula::ArgMin}, step.reduction->formula);
   };
   if (reduces(true) && most().cols > longestRow && most().cols <= registersInReducedRow * perRegister &&
-      llvm::none_of(steps, findsPosition) && llvm::all_of(all, [](const Grid &grid) { return grid.isPlain(); }))
+      llvm::none_of(steps, findsPosition) &&
+      llvm::all_of(all, [](const Grid &grid) { return grid.isPlain(); }))
     width = registersInReducedRow * perRegister;
   for (const Step &step : steps)
     for (const Grid &grid : llvm::concat<const Grid>(step.inputs, step.outputs)) {

@@ -69,9 +69,11 @@ static Vec lastOfEqualIndices(Vec indices, const Chunk &chunk) {
   IntOperand count = chunk.count ? IntOperand(chunk.count) : chunk.lanes();
   auto dropEarlier = [&](Value, ValueRange carried) {
     Vec kept = indices.with(carried[0]), later = indices.with(carried[1]);
-    return valuesOf({kept & ((lanes >= later) | indices.compare("ne", indices.apply("vselr", {later}))), later + 1});
+    return valuesOf(
+        {kept & ((lanes >= later) | indices.compare("ne", indices.apply("vselr", {later}))), later + 1});
   };
-  return indices.with(builder.forEach(1, count, 1, valuesOf({chunk.mask(builder), lanes.filled(1)}), dropEarlier)[0]);
+  return indices.with(
+      builder.forEach(1, count, 1, valuesOf({chunk.mask(builder), lanes.filled(1)}), dropEarlier)[0]);
 }
 
 static LogicalResult lowerTScatter(TScatterOp op) {

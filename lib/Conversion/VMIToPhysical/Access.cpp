@@ -1,7 +1,7 @@
 #include "Access.h"
 
-#include "pto/Target/VectorUnit.h"
 #include "pto/Analysis/Scalars.h"
+#include "pto/Target/VectorUnit.h"
 
 using namespace mlir;
 using pto::layout::firstBlockSlot;
@@ -250,7 +250,8 @@ std::optional<AccessPlan> Access::plan(Layout layout) const {
       // A strided access takes no offset, so each needs its own address arithmetic.
       plan.cost.stalls += isStrided && !constantOf(offset);
       if (isStrided && !transfer->blockStride.rows)
-        plan.cost.stalls += vector_unit::bankTurns(transfer->blockStride.elements / (blockBytes >> width), isStore) - 1;
+        plan.cost.stalls +=
+            vector_unit::bankTurns(transfer->blockStride.elements / (blockBytes >> width), isStore) - 1;
       if ((isStore || isStrided) && !isFull(layout, reg))
         plan.cost.setup = std::max(plan.cost.setup, prefixCost(layout));
       break;

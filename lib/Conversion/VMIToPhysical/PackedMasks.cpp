@@ -48,7 +48,8 @@ static void storeAsBytes(StoreMaskOp op) {
                           op.getOffset(), Value(), Value(), Value(), stored, nullptr, nullptr, nullptr);
 }
 
-/// `pstu` appends a bit for each lane of 16 or 32 bits to a stream, at a multiple of the bytes that they take.
+/// `pstu` appends a bit for each lane of 16 or 32 bits to a stream, at a multiple of the bytes that they
+/// take.
 static bool suitsStream(StoreMaskOp op, Width width, unsigned addressZeros) {
   return !op.getBytes() && lengthOf(op.getValue()) % lanesPerRegister(width) == 0 &&
          addressZeros >= llvm::Log2_32(lanesPerRegister(width) / lanesPerByte);
@@ -56,7 +57,8 @@ static bool suitsStream(StoreMaskOp op, Width width, unsigned addressZeros) {
 
 void expandMaskAccess(Operation *op, unsigned addressZeros) {
   auto load = dyn_cast<LoadMaskOp>(op);
-  if (load ? addressZeros >= layout::firstBlockSlot : suitsStream(cast<StoreMaskOp>(op), maxWidth, addressZeros))
+  if (load ? addressZeros >= layout::firstBlockSlot
+           : suitsStream(cast<StoreMaskOp>(op), maxWidth, addressZeros))
     return;
   if (load)
     loadAsBytes(load);
@@ -89,7 +91,8 @@ const Rule loadMaskRule{loadMaskOptions, lowerLoadMask};
 static Options storeMaskOptions(Operation *op, ScopeFacts &facts) {
   auto store = cast<StoreMaskOp>(op);
   unsigned length = lengthOf(store.getValue());
-  Residue address = facts.residueOf(store.getDestinationMutable()) + facts.residueOf(store.getOffsetMutable());
+  Residue address =
+      facts.residueOf(store.getDestinationMutable()) + facts.residueOf(store.getOffsetMutable());
   Options options;
   for (Width width : {maxWidth, 1U})
     if (Layout layout = Layout::dense(length, width); suitsStream(store, width, address.zeros()))

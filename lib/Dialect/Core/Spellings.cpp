@@ -66,8 +66,9 @@ constexpr Spelling spellings[] = {
 
 static const Spelling *findSpelling(StringRef name) {
   name.consume_front("pto.");
-  const Spelling *found = llvm::find_if(
-      spellings, [&](const Spelling &spelling) { return llvm::is_contained(llvm::split(spelling.others, ' '), name); });
+  const Spelling *found = llvm::find_if(spellings, [&](const Spelling &spelling) {
+    return llvm::is_contained(llvm::split(spelling.others, ' '), name);
+  });
   return found == std::end(spellings) ? nullptr : found;
 }
 
@@ -133,7 +134,8 @@ static ParseResult parseOtherSpelling(OpAsmParser &parser, OperationState &state
   if (meaning == Spelling::Wraps && !state.attributes.get("saturate"))
     state.addAttribute("saturate", builder.getStringAttr("NOSAT"));
   if (meaning == Spelling::Interleaved || meaning == Spelling::Broadcast)
-    state.attributes.set("dist_mode", builder.getStringAttr(meaning == Spelling::Broadcast ? "brc" : "dintlv"));
+    state.attributes.set("dist_mode",
+                         builder.getStringAttr(meaning == Spelling::Broadcast ? "brc" : "dintlv"));
   if (meaning == Spelling::Signed || meaning == Spelling::Unsigned)
     return checkSign(parser, state, name, meaning == Spelling::Signed);
   return success();

@@ -9,7 +9,8 @@ namespace pto::vmi {
 LogicalResult ConstantOp::verify() {
   Type given = getValue().getElementType(), lane = getType().getElementType();
   bool fits = given == lane || (given.isInteger() && lane.isInteger(given.getIntOrFloatBitWidth()));
-  if (fits && isa<DenseIntOrFPElementsAttr>(getValue()) && getValue().getNumElements() == getType().getLength())
+  if (fits && isa<DenseIntOrFPElementsAttr>(getValue()) &&
+      getValue().getNumElements() == getType().getLength())
     return success();
   return emitOpError() << "needs a dense value of " << getType().getLength() << " elements of " << lane;
 }
@@ -39,14 +40,17 @@ static LogicalResult verifyChannels(Operation *op, VMIVRegType whole, TypeRange 
   auto count = static_cast<int64_t>(channels.size());
   auto isChannel = [&](Type type) {
     auto channel = cast<VMIVRegType>(type);
-    return channel.getElementType() == whole.getElementType() && channel.getLength() * count == whole.getLength();
+    return channel.getElementType() == whole.getElementType() &&
+           channel.getLength() * count == whole.getLength();
   };
   if (count > 0 && llvm::all_of(channels, isChannel))
     return success();
   return op->emitOpError() << "needs channels that share the lanes of " << whole << " equally";
 }
 
-LogicalResult ChannelSplitOp::verify() { return verifyChannels(*this, getSource().getType(), getResultTypes()); }
+LogicalResult ChannelSplitOp::verify() {
+  return verifyChannels(*this, getSource().getType(), getResultTypes());
+}
 LogicalResult ChannelMergeOp::verify() { return verifyChannels(*this, getType(), getOperandTypes()); }
 
 } // namespace pto::vmi

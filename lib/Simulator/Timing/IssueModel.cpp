@@ -210,7 +210,8 @@ IssueModel::Time IssueModel::run(const VectorOperation &operation, const Timing 
 
 /// If no register was free since `value` was last used, it must be made again, or come back from the stack.
 void IssueModel::bringToRegister(Value &value, uint32_t site) {
-  static const VectorOperation spill{vector_unit::timingOf("vsts", 32)}, reload{vector_unit::timingOf("vlds", 32)};
+  static const VectorOperation spill{vector_unit::timingOf("vsts", 32)},
+      reload{vector_unit::timingOf("vlds", 32)};
   uint64_t since = std::exchange(value.lastUse, position);
   if (value.isVector ? vectors.keep(since, position) : !value.isMask || masks.keep(since, position))
     return;

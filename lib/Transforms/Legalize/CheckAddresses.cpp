@@ -78,7 +78,8 @@ LogicalResult checkAddressesOf(func::FuncOp function) {
   uint64_t usableUB = usableUBBytes(function);
   Operation *reported = nullptr;
   for (const Access &access : AccessAnalysis(AccessAnalysis::Loads::Whole).within(function)) {
-    if (!access.buffer.isKnown || access.buffer.root || !access.base || access.op == reported || access.mayBeMaskedOff ||
+    if (!access.buffer.isKnown || access.buffer.root || !access.base || access.op == reported ||
+        access.mayBeMaskedOff ||
         !llvm::is_contained({Memory::UB, Memory::L1, Memory::L0A, Memory::L0B, Memory::L0C, Memory::Bias},
                             access.memory) ||
         isDebugPointer(access.base))
@@ -86,8 +87,11 @@ LogicalResult checkAddressesOf(func::FuncOp function) {
     const chip::MemoryInfo &memory = chip::infoOf(access.memory);
     bool isUB = access.memory == Memory::UB;
     uint64_t bytes = isUB ? usableUB : memory.usableBytes();
+    Interval usable{0, static_cast<int64_t>(bytes) - 1};
+    if (usable.contains(access.bytes))
+      continue;
     Runs runs = whenRuns(access.op);
-    std::optional<int64_t> address = strayAddressOf(access, runs, {0, static_cast<int64_t>(bytes) - 1});
+    std::optional<int64_t> address = strayAddressOf(access, runs, usable);
     if (!address || runs == Runs::Never)
       continue;
     // The reserved bytes are free as long as nothing spills, and public kernels rely on that. But data in the

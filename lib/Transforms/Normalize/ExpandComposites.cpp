@@ -27,10 +27,11 @@ public:
   std::optional<Vecs> expand() {
     return TypeSwitch<Operation *, std::optional<Vecs>>(op)
         .Case<vmi::ConstantOp, vmi::FmaOp, vmi::UnzipOp, vmi::ZipOp, vmi::ShuffleOp, vmi::ChannelSplitOp,
-              vmi::ChannelMergeOp, vmi::ActivePrefixIndexOp, vmi::CompressOp, vmi::MaskedLoadOp, vmi::ExpandLoadOp,
-              vmi::MergingGatherOp, vmi::CompressStoreOp, vmi::IndexedStoreOp>(
+              vmi::ChannelMergeOp, vmi::ActivePrefixIndexOp, vmi::CompressOp, vmi::MaskedLoadOp,
+              vmi::ExpandLoadOp, vmi::MergingGatherOp, vmi::CompressStoreOp, vmi::IndexedStoreOp>(
             [&](auto composite) { return expand(composite); })
-        .Case<vmi::CmpFOp, vmi::CmpIOp>([&](auto compare) { return expandComparison(compare.getPredicate()); })
+        .Case<vmi::CmpFOp, vmi::CmpIOp>(
+            [&](auto compare) { return expandComparison(compare.getPredicate()); })
         .Default([](Operation *) { return std::nullopt; });
   }
 
@@ -40,18 +41,22 @@ private:
   Type resultLane() { return VectorBuilder::laneOf(op->getResult(0)); }
 
   /// Lane numbers go up to 4,095, and `vselr` wants them as wide as the lanes that it moves.
-  Type movableLane(Value vector) { return builder.unsignedLane(std::max(vmi::laneBits(vector.getType()), 16U)); }
+  Type movableLane(Value vector) {
+    return builder.unsignedLane(std::max(vmi::laneBits(vector.getType()), 16U));
+  }
 
   Vec maskOf(ArrayRef<bool> lanes) {
     auto length = static_cast<int64_t>(lanes.size());
-    return vec(builder.create<vmi::ConstantMaskOp>(
-        VMIMaskType::get(op->getContext(), length),
-        cast<DenseIntElementsAttr>(DenseElementsAttr::get(VectorType::get({length}, builder.getI1Type()), lanes))));
+    return vec(
+        builder.create<vmi::ConstantMaskOp>(VMIMaskType::get(op->getContext(), length),
+                                            cast<DenseIntElementsAttr>(DenseElementsAttr::get(
+                                                VectorType::get({length}, builder.getI1Type()), lanes))));
   }
 
   /// The mask of lane `phase` in each run of `period`.
   Vec everyOther(int64_t length, int64_t period, int64_t phase) {
-    return maskOf(llvm::map_to_vector(llvm::seq(length), [&](int64_t lane) { return lane % period == phase; }));
+    return maskOf(
+        llvm::map_to_vector(llvm::seq(length), [&](int64_t lane) { return lane % period == phase; }));
   }
 
   /// It takes a select for each distinct number, or for each distinct distance from the lane's own number.
@@ -123,7 +128,9 @@ private:
     return {constant(lane, numbers).as(resultLane())};
   }
 
-  Vecs expand(vmi::FmaOp fma) { return {vec(fma.getAcc()).plusProduct(vec(fma.getLhs()), vec(fma.getRhs()))}; }
+  Vecs expand(vmi::FmaOp fma) {
+    return {vec(fma.getAcc()).plusProduct(vec(fma.getLhs()), vec(fma.getRhs()))};
+  }
 
   Vecs expand(vmi::UnzipOp unzip) {
     Vec whole = bits(unzip.getSource());
@@ -165,20 +172,22 @@ private:
     int64_t count = op->getNumOperands();
     Vec merged = vec(op->getOperand(0)).repeated(count);
     for (int64_t phase = 1; phase < count; ++phase)
-      merged = everyOther(merged.length(), count, phase).select(vec(op->getOperand(phase)).repeated(count), merged);
+      merged = everyOther(merged.length(), count, phase)
+                   .select(vec(op->getOperand(phase)).repeated(count), merged);
     return {merged};
   }
 
   Vecs expand(vmi::ActivePrefixIndexOp prefix) {
     Vec active = ones(prefix.getMask(), movableLane(prefix));
-    return {(active.runningSums() - active).to(builder.unsignedLane(elementBits(resultLane()))).as(resultLane())};
+    return {
+        (active.runningSums() - active).to(builder.unsignedLane(elementBits(resultLane()))).as(resultLane())};
   }
 
   Vecs expand(vmi::CompressOp packing) { return {compress(packing.getSource(), packing.getMask()).first}; }
 
   Vecs expand(vmi::MaskedLoadOp load) {
-    auto masked = builder.create<vmi::LoadOp>(load.getType(), load.getSource(), load.getOffset(), Value(), Value(),
-                                              Value(), load.getMask(), nullptr, nullptr, nullptr);
+    auto masked = builder.create<vmi::LoadOp>(load.getType(), load.getSource(), load.getOffset(), Value(),
+                                              Value(), Value(), load.getMask(), nullptr, nullptr, nullptr);
     return {vec(load.getMask()).select(vec(masked.getResult(0)), vec(load.getPassthru()))};
   }
 
@@ -200,8 +209,8 @@ private:
   }
 
   Vecs expand(vmi::IndexedStoreOp store) {
-    builder.create<vmi::ScatterOp>(store.getValue(), store.getDestination(), store.getOffset(), store.getMask(),
-                                   nullptr);
+    builder.create<vmi::ScatterOp>(store.getValue(), store.getDestination(), store.getOffset(),
+                                   store.getMask(), nullptr);
     return {};
   }
 
@@ -228,7 +237,8 @@ LogicalResult expandComposite(Operation *op) {
 struct ExpandComposites : pto::impl::ExpandCompositesBase<ExpandComposites> {
   void runOnOperation() override {
     WalkResult result = getOperation().walk([](Operation *op) {
-      return WalkResult(op->getName().getStringRef().starts_with(vmi::opPrefix) ? expandComposite(op) : success());
+      return WalkResult(op->getName().getStringRef().starts_with(vmi::opPrefix) ? expandComposite(op)
+                                                                                : success());
     });
     if (result.wasInterrupted())
       signalPassFailure();

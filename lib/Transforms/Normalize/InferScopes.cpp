@@ -61,7 +61,8 @@ bool storesScalarToUB(Operation *op) {
 
 /// Vector code cannot write GM, so a load from there may go first too.
 bool mayPrecedeVectorCode(Operation *op) {
-  return !isa<VecScopeOp>(op) && (isMemoryEffectFree(op) || isa<TileStorageOp>(op) || loadsScalarFrom(Space::GM, op));
+  return !isa<VecScopeOp>(op) &&
+         (isMemoryEffectFree(op) || isa<TileStorageOp>(op) || loadsScalarFrom(Space::GM, op));
 }
 
 /// A store stream that has only been started holds nothing yet.
@@ -104,8 +105,10 @@ private:
   Contents survey(Block &block, bool inScope) {
     Contents all;
     for (Operation &op : llvm::make_early_inc_range(block)) {
-      if (&block != &function.front() && isa<GetBlockIdxOp, GetBlockNumOp, GetSubblockIdxOp, GetSubblockNumOp>(op)) {
-        op.moveBefore(&function.front(), lastQuery ? std::next(lastQuery->getIterator()) : function.front().begin());
+      if (&block != &function.front() &&
+          isa<GetBlockIdxOp, GetBlockNumOp, GetSubblockIdxOp, GetSubblockNumOp>(op)) {
+        op.moveBefore(&function.front(),
+                      lastQuery ? std::next(lastQuery->getIterator()) : function.front().begin());
         lastQuery = &op;
         continue;
       }

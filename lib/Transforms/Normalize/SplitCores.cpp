@@ -174,7 +174,7 @@ class SplitCores : public pto::impl::SplitCoresBase<SplitCores> {
     for (func::FuncOp function : uncalled) {
       // A file's one outermost function is its kernel, marked or not.
       bool canBeKernel = function.getNumResults() == 0 && !function->hasAttr(simtEntryAttrName) &&
- llvm::none_of(function.getArgumentTypes(), isVectorUnitType);
+                         llvm::none_of(function.getArgumentTypes(), isVectorUnitType);
       if (isKernel(function) || (uncalled.size() == 1 && canBeKernel))
         function->setAttr(kernelAttrName, UnitAttr::get(&getContext()));
     }

@@ -61,8 +61,8 @@ public:
     replay.cross(sequence.gaps.back());
   }
 
-  /// Whether the work that `conflicts` would be in order if each flag's wait met the latest set, and the work were
-  /// only one trip apart. It changes nothing.
+  /// Whether the work that `conflicts` would be in order if each flag's wait met the latest set, and the work
+  /// were only one trip apart. It changes nothing.
   bool holdsForNextTrip(const Sequence &sequence, History::Conflicts conflicts) {
     for (unsigned index = 0; index < sequence.steps.size(); ++index) {
       replay.cross(sequence.gaps[index]);
@@ -179,8 +179,9 @@ private:
     return setGap.has_value();
   }
 
-  /// A flag among the vector unit's tile ops keeps them from sharing a scope. So one that only frees a buffer for a
-  /// later trip waits for the end of their run, if the unit has enough else to do while that buffer is filled.
+  /// A flag among the vector unit's tile ops keeps them from sharing a scope. So one that only frees a buffer
+  /// for a later trip waits for the end of their run, if the unit has enough else to do while that buffer is
+  /// filled.
   static unsigned afterFusableRun(const Sequence &sequence, unsigned gap, unsigned distance) {
     auto isFusable = [](const Step &step) { return step.isTileOp && step.pipe == Pipe::V; };
     auto isInsideRun = [&](unsigned at) {
@@ -195,12 +196,15 @@ private:
       ++end;
     while (isInsideRun(begin))
       --begin;
-    return end > gap && (distance > 1 || llvm::count_if(sequence.steps, isFusable) >= 2 * (end - begin)) ? end : gap;
+    return end > gap && (distance > 1 || llvm::count_if(sequence.steps, isFusable) >= 2 * (end - begin))
+               ? end
+               : gap;
   }
 
   bool addCarried(Sequence &sequence, unsigned index, const Need &need, unsigned distance) {
     // The wait has to come before the set, or the flag would be set twice.
-    unsigned setGap = afterFusableRun(sequence, need.sourceStep + 1, distance), waitGap = std::min(index, need.sourceStep);
+    unsigned setGap = afterFusableRun(sequence, need.sourceStep + 1, distance),
+             waitGap = std::min(index, need.sourceStep);
     if (unsigned ids = load->takeThroughout(need.from, need.to, distance)) {
       Handover &flag = create(need);
       flag.distance = ids;
@@ -274,7 +278,8 @@ private:
         return due == distance;
       });
     }
-    // Which of several ids a trip uses depends on its number, so those are usually primed round their own loop.
+    // Which of several ids a trip uses depends on its number, so those are usually primed round their own
+    // loop.
     bool keepsTurns = countsTrips && ordersTurnsAcrossRuns(body, loop, order.getCarried());
     if (keepsTurns)
       loopsThatKeepTurns.insert(loop);
@@ -284,22 +289,26 @@ private:
       load->finish();
   }
 
-  /// Whether both use one of two buffers, and the same one just if their trips of `loop` are both even or both odd.
+  /// Whether both use one of two buffers, and the same one just if their trips of `loop` are both even or
+  /// both odd.
   bool takeTurns(const Access &earlier, const Access &later, scf::ForOp loop) const {
     ScalarAnalysis &scalars = kernel.analysis.scalars();
     auto pitchOf = [&](const Access &access) -> int64_t {
       ArrayRef<Affine::Term> terms = access.start.terms;
-      return terms.size() == 1 && scalars.cycleOf(terms[0].value, loop) == SmallVector<int64_t>{0, 1} ? terms[0].factor : 0;
+      return terms.size() == 1 && scalars.cycleOf(terms[0].value, loop) == SmallVector<int64_t>{0, 1}
+                 ? terms[0].factor
+                 : 0;
     };
     int64_t pitch = pitchOf(earlier);
     Interval both = earlier.bytes.hull(later.bytes);
-    return pitch > 0 && pitchOf(later) == pitch && both.isBounded() && both.greatest - both.least < 2 * pitch &&
-           hazardDistance(earlier, later, loop, scalars) == 2;
+    return pitch > 0 && pitchOf(later) == pitch && both.isBounded() &&
+           both.greatest - both.least < 2 * pitch && hazardDistance(earlier, later, loop, scalars) == 2;
   }
 
-  /// A buffer and an id that both go by the parity of the trip stay paired from one run of a loop to the next. Such
-  /// a loop need not drain at its end, so the first load of the next run starts beside the last work of this one.
-  /// After an odd number of trips, two trips in a row use the same buffer, so the order must hold for that too.
+  /// A buffer and an id that both go by the parity of the trip stay paired from one run of a loop to the
+  /// next. Such a loop need not drain at its end, so the first load of the next run starts beside the last
+  /// work of this one. After an odd number of trips, two trips in a row use the same buffer, so the order
+  /// must hold for that too.
   bool ordersTurnsAcrossRuns(Sequence &body, scf::ForOp loop, ArrayRef<Handover *> carried) {
     auto hasTwoIds = [](const Handover *flag) { return flag->distance == 2; };
     if (!loop->getParentOfType<scf::ForOp>() || llvm::none_of(carried, hasTwoIds) ||

@@ -6,6 +6,7 @@
 #include "RegisterOrder.h"
 #include "RunTimeReach.h"
 #include "pto/Analysis/Hazards.h"
+#include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 
@@ -20,7 +21,8 @@ using namespace pto::sync;
 
 namespace {
 
-/// On the copy of a scope that runs only where a test has shown its buffers to be apart.
+/// On the copy of a scope that runs only where a test has shown its buffers to be apart, and on the barriers
+/// round a deep nest. A second compilation then adds neither again.
 constexpr StringLiteral orderedAttrName = "pto.ordered";
 
 constexpr std::array sorts{VectorLoad, VectorStore, ScalarLoad, ScalarStore};
@@ -54,6 +56,7 @@ struct ScopeFacts {
   explicit ScopeFacts(VecScopeOp scope) {
     scope.walk([&](Operation *op) {
       bool isScalar = isa<LoadOp, LoadScalarOp, StoreOp, StoreScalarOp>(op);
+      hasScalarAccesses |= isScalar;
       for (const Access &access : analysis.of(op)) {
         if (access.memory == chip::Memory::UB && access.reads)
           touches[op].push_back({isScalar ? ScalarLoad : VectorLoad, access});
@@ -66,6 +69,9 @@ struct ScopeFacts {
   AccessAnalysis analysis;
   DenseMap<Operation *, SmallVector<Touch, 1>> touches;
   RegisterOrder registers;
+  bool hasScalarAccesses = false;
+  /// Loops and branches with a barrier of every kind on each side, which outer blocks need not look into.
+  DenseSet<Operation *> fencedOff;
   /// If set, loops may leave hazards between buffers to its test.
   RunTimeReach *reach = nullptr;
 };
@@ -127,6 +133,8 @@ private:
   void visit(Operation *op, bool checks) {
     if (auto barrier = dyn_cast<MemBarOp>(op))
       return pass(barrier.getOrdering(), position);
+    if (facts.fencedOff.contains(op))
+      return;
     if (op->getNumRegions())
       return visitRegions(op, checks);
     auto found = facts.touches.find(op);
@@ -252,15 +260,35 @@ private:
   MemBarOp added;
 };
 
-void orderInside(Operation *owner, ScopeFacts &facts, bool isInLoop) {
+void fenceOff(Operation *op, ScopeFacts &facts) {
+  using enum MemBarKind;
+  facts.fencedOff.insert(op);
+  if (auto earlier = dyn_cast_or_null<MemBarOp>(op->getPrevNode());
+      earlier && earlier->hasAttr(orderedAttrName) && isa_and_nonnull<MemBarOp>(op->getNextNode()))
+    return;
+  constexpr std::array kinds{VV_ALL, VS_ALL, SV_ALL};
+  for (Operation *next : {op, op->getNextNode()}) {
+    OpBuilder builder(op->getBlock(), next ? next->getIterator() : op->getBlock()->end());
+    for (MemBarKind kind : ArrayRef(kinds).take_front(facts.hasScalarAccesses ? kinds.size() : 1))
+      builder.create<MemBarOp>(op->getLoc(), kind)->setAttr(orderedAttrName, builder.getUnitAttr());
+  }
+}
+
+/// Each level goes through all that lies inside it. Gives how many levels that is.
+unsigned orderInside(Operation *owner, ScopeFacts &facts, bool isInLoop) {
+  unsigned levels = 0;
   bool isLoop = isa<LoopLikeOpInterface>(owner);
   isInLoop |= isLoop;
   std::optional<BlockOrder> order;
   for (Region &region : owner->getRegions())
     for (Block &block : region) {
-      for (Operation &op : block)
-        if (op.getNumRegions())
-          orderInside(&op, facts, isInLoop);
+      for (Operation &op : block) {
+        unsigned inside = op.getNumRegions() ? orderInside(&op, facts, isInLoop) : 0;
+        if (caps::orderedLevels.isExceededBy(inside, op.getLoc()))
+          fenceOff(&op, facts);
+        else
+          levels = std::max(levels, inside);
+      }
       // The regions of a loop follow each other, and those of a branch do not.
       if (!order || !isLoop)
         order.emplace(facts, isInLoop);
@@ -269,6 +297,7 @@ void orderInside(Operation *owner, ScopeFacts &facts, bool isInLoop) {
   if (isLoop && order)
     for (Region &region : owner->getRegions())
       order->order(region.front(), owner);
+  return levels + 1;
 }
 
 void insertBarriers(VecScopeOp scope) {

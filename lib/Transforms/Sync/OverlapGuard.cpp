@@ -32,8 +32,9 @@ void OverlapGuard::guard(ScalarBuilder &builder, function_ref<void()> body) {
 static void measure(ScalarBuilder &builder, Value pointer, Tensor &tensor) {
   Value bytes;
   for (Operation *user : pointer.getUsers())
-    if (auto extent = dyn_cast<TensorExtentOp>(user);
-        extent && extent->getBlock() == builder.getInsertionBlock() && extent->isBeforeInBlock(&*builder.getInsertionPoint()))
+    if (auto extent = dyn_cast<TensorExtentOp>(user); extent &&
+                                                      extent->getBlock() == builder.getInsertionBlock() &&
+                                                      extent->isBeforeInBlock(&*builder.getInsertionPoint()))
       bytes = bytes ? builder.max(bytes, extent.getBytes()) : extent.getBytes();
   // A bound on the accesses may be far too cautious, so it counts only if it is the lesser.
   bytes = bytes ? builder.min(bytes, tensor.reach.greatest + 1) : builder.index(tensor.reach.greatest + 1);

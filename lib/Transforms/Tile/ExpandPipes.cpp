@@ -466,7 +466,8 @@ static void runOnCoreZeroOnly(func::FuncOp function) {
   Block &body = function.front();
   // The notes of the tensors' sizes stay at the top, where pto-insert-sync looks for them.
   ScalarBuilder builder(&*llvm::find_if(body, [](Operation &op) {
-    return op.hasTrait<OpTrait::IsTerminator>() || !(isa<TensorExtentOp>(op) || isa<arith::ArithDialect>(op.getDialect()));
+    return op.hasTrait<OpTrait::IsTerminator>() ||
+           !(isa<TensorExtentOp>(op) || isa<arith::ArithDialect>(op.getDialect()));
   }));
   Value core = builder.create<GetSubblockIdxOp>(builder.getI64Type());
   auto guard = builder.create<scf::IfOp>(builder.cmp(Predicate::eq, core, 0), /*withElseRegion=*/false);

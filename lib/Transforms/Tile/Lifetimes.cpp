@@ -98,7 +98,9 @@ static BindTileOp overwrittenBy(const Touch &touch) {
   for (Value operand : touch.op->getOperands())
     if (auto tile = operand.getDefiningOp<BindTileOp>(); tile && tile.getPointer() == touch.pointer)
       if (effects.getEffectOnValue<MemoryEffects::Write>(operand))
-        return effects.getEffectOnValue<MemoryEffects::Read>(operand) || !fillsValidRegion(touch.op, operand) ? nullptr : tile;
+        return effects.getEffectOnValue<MemoryEffects::Read>(operand) || !fillsValidRegion(touch.op, operand)
+                   ? nullptr
+                   : tile;
   return nullptr;
 }
 

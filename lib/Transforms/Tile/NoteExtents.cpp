@@ -13,28 +13,28 @@ namespace pto {
 using namespace mlir;
 using namespace pto;
 
-  /// The note goes as early in the function as the view's extents are known.
+/// The note goes as early in the function as the view's extents are known.
 static void noteExtent(MakeTensorViewOp make) {
-    auto argument = dyn_cast<BlockArgument>(make.getPtr());
-    if (!argument || !isa<FunctionOpInterface>(argument.getOwner()->getParentOp()))
+  auto argument = dyn_cast<BlockArgument>(make.getPtr());
+  if (!argument || !isa<FunctionOpInterface>(argument.getOwner()->getParentOp()))
+    return;
+  Block *entry = argument.getOwner();
+  Operation *place = &entry->front();
+  for (Value number : make->getOperands()) {
+    if (getConstantIntValue(number))
+      continue;
+    if (number.getParentBlock() != entry)
       return;
-    Block *entry = argument.getOwner();
-    Operation *place = &entry->front();
-    for (Value number : make->getOperands()) {
-      if (getConstantIntValue(number))
-        continue;
-      if (number.getParentBlock() != entry)
-        return;
-      if (Operation *source = number.getDefiningOp(); source && !source->isBeforeInBlock(place))
-        place = source->getNextNode();
-    }
-    ScalarBuilder early(place);
-    Value elements = early.index(1);
-    for (auto [extent, stride] : llvm::zip_equal(make.getShape(), make.getStrides()))
-      elements =
-          early.add(elements, early.mul(early.sub(getAsOpFoldResult(extent), 1), getAsOpFoldResult(stride)));
-    early.create<TensorExtentOp>(argument, early.mul(elements, pointeeBytes(argument)));
+    if (Operation *source = number.getDefiningOp(); source && !source->isBeforeInBlock(place))
+      place = source->getNextNode();
   }
+  ScalarBuilder early(place);
+  Value elements = early.index(1);
+  for (auto [extent, stride] : llvm::zip_equal(make.getShape(), make.getStrides()))
+    elements =
+        early.add(elements, early.mul(early.sub(getAsOpFoldResult(extent), 1), getAsOpFoldResult(stride)));
+  early.create<TensorExtentOp>(argument, early.mul(elements, pointeeBytes(argument)));
+}
 
 namespace {
 

@@ -72,8 +72,9 @@ template <typename Key> std::vector<Item *> sortedBy(MutableArrayRef<Item> items
   std::vector<Item *> order;
   for (Item &item : items)
     order.push_back(&item);
-  llvm::sort(order,
-       [&](Item *left, Item *right) { return std::pair(key(*left), left) < std::pair(key(*right), right); });
+  llvm::sort(order, [&](Item *left, Item *right) {
+    return std::pair(key(*left), left) < std::pair(key(*right), right);
+  });
   return order;
 }
 
@@ -113,8 +114,8 @@ size_t packInOrder(ArrayRef<Item *> order, const Room &room) {
     if (!found)
       return index;
     item->address = *found;
-    byAddress.insert(llvm::partition_point(byAddress, [&](const Item *other) { return other->address < *found; }),
-                     item);
+    byAddress.insert(
+        llvm::partition_point(byAddress, [&](const Item *other) { return other->address < *found; }), item);
   }
   return order.size();
 }

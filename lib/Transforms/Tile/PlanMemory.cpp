@@ -111,14 +111,18 @@ LogicalResult placeSharedTiles(Part &one, Part &other) {
   return success();
 }
 
-/// Buffers take turns by the number of the trip, which a loop that strides by the number of blocks does not show.
+/// Buffers take turns by the number of the trip, which a loop that strides by the number of blocks does not
+/// show.
 void countTrips(scf::ForOp loop) {
-  auto isTileOp = [](Operation *op) { return op->hasTrait<IsTileOp>() ? WalkResult::interrupt() : WalkResult::advance(); };
+  auto isTileOp = [](Operation *op) {
+    return op->hasTrait<IsTileOp>() ? WalkResult::interrupt() : WalkResult::advance();
+  };
   Value first = loop.getLowerBound(), step = loop.getStep();
   if (getConstantIntValue(step) || !loop.walk(isTileOp).wasInterrupted())
     return;
   ScalarBuilder builder(loop);
-  Value end = builder.max(loop.getUpperBound(), first), trips = builder.ceilDiv(builder.sub(end, first), step);
+  Value end = builder.max(loop.getUpperBound(), first),
+        trips = builder.ceilDiv(builder.sub(end, first), step);
   loop.setLowerBound(builder.integer(0, step.getType()));
   loop.setUpperBound(trips);
   loop.setStep(builder.integer(1, step.getType()));

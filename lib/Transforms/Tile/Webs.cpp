@@ -109,7 +109,8 @@ private:
         continue;
       if (use.read.isEmpty() && start.least == start.greatest &&
           effects.getEffectOnValue<MemoryEffects::Write>(operand.get()) &&
-          !effects.getEffectOnValue<MemoryEffects::Read>(operand.get()) && fillsValidRegion(op, operand.get()))
+          !effects.getEffectOnValue<MemoryEffects::Read>(operand.get()) &&
+          fillsValidRegion(op, operand.get()))
         use.replaced = solidPartOf(tile, start.least).common(use.written);
       splitInPlace(use, effects);
       uses.push_back(use);

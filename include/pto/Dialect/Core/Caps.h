@@ -63,6 +63,8 @@ inline constexpr Cap comparedAccesses{256, "unordered accesses near the same byt
 
 inline constexpr Cap storeSources{256, "ops between a load and a store",
                                   "their registers are not trusted to order them"};
+inline constexpr Cap orderedLevels{12, "loops and branches inside one another",
+                                   "barriers stand on both sides of them"};
 inline constexpr Cap comparedBuffers{16, "pairs of buffers that may overlap in a scope",
                                      "barriers order the rest"};
 inline constexpr Cap comparedTensors{24, "tensors among the arguments",

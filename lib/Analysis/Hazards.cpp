@@ -13,7 +13,8 @@ std::optional<size_t> AccessLog::findLast(std::pair<size_t, size_t> among, Inter
                                           Test isHazard) const {
   auto [first, end] = among;
   uint64_t tested = 0;
-  for (size_t index = end; index-- > first && entries[index].reachSoFar.meets(reach);) {
+  for (size_t after = end; after > first && entries[after - 1].reachSoFar.meets(reach); --after) {
+    size_t index = after - 1;
     if (caps::unorderedAccesses.isExceededBy(end - index, place))
       return index;
     if (entries[index].reach.meets(reach) &&

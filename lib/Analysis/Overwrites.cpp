@@ -34,8 +34,11 @@ bool pto::fillsValidRegion(Operation *op, Value value) {
            covers(computation.form == Form::ColumnReduction ? one : OpFoldResult(region.validRows),
                   computation.form == Form::RowReduction ? one : OpFoldResult(region.validCols));
   }
+  // A product with no depth does nothing.
   if (std::optional<Product> product = Product::of(op))
-    return covers(product->isVector ? one : OpFoldResult(Tile::of(product->lhs).validRows),
+    return getConstantIntValue(Tile::of(product->lhs).validCols) > 0 &&
+           getConstantIntValue(Tile::of(product->rhs).validRows) > 0 &&
+           covers(product->isVector ? one : OpFoldResult(Tile::of(product->lhs).validRows),
                   Tile::of(product->rhs).validCols);
   if (auto load = dyn_cast<TLoadOp>(op)) {
     View view = View::of(load.getSrc());

@@ -39,7 +39,23 @@ public:
               Value buffer = view.getSource();
               while (isa_and_nonnull<AddPtrOp>(buffer.getDefiningOp()))
                 buffer = buffer.getDefiningOp()->getOperand(0);
-              return give(buffer, builder.index(view.getMixedOffsets().front()));
+              SmallVector<int64_t> strides;
+              int64_t start = 0;
+              if (failed(getStridesAndOffset(cast<MemRefType>(buffer.getType()), strides, start)) ||
+                  ShapedType::isDynamic(start))
+                return LogicalResult(op->emitOpError()
+                                     << "counts from the start of a buffer, which " << buffer.getType()
+                                     << " does not tell; use memref.subview");
+              return give(buffer, builder.sub(builder.index(view.getMixedOffsets().front()), start));
+            })
+            .Case([&](memref::DimOp query) {
+              auto type = cast<MemRefType>(query.getSource().getType());
+              auto dimension = static_cast<uint64_t>(query.getConstantIndex().value_or(-1));
+              if (dimension >= type.getShape().size() || type.isDynamicDim(dimension))
+                return LogicalResult(
+                    op->emitOpError("needs a size that the type states; pass others as arguments"));
+              query.replaceAllUsesWith(builder.index(type.getDimSize(dimension)));
+              return success();
             })
             .Case([&](memref::LoadOp load) {
               return access(LoadOp::getOperationName(), load.getMemref(), load.getIndices(), {});
@@ -104,6 +120,13 @@ LogicalResult pto::replaceMemRefs(ModuleOp module) {
   WalkResult replaced = module.walk([](Operation *op) {
     if (!isa_and_nonnull<memref::MemRefDialect>(op->getDialect()))
       return WalkResult::advance();
+    for (TypeRange types : {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
+      for (Type type : types)
+        if (auto ranked = dyn_cast<MemRefType>(type);
+            isa<BaseMemRefType>(type) && !(ranked && pointerFor(ranked)))
+          return WalkResult(op->emitOpError()
+                            << "cannot take " << type << " as a pointer; that needs a rank, "
+                            << "elements that memory can hold, and a #pto.address_space or none");
     return WalkResult(failure(failed(verify(op)) || failed(MemRefOpReplacer(op).run())));
   });
   if (replaced.wasInterrupted())

@@ -49,6 +49,14 @@ run(MEMREFS, x, y)
 check(x, -np.vstack([data[2] + 1, data[1:]]), "memrefs")
 assert np.flatnonzero(y).tolist() == [65] and y[1, 1] == data[1, 4]
 
+refused(
+    """!part = memref<4xf32, strided<[1], offset: ?>>
+    func.func @k(%m: !part) {
+      %r = memref.reinterpret_cast %m to offset: [0], sizes: [4], strides: [1] : !part to memref<4xf32>
+      return
+    }""",
+    "counts from the start of a buffer",
+)
 refused("func.func @k() { %m = memref.alloc() : memref<4xf32> return }", "use pto.alloc_tile")
 refused(
     "func.func @k(%m: memref<?x?xf32>, %i: index) { %x = memref.load %m[%i, %i] : memref<?x?xf32> return }",

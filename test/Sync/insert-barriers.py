@@ -1,6 +1,7 @@
 # RUN: %python %s
 """Scopes with overlapping accesses and no mem_bar of their own give program-order results, with few barriers."""
 
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -31,6 +32,8 @@ def kernel(body):
       pto.vecscope {{
         %all = pto.pset_b32 "PAT_ALL" : {M}
         %some = pto.pset_b32 "PAT_VL16" : {M}
+        %count = arith.index_cast %n : index to i32
+        %few, %rest = pto.plt_b32 %count : i32 -> {M}, i32
         {body}
       }}
       pto.barrier #pto.pipe<PIPE_ALL>
@@ -51,12 +54,18 @@ def place(pointer, offset, *counters):
 
 
 def double(source, target, lanes=64):
-    name, mask = next(names), "%all" if lanes == 64 else "%some"
+    """With no number of lanes, the kernel's argument gives it, and it may be 0."""
+    name, mask = next(names), {64: "%all", 16: "%some", None: "%few"}[lanes]
     text = f"""{source[0]}{target[0]}%x{name} = pto.vlds {source[1]} : {UB} -> {V}
       %y{name} = pto.vadd %x{name}, %x{name}, %all : {V}, {V}, {M} -> {V}
       pto.vsts %y{name}, {target[1]}, {mask} : {V}, {UB}, {M}
     """
-    return text, lambda memory, at: np.copyto(memory[target[2](at) :][:lanes], 2 * memory[source[2](at) :][:lanes])
+
+    def effect(memory, at):
+        count = lanes or at["n"]
+        memory[target[2](at) :][:count] = 2 * memory[source[2](at) :][:count]
+
+    return text, effect
 
 
 def double_one(source, target):
@@ -103,7 +112,7 @@ def random_statement(depth, counters):
             place(rng.choice(list(POINTERS)), 32 * rng.integers(8), *(c for c in counters if rng.integers(4)))
             for _ in range(2)
         ]
-        return rng.choice([double, double, lambda *ends: double(*ends, 16), double_one, fill])(*ends)
+        return rng.choice([double, partial(double, lanes=None), partial(double, lanes=16), double_one, fill])(*ends)
 
     def body(*more):
         return sequence(*(random_statement(depth - 1, [*counters, *more]) for _ in range(rng.integers(1, 4))))
@@ -146,6 +155,9 @@ for flags in [], ["-O0"]:
     short = loop(8, lambda i: double(place("low", 0, i), place("low", 0, i), 16), 16)
     assert barriers(short, flags=flags) == 0, "lanes that are loaded and not used do not count"
     assert barriers(loop(4, lambda _: double(place("low", 0), place("low", 0))), flags=flags) == 4
+
+# A store of no lanes hands on no order.
+barriers(double(place("far", 0), place("low", 0), None), double(place("low", 0), place("far", 0)), n=0)
 
 
 def nested(depth):

@@ -55,7 +55,12 @@ for element, length in itertools.product(["ui8", "f16", "f32"], [8, 64, 100, 256
     want[order[flags]] = data[flags]
     scope.expect_memory(target, want, f"scatter {label}")
 
-    for indices in np.arange(length // 2) + 3, rng.integers(0, length, 4), np.full(length, 5):
+    for indices in (
+        np.arange(length // 2) + 3,
+        rng.integers(0, length, 4),
+        np.arange(length - 1)[::-1],
+        np.full(length + 9, 5),
+    ):
         moved = spelt(scope, "shuffle", f"{x}{indices.tolist()} : {kind}", vector(len(indices), element))
         scope.output(moved, data[indices], f"shuffle {label}")
     for count in 2, 4:

@@ -17,7 +17,7 @@ MADE_BY_THE_COMPILER = re.compile(
 )
 ONLY_IN_TEXT = re.compile(
     r"fusion_region|yield"
-    r"|vmi\.(constant|fma|cmp.|shuffle|channel_.*|active_prefix_index|compress.*|masked_load|expand_load|gather|scatter)"
+    r"|vmi\.(constant|fma|cmp.|resize|shuffle|channel_.*|active_prefix_index|compress.*|masked_load|expand_load|gather|scatter)"
 )
 
 

@@ -253,6 +253,12 @@ def test_a_kernel_from_a_file(examples, rng):
         (lambda x, tile: tile[0, 2:4], "a slice of a tile has only a start"),
         (lambda x, tile: pto.pipe.c2v(id=0, slot_size=32).alloc(), "only a pipe with gm_slot_tensor"),
         (lambda x, tile: pto.tile.extract(tile, tile, 1, 0), "moves 8 rows from row 1 on"),
+        (lambda x, tile: pto.alloc_tile(shape=[8], dtype=pto.f32, addr=-32).fill(0), "has room for"),
+        (lambda x, tile: pto.alloc_tile(shape=[8], dtype=pto.f32, addr=4).fill(0), "not a multiple of 32 bytes"),
+        (
+            lambda x, tile: pto.tile.trans(pto.alloc_tile(shape=[16, 8], dtype=pto.f32), tile),
+            "cannot fit the transpose",
+        ),
         (lambda x, tile: pto.tile.matmul(tile, tile, tile), "needs a tile in left"),
     ],
 )
@@ -264,3 +270,97 @@ def test_mistakes_name_their_line(mistake, message):
     with pytest.raises((TraceError, ptoas.CompileError), match=message) as raised:
         kernel.simulate(np.zeros(64, np.float32))
     assert str(raised.value).startswith(f"{__file__}:{mistake.__code__.co_firstlineno}:")
+
+
+def operands_of_ones(a, depth=32):
+    staged, left, right = (
+        pto.alloc_tile(shape=[32, 32], dtype=pto.f16, memory_space=s) for s in ("mat", "left", "right")
+    )
+    pto.tile.load(matrix(a, 32, 32), staged)
+    pto.tile.mov(staged, left)
+    pto.tile.mov(staged, right)
+    left.valid_shape = [32, depth]
+    return left, right
+
+
+def accumulator():
+    return pto.alloc_tile(shape=[32, 32], dtype=pto.f32, memory_space="acc")
+
+
+def adds_into_new_tiles(a, out, n):
+    total = product(a, a)
+    for _ in range(n):
+        for _ in pto.static_range(2):
+            fresh = accumulator()
+            pto.tile.matmul_acc(total, *operands_of_ones(a), fresh)
+            total = fresh
+    pto.tile.store(total, matrix(out, 32, 32))
+
+
+def adds_in_a_branch(a, out, n):
+    total = product(a, a)
+    if n > 0:
+        fresh = accumulator()
+        pto.tile.matmul_acc(total, *operands_of_ones(a), fresh)
+        pto.tile.store(fresh, matrix(out, 32, 32))
+
+
+def runs_out_of_depth(a, out, n):
+    total = accumulator()
+    for step in range(n):
+        pto.tile.matmul(*operands_of_ones(a, 16 * (n - 1 - step)), total)
+        pto.tile.store(total, matrix(out, 32, 32))
+
+
+def scales_by_an_element(a, out, n):
+    values = pto.alloc_tile(shape=[32, 32], dtype=pto.f32)
+    for _ in range(n):
+        pto.tile.mov(product(a, a), values)
+        element = pto.tile.getval(values, 0)
+        scaled = pto.alloc_tile(shape=[32, 32], dtype=pto.f32)
+        pto.tile.muls(values, element + 1, scaled)
+        pto.tile.store(scaled, matrix(out, 32, 32))
+
+
+@pytest.mark.parametrize(
+    ("body", "want"),
+    [(adds_into_new_tiles, 7 * 32), (adds_in_a_branch, 64), (runs_out_of_depth, 16), (scales_by_an_element, 32 * 33)],
+)
+def test_products_of_ones(body, want):
+    traced = pto.func(body)
+
+    @pto.jit
+    def kernel(a: F16, out: F32, n: pto.index):
+        traced(a, out, n)
+
+    out = np.zeros((32, 32), np.float32)
+    kernel.simulate(np.ones((32, 32), np.float16), out, 3)
+    assert_array_equal(out, want)
+
+
+def test_an_accumulator_that_is_needed_again_is_refused():
+    @pto.jit
+    def kernel(a: F16, out: F32, n: pto.index):
+        total = product(a, a)
+        for _ in range(n):
+            fresh = accumulator()
+            pto.tile.matmul_acc(total, *operands_of_ones(a), fresh)
+            pto.tile.store(fresh, matrix(out, 32, 32))
+
+    with pytest.raises(ptoas.CompileError, match="adds in place"):
+        ptoas.compile(kernel.compile().mlir_text())
+
+
+def test_overlapping_arguments_with_views_that_grow():
+    @pto.jit
+    def kernel(x: F32, y: F32, n: pto.index):
+        first, tile = (pto.alloc_tile(shape=[1, 64], dtype=pto.f32) for _ in range(2))
+        pto.tile.load(matrix(x, 1, 64), first)
+        for row in range(n):
+            pto.tile.load(matrix(x, row + 1, 64), tile, offsets=[row, 0])
+            pto.tile.add(tile, first, tile)
+            pto.tile.store(tile, matrix(y, row + 1, 64), offsets=[row, 0])
+
+    data = np.ones((5, 64), np.float32)
+    kernel.simulate(data, data[1:], 4)
+    assert_array_equal(data[:, 0], [1, 2, 3, 4, 5])

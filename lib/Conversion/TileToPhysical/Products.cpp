@@ -1,5 +1,8 @@
 // The tmatmul and tgemv families, and the pitches that their operands must have.
 #include "Lowerings.h"
+#include "pto/Analysis/Scalars.h"
+#include "pto/Dialect/Core/DebugOps.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/CubeComputeOps.h"
 
 using namespace mlir;
@@ -61,15 +64,30 @@ static FailureOr<Value> lengthen(ScalarBuilder &builder, Operation *op, Value va
   return fixed ? builder.max(valid, fixed->pitch - fractalRows + 1) : valid;
 }
 
+/// Where only the run can tell, a kernel traps rather than lose its accumulator.
+static LogicalResult requireSameTile(ScalarBuilder &builder, Operation *op, Value accumulator, Value result) {
+  ScalarAnalysis scalars;
+  Affine from = scalars.affineOf(accumulator), to = scalars.affineOf(result);
+  if (from.distanceTo(to) == 0)
+    return success();
+  if (from.distanceTo(to) || !from.span().meets(to.span()))
+    return op->emitOpError("adds in place, so its accumulator and its result must be the same tile");
+  builder.when(
+      builder.cmp(arith::CmpIPredicate::ne, builder.addressOf(accumulator), builder.addressOf(result)),
+      [&] { builder.create<TrapOp>(); });
+  return success();
+}
+
 LogicalResult pto::lowerProduct(Operation *op, const Product &product, const CubePitches &pitches) {
   ScalarBuilder builder(op);
   TileLines left(Tile::of(product.lhs)), right(Tile::of(product.rhs)), result(Tile::of(product.dst));
-  if (product.accumulator) {
-    std::optional<int64_t> from = knownAddress(Tile::of(product.accumulator).pointer),
-                           to = knownAddress(result.pointer);
-    if (from && to && from != to)
-      return op->emitOpError("adds in place, so its accumulator and its result must be the same tile");
-  }
+  if (product.accumulator &&
+      failed(requireSameTile(builder, op, Tile::of(product.accumulator).pointer, result.pointer)))
+    return failure();
+  // Types that leave the valid extents open have hidden this from the verifier.
+  if (std::optional<int64_t> leftK = knownNumber(left.length), rightK = knownNumber(right.length);
+      leftK && rightK && leftK != rightK && left.longestLine() != right.longestLine())
+    return op->emitOpError() << "cannot multiply rows of " << *leftK << " by columns of " << *rightK;
   Value rows = product.isVector ? builder.min(left.count, 1) : left.count;
   Value k = builder.min(left.length, right.length);
   constexpr int64_t longestK = 4095;

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Physical/CubeLoadOps.h"
+#include "pto/Dialect/Tile/IndexingOps.h"
 #include "pto/Dialect/Tile/MoveOps.h"
 #include "pto/Transforms/PassBase.h"
 
@@ -72,6 +73,16 @@ static std::optional<Step> copyStepOf(Operation *op) {
   return Nest::plan(step) ? std::optional(step) : std::nullopt;
 }
 
+/// A type that leaves the valid extents open hides them from the verifier, though they may be constants.
+static LogicalResult checkFits(TTransOp op) {
+  Tile source = Tile::of(op.getSrc());
+  TileType result = op.getDst().getType();
+  if (knownNumber(source.validRows) <= result.getCols() && knownNumber(source.validCols) <= result.getRows())
+    return success();
+  return op.emitOpError() << "cannot fit the transpose of a " << describe(source.type) << " into a "
+                          << describe(result);
+}
+
 static LogicalResult lowerFunction(func::FuncOp function, bool fuses) {
   SmallVector<Step, 0> steps;
   SmallVector<Operation *> others;
@@ -83,6 +94,8 @@ static LogicalResult lowerFunction(func::FuncOp function, bool fuses) {
     }
     if (!op->hasTrait<IsTileOp>())
       return WalkResult::advance();
+    if (auto transpose = dyn_cast<TTransOp>(op); transpose && failed(checkFits(transpose)))
+      return WalkResult::interrupt();
     auto computes = pipeOf(op) == Pipe::V ? dyn_cast<Computes>(op) : nullptr;
     std::optional<Step> step = computes ? stepOf(computes.getComputation()) : positionalStepOf(op);
     if (!step && fuses)

@@ -136,7 +136,7 @@ private:
   }
 
   /// Into boxes of two exponents for each of 16 rows, which go across first.
-  LogicalResult packExponents(const Domain &domain, Grid exponents) {
+  LogicalResult packExponents(const Domain &domain, const Grid &exponents) {
     Type pair = builder.unsignedLane(16);
     int64_t pairs = domain.most.cols / groupSize / 2;
     Value boxes = builder.castPointer(Tile::of(op.getExpZz()).pointer, pair);

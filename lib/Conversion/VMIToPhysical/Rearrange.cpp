@@ -130,4 +130,20 @@ static void lowerInterleave(Operation *op, const Option &option, Lowering &lower
 
 const Rule interleaveRule{interleaveOptions, lowerInterleave};
 
+/// In order, the two vectors have the same first registers.
+static Options resizeOptions(Operation *op, ScopeFacts &) {
+  Width width = widthOf(op->getResult(0).getType());
+  return {
+      {Layout::dense(lengthOf(op->getOperand(0)), width), Layout::dense(lengthOf(op->getResult(0)), width)}};
+}
+
+static void lowerResize(Operation *op, const Option &option, Lowering &lowering) {
+  Registers result{option.results, lengthOf(op->getResult(0)),
+                   lowering.get(op->getOperand(0), option.operands).values};
+  result.values.resize(result.layout.numRegisters(result.length), Value(result.values.front()));
+  lowering.set(op->getResult(0), std::move(result));
+}
+
+const Rule resizeRule{resizeOptions, lowerResize};
+
 } // namespace pto::vmi

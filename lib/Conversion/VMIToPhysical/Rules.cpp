@@ -61,6 +61,7 @@ const Rule *ruleFor(Operation *op) {
       .Case<GatherOp, ScatterOp>([](auto) { return &gatherScatterRule; })
       .Case<ConvertOp, ExpDifOp>([](auto) { return &convertRule; })
       .Case([](InterpretCastOp) { return &reinterpretRule; })
+      .Case([](ResizeOp) { return &resizeRule; })
       .Case<ReduceAddOp, ReduceMulOp, ReduceMaxOp, ReduceMinOp>([](auto) { return &reduceRule; })
       .Case<HistogramOp, CumulativeHistogramOp>([](auto) { return &histogramRule; })
       .Case([](BroadcastOp broadcast) { return isGenerated(broadcast) ? nullptr : &broadcastRule; })

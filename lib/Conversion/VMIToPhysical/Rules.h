@@ -61,7 +61,7 @@ struct Rule {
 };
 
 extern const Rule loadRule, storeRule, loadMaskRule, storeMaskRule, gatherScatterRule, convertRule,
-    reinterpretRule, reduceRule, histogramRule, broadcastRule, selectLanesRule, interleaveRule;
+    reinterpretRule, resizeRule, reduceRule, histogramRule, broadcastRule, selectLanesRule, interleaveRule;
 
 /// Null for the two families below, and for ops of other dialects.
 const Rule *ruleFor(mlir::Operation *op);

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/DialectInterface.h"
 #include "pto/Dialect/Core/Dialect.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 using namespace mlir;
 using namespace pto;

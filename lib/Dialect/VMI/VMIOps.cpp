@@ -305,6 +305,12 @@ LogicalResult GatherBytesOp::verify() {
                  failed(verifyPointee(*this, getSource().getType(), getResult())));
 }
 
+LogicalResult ResizeOp::verify() {
+  if (laneTypeOf(getSource()) == getType().getElementType())
+    return success();
+  return emitOpError("changes only the number of lanes, and not their type");
+}
+
 LogicalResult ScatterOp::verify() { return verifyPointee(*this, getDestination().getType(), getValue()); }
 
 } // namespace pto::vmi

@@ -6,8 +6,6 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <numeric>
-
 namespace pto {
 #define GEN_PASS_DEF_EXPANDCOMPOSITES
 #include "pto/Transforms/Normalize/Passes.h.inc"
@@ -59,25 +57,27 @@ private:
         llvm::map_to_vector(llvm::seq(length), [&](int64_t lane) { return lane % period == phase; }));
   }
 
-  /// It takes a select for each distinct number, or for each distinct distance from the lane's own number.
+  /// It takes a select for each distinct distance from the straight line that fits the numbers best.
   Vec constant(Type lane, ArrayRef<int64_t> numbers) {
     auto length = static_cast<int64_t>(numbers.size());
-    auto lanesBy = [&](int64_t slope) {
+    auto lanesBy = [&](int64_t step) {
       llvm::MapVector<int64_t, SmallVector<int64_t>> lanes;
       for (int64_t index : llvm::seq(length))
-        lanes[numbers[index] - slope * index].push_back(index);
+        lanes[numbers[index] - step * index].push_back(index);
       return lanes;
     };
-    bool rises = lanesBy(1).size() < lanesBy(0).size();
+    int64_t slope = std::ranges::min(std::initializer_list<int64_t>{0, 1, -1, 2, 4}, {},
+                                     [&](int64_t each) { return lanesBy(each).size(); });
     std::optional<Vec> result;
-    for (const auto &[number, lanes] : lanesBy(rises)) {
+    for (const auto &[number, lanes] : lanesBy(slope)) {
       Vec splat = Vec::splat(builder, lane, length, builder.integer(number, elementBits(lane)));
       SmallVector<bool> isOwn(length);
       for (int64_t index : lanes)
         isOwn[index] = true;
       result = result ? maskOf(isOwn).select(splat, *result) : splat;
     }
-    return rises ? *result + Vec::ramp(builder, lane, length) : *result;
+    Vec steps = Vec::ramp(builder, lane, length) * static_cast<double>(std::abs(slope));
+    return slope > 0 ? *result + steps : slope < 0 ? *result - steps : *result;
   }
 
   /// Lane `phase` of each run of `period`.
@@ -85,6 +85,13 @@ private:
     if (period == 1)
       return vector;
     return vector.reduced("vcadd", everyOther(vector.length(), period, phase), vector.length() / period);
+  }
+
+  Vec resized(Vec vector, int64_t length) {
+    if (vector.length() == length)
+      return vector;
+    return vec(
+        builder.make<vmi::ResizeOp>(VMIVRegType::get(op->getContext(), length, vector.lane()), {vector}));
   }
 
   Vec ones(Value mask, Type lane) {
@@ -146,19 +153,15 @@ private:
     return {(bits(zip.getLow()).to(whole) | high).as(resultLane())};
   }
 
-  /// `vselr` keeps a vector's length, so it works at a multiple of both lengths.
+  /// `vselr` keeps a vector's length, so it works at the longer of the two.
   Vecs expand(vmi::ShuffleOp shuffle) {
     Vec source = bits(shuffle.getSource()), wide = source.to(movableLane(source));
     ArrayRef<int64_t> indices = shuffle.getIndices();
-    int64_t length = std::lcm<int64_t, int64_t>(source.length(), indices.size());
-    if (length > maxLogicalLength) {
-      op->emitOpError() << "needs lengths with a common multiple of at most " << maxLogicalLength;
-      return {};
-    }
-    int64_t spread = length / source.length(), period = length / static_cast<int64_t>(indices.size());
-    Vec from = constant(wide.lane(), indices) * static_cast<double>(spread);
-    Vec moved = wide.repeated(spread).apply("vselr", {from.repeated(period)});
-    return {thinned(moved, period, 0).to(source.lane()).as(resultLane())};
+    auto count = static_cast<int64_t>(indices.size());
+    int64_t length = std::max(source.length(), count);
+    // The lanes past the result's need indices that exist, too.
+    Vec from = resized(constant(wide.lane(), indices), length).min(static_cast<double>(source.length() - 1));
+    return {resized(resized(wide, length).apply("vselr", {from}), count).to(source.lane()).as(resultLane())};
   }
 
   Vecs expand(vmi::ChannelSplitOp split) {
@@ -223,8 +226,6 @@ LogicalResult expandComposite(Operation *op) {
   std::optional<Vecs> results = CompositeExpander(op).expand();
   if (!results)
     return success();
-  if (results->size() != op->getNumResults())
-    return failure();
   // The loads and stores that were just built check the pointer's element type.
   for (Operation *built = op->getPrevNode(); built != before; built = built->getPrevNode())
     if (failed(verify(built)))

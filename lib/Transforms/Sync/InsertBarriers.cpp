@@ -141,7 +141,7 @@ private:
     if (found == facts.touches.end())
       return;
     for (const ScopeFacts::Touch &touch : found->second) {
-      // A load of no lanes need not wait for a barrier.
+      // An access of no lanes need not wait for a barrier, and so hands on no order.
       if (touch.sort == VectorLoad && !touch.access.mayBeMaskedOff)
         storesBeforeLoad[op] = fences[VectorStore][VectorLoad];
       if (checks)
@@ -216,7 +216,7 @@ private:
     size_t first = firstStoreAfter.lookup(earlier);
     for (size_t next = first; next < std::min(storesOver, first + storesTried); ++next)
       if (Operation *between = logs[VectorStore][next].op;
-          between->getBlock() == earlier->getBlock() &&
+          between->getBlock() == earlier->getBlock() && !logs[VectorStore][next].mayBeMaskedOff &&
           facts.registers.loadsBefore(between).contains(earlier))
         return true;
     return false;

@@ -27,7 +27,7 @@ void OverlapGuard::guard(ScalarBuilder &builder, function_ref<void()> body) {
   builder.when(placeholder->getResult(0), body);
 }
 
-/// The views that are made of `pointer` before the builder's place tell how large its tensor is. With none,
+/// A note on `pointer` before the builder's place tells how large its tensor is. With none,
 /// it is as large as its accesses may reach, which may be without end.
 static void measure(ScalarBuilder &builder, Value pointer, Tensor &tensor) {
   Value bytes;
@@ -35,7 +35,7 @@ static void measure(ScalarBuilder &builder, Value pointer, Tensor &tensor) {
     if (auto extent = dyn_cast<TensorExtentOp>(user); extent &&
                                                       extent->getBlock() == builder.getInsertionBlock() &&
                                                       extent->isBeforeInBlock(&*builder.getInsertionPoint()))
-      bytes = bytes ? builder.max(bytes, extent.getBytes()) : extent.getBytes();
+      bytes = extent.getBytes();
   // A bound on the accesses may be far too cautious, so it counts only if it is the lesser.
   bytes = bytes ? builder.min(bytes, tensor.reach.greatest + 1) : builder.index(tensor.reach.greatest + 1);
   tensor.begin = builder.addressOf(pointer);

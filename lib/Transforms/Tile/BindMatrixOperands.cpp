@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dominance.h"
+#include "pto/Analysis/Flow.h"
 #include "pto/Dialect/Core/ScalarBuilder.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/MatrixOps.h"
@@ -27,24 +28,77 @@ static std::optional<TileMove> scaleMoveOf(Operation *op) {
       .Default([](Operation *) { return std::nullopt; });
 }
 
-/// Lets the result take over the accumulator's tile, if the one begins where the other ends.
-static void shareAccumulator(Operation *op, const Product &product) {
-  auto old = product.accumulator.getDefiningOp<AllocTileOp>(),
-       fresh = product.dst.getDefiningOp<AllocTileOp>();
-  if (!old || !fresh || old == fresh || old.getAddr() || old.getType() != fresh.getType() ||
-      !llvm::equal(old->getOperands(), fresh->getOperands()))
-    return;
-  Block *block = op->getBlock();
-  auto isUsedOnly = [&](AllocTileOp tile, bool before) {
-    return llvm::all_of(tile->getUsers(), [&](Operation *user) {
-      Operation *here = block->findAncestorOpInBlock(*user);
-      // Another handle on the tile could outlive this op.
-      return here &&
-             (here == op || (here->isBeforeInBlock(op) == before && (!before || !user->getNumResults())));
-    });
+/// Whether `other` cannot run after `op` before `block` is entered again.
+static bool neverFollows(Operation *other, Operation *op, Block *block) {
+  for (; op->getBlock() != block; op = op->getParentOp()) {
+    if (!isa<scf::IfOp>(op->getParentOp()))
+      return false;
+    if (Operation *here = op->getBlock()->findAncestorOpInBlock(*other))
+      return here->isBeforeInBlock(op);
+    if (op->getParentOp()->isAncestor(other))
+      return true;
+  }
+  return block->findAncestorOpInBlock(*other)->isBeforeInBlock(op);
+}
+
+/// Whether `last` is the last use of a tile's contents, through this handle and those that were handed to it.
+/// `successor` is the tile that will take its place.
+static bool endsAt(OpOperand &last, Value successor, DenseSet<OpOperand *> &seen) {
+  Value tile = last.get();
+  if (tile == successor || !seen.insert(&last).second)
+    return true;
+  Operation *op = last.getOwner();
+  for (Operation *outer = op; outer->getBlock() != tile.getParentBlock(); outer = outer->getParentOp())
+    if (!isa<scf::IfOp>(outer->getParentOp()))
+      return false;
+  // Another handle on the tile could outlive this use.
+  for (OpOperand &use : tile.getUses())
+    if (&use != &last && (llvm::any_of(use.getOwner()->getResultTypes(), llvm::IsaPred<TileType, PtrType>) ||
+                          !neverFollows(use.getOwner(), op, tile.getParentBlock())))
+      return false;
+  if (auto taken = tile.getDefiningOp<TReshapeOp>())
+    return endsAt(taken.getSrcMutable(), successor, seen);
+  if (auto alloc = tile.getDefiningOp<AllocTileOp>())
+    return !alloc.getAddr();
+  bool isJoin = false, sourcesEnd = true;
+  Operation *owner = tile.getDefiningOp() ? tile.getDefiningOp() : tile.getParentBlock()->getParentOp();
+  auto follow = [&](OpOperand &from, Value to) {
+    isJoin |= to == tile;
+    sourcesEnd &= to != tile || endsAt(from, successor, seen);
   };
-  if (isUsedOnly(old, true) && isUsedOnly(fresh, false))
-    fresh.replaceAllUsesWith(old.getResult());
+  forEachFlow(owner, follow);
+  for (Region &region : owner->getRegions())
+    for (Block &block : region)
+      forEachFlow(&block.back(), follow);
+  return isJoin && sourcesEnd;
+}
+
+/// Lets the result take over the accumulator's bytes, if the one begins where the other ends.
+static void shareAccumulator(Operation *op, const Product &product) {
+  auto fresh = product.dst.getDefiningOp<AllocTileOp>();
+  auto old = cast<TileType>(product.accumulator.getType());
+  if (!fresh || product.dst == product.accumulator || fresh.getAddr() ||
+      old.getRows() != fresh.getType().getRows() || old.getCols() != fresh.getType().getCols())
+    return;
+  bool beginsHere = llvm::all_of(fresh->getUsers(), [&](Operation *user) {
+    Operation *here = op->getBlock()->findAncestorOpInBlock(*user);
+    return here && !here->isBeforeInBlock(op);
+  });
+  OpOperand *read =
+      llvm::find_if(op->getOpOperands(), [&](OpOperand &use) { return use.get() == product.accumulator; });
+  if (DenseSet<OpOperand *> seen; !beginsHere || !endsAt(*read, fresh, seen))
+    return;
+  ScalarBuilder builder(op);
+  TileType type = fresh.getType();
+  auto extent = [&](Value given, int64_t stated, int64_t whole) {
+    return given ? given : builder.index(ShapedType::isDynamic(stated) ? whole : stated);
+  };
+  Value taken = builder.create<TReshapeOp>(type, product.accumulator);
+  builder.create<SetValidShapeOp>(taken, extent(fresh.getValidRow(), type.getValidRows(), type.getRows()),
+                                  extent(fresh.getValidCol(), type.getValidCols(), type.getCols()));
+  // The accumulator's old handle ends at the new one, so a later product can take over in turn.
+  read->set(taken);
+  fresh.replaceAllUsesWith(taken);
 }
 
 namespace {

@@ -299,7 +299,7 @@ private:
     auto session = transfer.getSession().template getDefiningOp<BuildAsyncSessionOp>();
     if (!session)
       return op->emitOpError(
-          "needs the result of a comm.build_async_session, not one that a loop or branch gives");
+          "needs the result of a comm.build_async_session, not one that a loop, a branch or a caller gives");
     Type element = cast<ViewType>(transfer.getSrc().getType()).getElementType();
     TileType scratch = session.getScratch().getType();
     int64_t length = scratch.getBytes() * 8 / elementBits(element);

@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Target/Chip.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -84,10 +85,15 @@ public:
     if (auto pointer = dyn_cast<PtrType>(assign.getAddr().getType())) {
       if (pointer.getSpace() != type.getSpace())
         return op->emitOpError() << "cannot put a " << describe(type) << " at a " << pointer;
+      if (auto cast = assign.getAddr().getDefiningOp<CastPtrOp>();
+          cast && failed(checkAddress(cast.getInput(), type, type.getBytes())))
+        return failure();
       tile.pointer = builder.castPointer(assign.getAddr(), type.getElementType());
-    } else if (!(tile.pointer = pointerAt(assign.getAddr(), type, type.getBytes()))) {
-      return failure();
+    } else {
+      tile.pointer = pointerAt(assign.getAddr(), type, type.getBytes());
     }
+    if (!tile.pointer)
+      return failure();
     handles[assign.getTile()] = tile;
     return define(tile);
   }
@@ -225,6 +231,22 @@ private:
     return failure(failed(setValid(tile, rows, cols)) || failed(define(tile)));
   }
 
+  LogicalResult checkAddress(Value address, TileType type, int64_t bytes) {
+    std::optional<int64_t> known = getConstantIntValue(address);
+    if (!known || type.isMxScale())
+      return success();
+    const chip::MemoryInfo &memory = chip::infoOf(memoryOf(type.getSpace()));
+    unsigned alignment = type.getSpace() == Space::Fixpipe ? chip::blockBytes : memory.alignment;
+    int64_t size = memory.usableBytes();
+    if (*known % alignment)
+      return op->emitOpError() << "puts a " << describe(type) << " at " << *known
+                               << ", which is not a multiple of " << alignment << " bytes";
+    if ((*known < 0 || *known > size - bytes) && (isa<TAssignOp>(op) || !isNeverTouched(op->getResult(0))))
+      return op->emitOpError() << "puts the " << bytes << " bytes of a " << describe(type) << " at " << *known
+                               << ", but " << memory.name << " has room for " << size << " from 0 on";
+    return success();
+  }
+
   /// Null after an error.
   Value pointerAt(Value address, TileType type, int64_t bytes) {
     if (!explicitAddresses) {
@@ -232,22 +254,8 @@ private:
                       "--pto-level=level3");
       return {};
     }
-    std::optional<int64_t> known = getConstantIntValue(address);
-    if (known && !type.isMxScale()) {
-      const chip::MemoryInfo &memory = chip::infoOf(memoryOf(type.getSpace()));
-      unsigned alignment = type.getSpace() == Space::Fixpipe ? chip::blockBytes : memory.alignment;
-      int64_t size = memory.usableBytes();
-      if (*known % alignment) {
-        op->emitOpError() << "puts a " << describe(type) << " at " << *known
-                          << ", which is not a multiple of " << alignment << " bytes";
-        return {};
-      }
-      if ((*known < 0 || *known > size - bytes) && !isNeverTouched(op->getResult(0))) {
-        op->emitOpError() << "puts the " << bytes << " bytes of a " << describe(type) << " at " << *known
-                          << ", but " << memory.name << " has room for " << size << " from 0 on";
-        return {};
-      }
-    }
+    if (failed(checkAddress(address, type, bytes)))
+      return {};
     return builder.pointerAt(address, type.getElementType(), type.getSpace());
   }
 

@@ -46,8 +46,7 @@ namespace {
 class SectionMaker {
 public:
   explicit SectionMaker(func::FuncOp function) {
-    bool hasHandles = false, hasSections = false, hasCubeOps = false, hasVectorOps = false,
-         sharesValues = false;
+    bool hasHandles = false, hasSections = false, hasCubeOps = false, hasVectorOps = false;
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
       hasHandles |= llvm::any_of(op->getResultTypes(), isHandleType);
       hasSections |= isSection(op);
@@ -61,19 +60,31 @@ public:
         return WalkResult::advance();
       if (kind == Ordering::Kind::None && !isa<StoreOp, StoreScalarOp>(op))
         (core == Core::Cube ? hasCubeOps : hasVectorOps) = true;
-      sharesValues |= !op->use_empty();
       if (runs.empty() || runs.back().core != core || runs.back().last->getNextNode() != op)
         runs.push_back({core, op, op});
       runs.back().last = op;
       return WalkResult::skip();
     });
-    if (!hasHandles || hasSections || !hasCubeOps || !hasVectorOps || sharesValues)
+    if (!hasHandles || hasSections || !hasCubeOps || !hasVectorOps)
       runs.clear();
   }
 
-  void run() {
-    for (const Run &run : runs)
-      wrap(run);
+  LogicalResult run() {
+    for (Run *run = runs.begin(); run != runs.end(); ++run) {
+      if (failed(takeInUsers(*run)))
+        return failure();
+      auto isTakenIn = [&](const Run &later) {
+        Operation *here = run->last->getBlock()->findAncestorOpInBlock(*later.first);
+        return here && !run->last->isBeforeInBlock(here);
+      };
+      Run *next = std::find_if_not(run + 1, runs.end(), isTakenIn);
+      if (Operation *last = (next - 1)->last;
+          last->getBlock() == run->last->getBlock() && run->last->isBeforeInBlock(last))
+        (--next)->first = run->last->getNextNode();
+      wrap(*run);
+      run = next - 1;
+    }
+    return success();
   }
 
 private:
@@ -81,6 +92,39 @@ private:
     Core core;
     Operation *first, *last;
   };
+
+  /// No value leaves a section, so a run goes on to the last use of the scalars that it reads from tiles.
+  static LogicalResult takeInUsers(Run &run) {
+    Block *block = run.first->getBlock();
+    auto isMadeInRun = [&](Value value) {
+      Operation *maker = value.getDefiningOp();
+      return maker && maker->getBlock() == block && !maker->isBeforeInBlock(run.first);
+    };
+    Operation *source = nullptr;
+    for (Operation *op = run.first, *end = run.last->getNextNode(); op != end;) {
+      Operation *next = op->getNextNode();
+      if (op != run.first && !op->getNumRegions() && (isMemoryEffectFree(op) || isa<AllocTileOp>(op)) &&
+          coreNeededBy(op) == Core::Any && llvm::none_of(op->getOperands(), isMadeInRun)) {
+        std::exchange(op, next)->moveBefore(run.first);
+        continue;
+      }
+      WalkResult needsOtherCore = op->walk([&](Operation *inner) {
+        return WalkResult(success(llvm::is_contained({Core::Any, run.core}, coreNeededBy(inner))));
+      });
+      if (needsOtherCore.wasInterrupted() || op->hasTrait<OpTrait::IsTerminator>())
+        return source->emitOpError(
+            "gives a value that only its own core has, and the other core's work comes before "
+            "its last use; put each core's part in a pto.section.cube or pto.section.vector");
+      for (Operation *user : op->getUsers())
+        if (Operation *here = block->findAncestorOpInBlock(*user); here && run.last->isBeforeInBlock(here)) {
+          source = source ? source : op;
+          run.last = here;
+          end = here->getNextNode();
+        }
+      op = next;
+    }
+    return success();
+  }
 
   /// Leaves the builder in the new section.
   void open(ScalarBuilder &builder, Core core) const {
@@ -192,8 +236,8 @@ namespace {
 struct InferSections : pto::impl::InferSectionsBase<InferSections> {
   void runOnOperation() override {
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
-      if (isKernel(function) && !getKernelKind(function))
-        SectionMaker(function).run();
+      if (isKernel(function) && !getKernelKind(function) && failed(SectionMaker(function).run()))
+        signalPassFailure();
       reserveSharedTiles(function);
       return WalkResult::skip();
     });

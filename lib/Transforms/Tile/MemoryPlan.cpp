@@ -51,6 +51,7 @@ static bool mayShare(const Storage &storage, Ordered ordered) {
 
 std::vector<Item> MemoryPlan::itemsOf(Ordered ordered) const {
   std::vector<Item> items;
+  items.reserve(slots.size());
   for (const Slot &slot : slots)
     items.push_back({slot.getBytes(), mayShare(*slot.storage, ordered)
                                           ? Interval{slot.storage->first, slot.storage->last}

@@ -89,7 +89,9 @@ bool packInTime(MutableArrayRef<Item> items, const Room &room, bool goesRound) {
     for (; !deaths.empty() && deaths.top().first < item->life.least; deaths.pop())
       free.give(deaths.top().second->address, deaths.top().second->bytes);
     std::optional<int64_t> address = free.takeFrom(cursor, item->bytes);
-    if (!address && !(address = free.takeFrom(0, item->bytes)))
+    if (!address)
+      address = free.takeFrom(0, item->bytes);
+    if (!address)
       return false;
     item->address = *address;
     cursor = goesRound ? *address + item->bytes : 0;

@@ -5,6 +5,7 @@
 #include "pto/Dialect/Core/ScalarBuilder.h"
 #include "pto/Dialect/Physical/ConversionOps.h"
 #include "pto/Layout/Layout.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace pto {
 

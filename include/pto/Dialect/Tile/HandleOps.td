@@ -115,7 +115,7 @@ def BindTileOp : PTO_HandleOp<"bind_tile", "A tile, from its pointer, valid exte
   let assemblyFormat = "$pointer `valid` `[` $valid_row `,` $valid_col `]` `pitch` $pitch attr-dict `:` qualified(type($result))";
 }
 
-def TensorExtentOp : PTO_HandleOp<"tensor_extent", "Says that the tensor at an argument has at least `bytes` bytes"> {
+def TensorExtentOp : PTO_HandleOp<"tensor_extent", "Says that the tensor at an argument has `bytes` bytes"> {
   let description = "It keeps what a view has told of its tensor until pto-insert-sync, which compares the arguments.";
   let arguments = (ins PTO_GMPtr:$pointer, Index:$bytes);
   let assemblyFormat = "$pointer `,` $bytes attr-dict `:` qualified(type($pointer))";

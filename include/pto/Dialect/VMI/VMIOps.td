@@ -203,6 +203,12 @@ def VMI_SelectLanesOp : VMI_Op<"vselr", "Lane i gets source[index[i]]",
   let results = (outs VMI_Vector:$result);
 }
 
+def VMI_ResizeOp : VMI_Op<"resize", "The first lanes of the source, and after them lanes that are undefined", [Pure]> {
+  let arguments = (ins VMI_Vector:$source);
+  let results = (outs VMI_Vector:$result);
+  let hasVerifier = 1;
+}
+
 class VMI_PairOp<string mnemonic, string text> : VMI_Op<mnemonic, text, [VMI_SameLength, VMI_SameElements, VMI_Zeroing, Pure]> {
   let description = "The mask governs the lanes of both results.";
   let arguments = !con((ins VMI_Vector:$lhs, VMI_Vector:$rhs), MaybeMasked);

@@ -79,7 +79,7 @@ def BindMatrixOperands : PTO_Pass<"bind-matrix-operands", "Tie MX scales to thei
 def NoteExtents : PTO_Pass<"note-extents", "Record how large each argument's views say its tensor is"> {
   let description = [{
     pto-insert-sync compares the arguments at run time, to see whether they overlap. A view is gone by then, and one
-    that only scalar accesses stand beside is dead code, so each leaves a `pto.tensor_extent`.
+    that only scalar accesses stand beside is dead code, so the largest leaves a `pto.tensor_extent`.
   }];
 }
 

@@ -98,7 +98,7 @@ def has_finding(text: str, arguments: list[Any], scratch: Path) -> bool:
 
 def needless_flags(programs: int, scratch: Path) -> None:
     """Deletes each added flag in turn, and runs the rest with other trip counts and with overlapping tensors."""
-    tried = needless = 0
+    counts: dict[bool, list[bool]] = {False: [], True: []}
     for seed in range(programs):
         program = random_program(seed)
         command = ["ptoas", "--emit-vpto", *program.flags]
@@ -107,12 +107,14 @@ def needless_flags(programs: int, scratch: Path) -> None:
         ).stdout.splitlines()
         tensors = program.tensors()
         same = [[tensors[0]] * len(tensors)] if program.kind == "vector" else [[*tensors[:2], tensors[0]]]
-        launches = [[*each, n, m, 3] for each in (tensors, *same) for n in (4, 0, 1, 2) for m in (4, 0, 1, 2)]
+        launches = [[*each, n, m, 3] for each in (tensors, *same) for n in (4, 0, 1, 2, 3) for m in (4, 0, 1, 2)]
         for group in added_flags(lines):
             text = "\n".join(line for number, line in enumerate(lines) if number not in group)
-            tried += 1
-            needless += not any(has_finding(text, launch, scratch) for launch in launches)
-    print(f"\nOf {tried:,} flags in {programs} random programs, {needless} ({needless / tried:.1%}) can be deleted.")
+            is_guarded = "scf.if" in lines[group[0] - 1] and lines[group[0] + 2].strip() == "}"
+            counts[is_guarded].append(not any(has_finding(text, launch, scratch) for launch in launches))
+    for is_guarded, kind in (False, "that always run"), (True, "that run only if arguments overlap"):
+        needless, tried = sum(counts[is_guarded]), len(counts[is_guarded])
+        print(f"\nOf {tried:,} flags {kind}, {needless} ({needless / tried:.1%}) can be deleted with no finding.")
 
 
 def main() -> None:

@@ -137,18 +137,18 @@ static void addOptimizations(OpPassManager &passes, bool softPostUpdate) {
   passes.addPass(createSimplify());
   passes.addPass(createReassociate());
   passes.addPass(createSchedule());
-  passes.addPass(createRematerialize());
 }
 
 static void optimize(OpPassManager &passes, const CompileOptions &options) {
   if (options.optimize) {
     addOptimizations(passes, options.softPostUpdate);
-    passes.addPass(createMarkOptimized());
   } else if (options.softPostUpdate) {
     passes.addPass(createPostUpdateLoops());
     passes.addPass(createSimplify());
   }
-  passes.addPass(createFitRegisters());
+  passes.addPass(createFitRegisters({options.optimize}));
+  if (options.optimize)
+    passes.addPass(createMarkOptimized());
 }
 
 /// The vci bases come after all folding, which could turn one into a constant.

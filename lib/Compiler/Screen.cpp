@@ -62,8 +62,11 @@ public:
   std::optional<TextProblem> run() {
     for (token = takeToken(rest); !token.empty() && !problem;
          previous = std::exchange(token, takeToken(rest))) {
-      checkSizes();
-      checkScfOperands();
+      // Most tokens are names inside a function, and many files have no scf op around them.
+      if (open.empty() || defining || !(llvm::isAlnum(token[0]) || isAnyOf(token[0], "%,:=")))
+        checkSizes();
+      if (!operands.empty() || inHeader || token.starts_with("scf."))
+        checkScfOperands();
     }
     return problem;
   }

@@ -2,7 +2,6 @@
 #include "pto/Optimizer/Passes.h"
 
 #include "Liveness.h"
-#include "Scopes.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Analysis/VectorOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
@@ -77,28 +76,34 @@ template <typename... Readers> LogicalResult checkStreams(const Liveness &livene
 }
 
 struct FitRegisters : pto::impl::FitRegistersBase<FitRegisters> {
+  using FitRegistersBase::FitRegistersBase;
+
   void runOnOperation() override {
-    bool overflows = false;
-    SmallVector<VecScopeOp> reopened;
+    bool spills = false, overflows = false;
     WalkResult streams = getOperation().walk<WalkOrder::PreOrder>([&](VecScopeOp scope) {
       Liveness liveness(scope);
-      if (findOverflow(liveness)) {
-        overflows = true;
-        if (scope->removeAttr(optimizedAttrName))
-          reopened.push_back(scope);
-      }
+      Pressure peak = peakOf(liveness.pressure);
+      spills |= spiltBytes(peak) > 0;
+      overflows |= findOverflow(liveness).has_value();
       bool fits = succeeded(checkStreams<VldusOp>(liveness, "load")) &&
                   succeeded(checkStreams<VstusOp, VsturOp, PstuOp, VstasOp, VstarOp>(liveness, "store"));
       return fits ? WalkResult::skip() : WalkResult::interrupt();
     });
-    if (streams.wasInterrupted() || (overflows && failed(relievePressure())))
+    OpPassManager rebuilding(ModuleOp::getOperationName());
+    rebuilding.addPass(createRematerialize());
+    if (streams.wasInterrupted() ||
+        (spills && avoidsSpills && failed(runPipeline(rebuilding, getOperation()))) ||
+        (overflows && failed(relievePressure())))
       signalPassFailure();
-    for (VecScopeOp scope : reopened)
-      scope->setAttr(optimizedAttrName, UnitAttr::get(&getContext()));
   }
 
   /// Even at -O0, a program that another order would let run is better reordered than refused.
   LogicalResult relievePressure() {
+    auto overflows = [](VecScopeOp scope) {
+      return findOverflow(Liveness(scope)) ? WalkResult::interrupt() : WalkResult::skip();
+    };
+    if (!getOperation().walk<WalkOrder::PreOrder>(overflows).wasInterrupted())
+      return success();
     OpPassManager relief(ModuleOp::getOperationName());
     // While cheap values fill the registers, no order looks better than another.
     relief.addPass(createRematerialize({.ramps = true}));

@@ -49,9 +49,13 @@ std::string pto::printHIVM(const Module &module) {
   stream.SetBufferSize(1 << 14);
   module.print(stream, nullptr);
   stream.flush();
-  bool hasStandIns = any_of(vendorSpellings, [&](const auto &pair) {
-    return memmem(text.data(), text.size(), pair.first.data(), pair.first.size());
-  });
+  auto holds = [&](StringRef word) {
+    return memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+  };
+  // The five element types start alike, and one search of a long text costs less than five.
+  bool hasStandIns =
+      holds(vendorSpellings[0].first.drop_back()) ||
+      any_of(ArrayRef(vendorSpellings).take_back(2), [&](const auto &pair) { return holds(pair.first); });
   return hasStandIns ? respell(text) : text;
 }
 

@@ -13,7 +13,9 @@ for example in examples:
     for flags in ([], ["-O0", "--vci-base=vadds"]):
         lowered = compiled(source, "--emit-vpto", *flags)
         want = compiled(source, "--emit-vpto-llvm-ir", *flags)
-        assert compiled(lowered, "--emit-vpto-llvm-ir", *flags) == want, (example.name, flags)
+        # It has its barriers. A second look might add one, since unrolling hides a loop's bounds.
+        again = compiled(lowered, "--emit-vpto-llvm-ir", "--enable-vecscope-mem-bar=false", *flags)
+        assert again == want, (example.name, flags)
 
 # An edit to that output goes through the stages like any other code.
 lowered = compiled('func.func @k() { pto.dsb "UB" return }', "--emit-vpto")

@@ -111,4 +111,5 @@ def FitRegisters : PTO_Optimization<"fit-registers", "Reorder or refuse a scope 
     Bisheng fails on a scope whose spills overflow its stack. This schedules such a scope and rebuilds its cheap values,
     even at -O0. If it still overflows, or has too many unaligned streams open, that is an error where most is live.
   }];
+  let options = [Option<"avoidsSpills", "avoid-spills", "bool", "false", "Run pto-rematerialize if anything would spill">];
 }

@@ -106,8 +106,8 @@ static LogicalResult lowerFunction(func::FuncOp function, bool fuses) {
       others.push_back(op);
     return WalkResult(success(step || !computes));
   });
-  if (walked.wasInterrupted())
-    return failure();
+  if (walked.wasInterrupted() || (steps.empty() && others.empty()))
+    return failure(walked.wasInterrupted());
 
   SmallVector<const Step *> alone = llvm::to_vector(llvm::make_pointer_range(std::as_const(steps)));
   if (fuses && steps.size() > 1)

@@ -2,10 +2,10 @@
 // This leaves only the writes that change what some instruction reads, and moves them out of loops.
 #include "Emitter.h"
 #include "pto/Debug/Layout.h"
+#include "pto/Support/NaturalLoops.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
-#include "llvm/IR/CycleInfo.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/ValueHandle.h"
 
@@ -99,13 +99,13 @@ public:
     }
   }
 
-  void prune(const llvm::CycleInfo &cycles) {
+  void prune(const NaturalLoops &loops) {
     findContents();
     forwardContents();
     findContents();
     findLiveness();
-    for (const llvm::Cycle *cycle : cycles.toplevel_cycles())
-      hoistFrom(*cycle);
+    for (const NaturalLoop *loop : loops)
+      hoistFrom(*loop);
     // A write that restores the register may hide that the next one changes nothing.
     eraseUnread();
     findContents();
@@ -295,7 +295,7 @@ private:
   }
 
   /// The contents that every reader in `loop` finds, if the loop writes the register and need not.
-  MaybeContents wantedThroughout(const llvm::Cycle &loop) {
+  MaybeContents wantedThroughout(const NaturalLoop &loop) {
     MaybeContents wanted;
     bool writes = false;
     for (BasicBlock *block : loop.blocks())
@@ -316,20 +316,20 @@ private:
   }
 
   /// Writes the register once before the outermost loops that allow it, and restores it after them.
-  void hoistFrom(const llvm::Cycle &loop) {
+  void hoistFrom(const NaturalLoop &loop) {
     auto isInvariant = [&](const MaybeContents &contents) {
       auto *base = contents ? llvm::dyn_cast_or_null<llvm::Instruction>(contents->base) : nullptr;
       return contents && (!base || !loop.contains(base->getParent()));
     };
     llvm::SmallVector<BasicBlock *> exits;
-    loop.getExitBlocks(exits);
-    BasicBlock *preheader = loop.getCyclePreheader();
+    loop.getUniqueExitBlocks(exits);
+    BasicBlock *preheader = loop.getLoopPreheader();
     MaybeContents wanted = preheader && exits.size() == 1 && exits.front()->getSinglePredecessor()
                                ? wantedThroughout(loop)
                                : std::nullopt;
     BlockInfo *exit = wanted ? &blocks[exits.front()] : nullptr;
     if (!isInvariant(wanted) || (exit->isReadFromStart && !isInvariant(exit->atStart))) {
-      for (const llvm::Cycle *inner : loop.children())
+      for (const NaturalLoop *inner : loop.getSubLoops())
         hoistFrom(*inner);
       return;
     }
@@ -359,15 +359,15 @@ private:
 
 void pto::removeRepeatedSetUp(llvm::Function &function, bool isKernel) {
   std::vector<BasicBlock *> order;
-  llvm::CycleInfo cycles;
+  std::optional<NaturalLoops> loops;
   for (const SpecialRegisterInfo &info : specialRegisters) {
     llvm::Function *setter = function.getParent()->getFunction(("llvm.hivm." + info.setter).str());
     if (!setter)
       continue;
-    if (order.empty()) {
+    if (!loops) {
       llvm::append_range(order, llvm::ReversePostOrderTraversal<llvm::Function *>(&function));
-      cycles.compute(function);
+      loops.emplace(function);
     }
-    RegisterWrites(info, *setter, order, isKernel).prune(cycles);
+    RegisterWrites(info, *setter, order, isKernel).prune(*loops);
   }
 }

@@ -50,22 +50,21 @@ ScopeLoops::ScopeLoops(const llvm::Function &function,
                        llvm::function_ref<bool(const llvm::BasicBlock *)> isInScope) {
   if (llvm::none_of(llvm::make_pointer_range(function), isInScope))
     return;
-  llvm::CycleInfo cycles;
   // It only reads the function.
-  cycles.compute(const_cast<llvm::Function &>(function));
+  NaturalLoops all(const_cast<llvm::Function &>(function));
   // This order visits a loop's header before the rest of it, and a value before its users but for phis.
   llvm::ReversePostOrderTraversal<const llvm::Function *> order(&function);
   for (const llvm::BasicBlock *block : order) {
-    const llvm::Cycle *cycle = cycles.getCycle(block);
-    if (!cycle || !isInScope(block))
+    const NaturalLoop *natural = all.getLoopFor(block);
+    if (!natural || !isInScope(block))
       continue;
-    const llvm::Cycle *parent = cycle->getParentCycle();
+    const NaturalLoop *parent = natural->getParentLoop();
     bool isCarrier = !parent || !isInScope(parent->getHeader());
-    Loop loop{cycle->getHeader(), isCarrier ? 0 : around(parent->getHeader()).depth + 1};
+    Loop loop{natural->getHeader(), isCarrier ? 0 : around(parent->getHeader()).depth + 1};
     loops[block] = loop;
     for (const llvm::Instruction &instruction : *block)
       classify(instruction, loop.depth);
-    findBranches(*block, cycles);
+    findBranches(*block, natural);
   }
 }
 
@@ -112,18 +111,16 @@ void ScopeLoops::classify(const llvm::Instruction &instruction, unsigned depth) 
 
 /// A branch that does not end a loop is a real one, and no hardware loop can hold it. So the loops around it
 /// go round by branches too.
-void ScopeLoops::findBranches(const llvm::BasicBlock &block, const llvm::CycleInfo &cycles) {
+void ScopeLoops::findBranches(const llvm::BasicBlock &block, const NaturalLoop *loop) {
   const llvm::Instruction *terminator = block.getTerminator();
-  const llvm::Cycle *cycle = cycles.getCycle(&block);
   if (terminator->getNumSuccessors() < 2 || llvm::isa<llvm::Constant>(terminator->getOperand(0)) ||
       llvm::any_of(llvm::successors(&block),
-                   [&](const llvm::BasicBlock *next) { return !cycle->contains(next); }))
+                   [&](const llvm::BasicBlock *next) { return !loop->contains(next); }))
     return;
   work[terminator] = ScalarWork::Branch;
-  for (; around(cycle->getHeader()).depth && softwareLoops.insert(cycle).second;
-       cycle = cycle->getParentCycle())
-    for (const llvm::BasicBlock *latch : llvm::predecessors(cycle->getHeader()))
-      if (cycle->contains(latch))
+  for (; around(loop->getHeader()).depth && softwareLoops.insert(loop).second; loop = loop->getParentLoop())
+    for (const llvm::BasicBlock *latch : llvm::predecessors(loop->getHeader()))
+      if (loop->contains(latch))
         work[latch->getTerminator()] = ScalarWork::Branch;
 }
 

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "Code.h"
+#include "pto/Support/NaturalLoops.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/IR/CycleInfo.h"
 
 namespace pto::sim {
 
@@ -26,7 +26,7 @@ public:
 
 private:
   void classify(const llvm::Instruction &instruction, unsigned depth);
-  void findBranches(const llvm::BasicBlock &block, const llvm::CycleInfo &cycles);
+  void findBranches(const llvm::BasicBlock &block, const NaturalLoop *loop);
 
   struct Variation {
     /// Of the deepest loop in whose iterations the value differs.
@@ -41,7 +41,7 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, Loop> loops;
   llvm::DenseMap<const llvm::Instruction *, ScalarWork> work;
   /// Only while the constructor runs.
-  llvm::SmallPtrSet<const llvm::Cycle *, 4> softwareLoops;
+  llvm::SmallPtrSet<const NaturalLoop *, 4> softwareLoops;
 };
 
 } // namespace pto::sim

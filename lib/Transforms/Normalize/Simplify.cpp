@@ -25,9 +25,12 @@ using namespace pto;
 
 namespace {
 
-struct SameComputation : llvm::DenseMapInfo<Operation *> {
-  static unsigned getHashValue(const Operation *key) {
-    auto *op = const_cast<Operation *>(key);
+/// A table hashes its keys again as it grows and as a scope ends, so a key keeps its hash.
+struct Computed {
+  Operation *op;
+  unsigned hash = 0;
+
+  static Computed by(Operation *op) {
     // llvm::hash_combine would take half of this pass's time.
     unsigned hash = op->hashProperties();
     auto mix = [&](auto part) {
@@ -37,12 +40,18 @@ struct SameComputation : llvm::DenseMapInfo<Operation *> {
     mix(op->getName());
     mix(op->getResult(0).getType());
     llvm::for_each(op->getOperands(), mix);
-    return hash;
+    return {op, hash};
   }
+};
 
-  static bool isEqual(const Operation *leftKey, const Operation *rightKey) {
-    auto *left = const_cast<Operation *>(leftKey), *right = const_cast<Operation *>(rightKey);
-    if (left == right || !isOp(left) || !isOp(right))
+struct SameComputation {
+  static Computed getEmptyKey() { return {llvm::DenseMapInfo<Operation *>::getEmptyKey()}; }
+  static Computed getTombstoneKey() { return {llvm::DenseMapInfo<Operation *>::getTombstoneKey()}; }
+  static unsigned getHashValue(Computed key) { return key.hash; }
+
+  static bool isEqual(Computed leftKey, Computed rightKey) {
+    Operation *left = leftKey.op, *right = rightKey.op;
+    if (left == right || leftKey.hash != rightKey.hash || !isOp(left) || !isOp(right))
       return left == right;
     return left->getName() == right->getName() && llvm::equal(left->getOperands(), right->getOperands()) &&
            left->getResultTypes() == right->getResultTypes() &&
@@ -50,7 +59,7 @@ struct SameComputation : llvm::DenseMapInfo<Operation *> {
            left->getName().compareOpProperties(left->getPropertiesStorage(), right->getPropertiesStorage());
   }
 
-  static bool isOp(Operation *key) { return key != getEmptyKey() && key != getTombstoneKey(); }
+  static bool isOp(Operation *key) { return key != getEmptyKey().op && key != getTombstoneKey().op; }
 };
 
 /// Visits each op once, definitions before uses. MLIR's canonicaliser spends longer collecting its patterns
@@ -88,8 +97,8 @@ public:
 
 private:
   using Table = llvm::ScopedHashTable<
-      Operation *, Operation *, SameComputation,
-      llvm::RecyclingAllocator<llvm::BumpPtrAllocator, llvm::ScopedHashTableVal<Operation *, Operation *>>>;
+      Computed, Operation *, SameComputation,
+      llvm::RecyclingAllocator<llvm::BumpPtrAllocator, llvm::ScopedHashTableVal<Computed, Operation *>>>;
 
   void simplifyLeaf(Operation *op) {
     if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
@@ -98,11 +107,12 @@ private:
     }
     if (op->getNumResults() == 0 || fold(op) || !merges || !isMemoryEffectFree(op) || mayMeetOtherControl(op))
       return;
-    if (Operation *earlier = known.lookup(op)) {
+    Computed key = Computed::by(op);
+    if (Operation *earlier = known.lookup(key)) {
       op->replaceAllUsesWith(earlier);
       op->erase();
     } else {
-      known.insert(op, op);
+      known.insert(key, op);
     }
   }
 

@@ -62,6 +62,9 @@ void addToZeroBased(VecScopeOp scope, ArrayRef<VciOp> indices) {
   }
   for (VciOp vci : indices)
     vci.erase();
+  for (auto [ramp, mask] : llvm::make_second_range(rampsAndMasks))
+    if (mask.use_empty())
+      mask.getDefiningOp()->erase();
 }
 
 struct ProtectVciBase : pto::impl::ProtectVciBaseBase<ProtectVciBase> {

@@ -56,6 +56,7 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createNoteExtents());
   passes.addPass(createFlushScalarStores());
   passes.addPass(createSimplify());
+  passes.addPass(createRenumberEvents());
   passes.addPass(createExpandCommunication({options.insertSync == false}));
   passes.addPass(createExpandPipes({options.level == Level::Three}));
   passes.addPass(createBindMatrixOperands());

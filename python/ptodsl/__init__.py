@@ -5,7 +5,10 @@ import os
 from ptodsl import pto, scalar, vmi
 from ptodsl._ir.trace import TraceError
 
-__all__ = ["TraceError", "pto", "scalar", "vmi"]
+__all__ = ["MAD_RUNTIME_FLAGS", "TraceError", "pto", "scalar", "vmi"]
+
+# TileLang reads this to learn that the flags of pto.mad may be device values.
+MAD_RUNTIME_FLAGS = True
 
 # Makes ptodsl._ops and the other private modules that TileLang imports resolve to the compatibility layer.
 __path__.append(os.path.join(os.path.dirname(__file__), "_compat"))

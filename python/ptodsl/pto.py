@@ -10,6 +10,7 @@ from ptodsl._ir.types import DType as DType
 from ptodsl._ir.values import Operand as Operand
 from ptodsl._ir.values import Value as Value
 from ptodsl._kernel import *
+from ptodsl._surface.arithmetic import *
 from ptodsl._surface.composites import *
 from ptodsl._surface.copies import *
 from ptodsl._surface.cube import *
@@ -19,6 +20,7 @@ from ptodsl._surface.handles import *
 from ptodsl._surface.keywords import *
 from ptodsl._surface.memory import *
 from ptodsl._surface.pipes import *
+from ptodsl._surface.products import *
 from ptodsl._surface.scalars import *
 from ptodsl._surface.scopes import *
 from ptodsl._surface.structs import *

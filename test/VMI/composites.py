@@ -93,3 +93,10 @@ scope.output(difference, words - more, "vsubc")
 chained, _ = scope.vmi("vsubcs", y, x, no_borrow, every, to=[x.type, mask(100)])
 scope.output(chained, more - words - (words < more).astype(np.uint32), "vsubcs")
 scope.check()
+
+for element in "ui16", "f16":
+    scope, matrix = LogicalScope(), sample(element, 256, special=False)
+    source, target = scope.memory(matrix, element), scope.memory(np.zeros_like(matrix), element)
+    scope.define(f"pto.vtranspose {target}, {source} : {target.type}, {source.type}")
+    scope.expect_memory(target, matrix.reshape(16, 16).T.ravel(), f"vtranspose {element}")
+    scope.check()

@@ -39,7 +39,6 @@ def make(load):
         ("pto.f32('one')  # here", "'one' is not a value of type f32"),
         ("pto.load(x, 0.5)  # here", "must be an integer, not 0.5"),
         ("pto.set_flag('MTE2', 'W')  # here", "must be one of PIPE_S, .* not 'W'"),
-        ("pto.set_flag('MTE2', 'V', event_id=8)  # here", "from 0 to 7"),
         ("pto.vlds(ub) + 1  # here", "use an op such as pto.vadd"),
         ("pto.vadd(pto.vmi.vload(ub, size=64), 1, 1)  # here", "must be a physical vector"),
         ("pto.mte_gm_ub(x, ub, 0, 32, nburst=(1, 32))  # here", "nburst must be a tuple of 3"),

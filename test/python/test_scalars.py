@@ -144,3 +144,53 @@ def test_saturating_casts_of_integers_and_python_numbers(source, target):
     expected = [min(max(each, wanted.min), wanted.max) for each in numbers]
     assert results[0].tolist() == expected
     assert results[1:, 0].tolist() == [*expected, wanted.min]
+
+
+def test_named_functions(rng):
+    a, b = rng.integers(-(1 << 31) + 1, 1 << 31, (2, 30), np.int32)
+    b = b >> 12 | 1
+    wide = a.astype(np.int64) * b
+    expected = {
+        lambda x, y: pto.add(x, y, overflow=None): a + b,
+        pto.sub: a - b,
+        pto.rem: np.fmod(a, b),
+        pto.floordiv: a // b,
+        pto.ceildiv: -(-a // b),
+        lambda x, y: pto.shr(pto.neg(pto.abs(x)), 3): -np.abs(a) >> 3,
+        lambda x, y: pto.mul_extended(x, y)[1]: wide >> 32,
+        lambda x, y: pto.mul_extended(x, y, signedness="unsigned")[1]: (
+            a.view(np.uint32).astype(np.uint64) * b.view(np.uint32) >> 32
+        ).astype(np.int32),
+        lambda x, y: pto.addui_extended(x, y)[1]: (a + b).view(np.uint32) < a.view(np.uint32),
+        lambda x, y: pto.index_cast(x, signedness="unsigned") > 0: a != 0,
+    }
+    np.testing.assert_array_equal(apply(list(expected), pto.si32, pto.si32, a, b), list(expected.values()))
+
+
+def test_float_remainders_and_predicates():
+    a, b = np.float32([7.5, -7.5, np.nan, 1]), np.float32([2, 2, 1, 1])
+    expected = {
+        operator.mod: np.fmod(a, b),
+        lambda x, y: pto.cmp(x, y, "one"): [1, 1, 0, 0],
+        lambda x, y: pto.cmp(x, y, "ule", fastmath="none"): [0, 1, 1, 1],
+    }
+    np.testing.assert_array_equal(apply(list(expected), pto.f32, pto.f32, a, b), list(expected.values()))
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 8])
+@pytest.mark.parametrize(
+    ("dtype", "numpy"), [(pto.f8e4m3, ml_dtypes.float8_e4m3fn), (pto.f8e5m2, ml_dtypes.float8_e5m2)]
+)
+def test_fp8_fragments(rng, count, dtype, numpy):
+    lanes, wide = ({"contiguous": count}, lambda: pto.Vec(pto.f32, count)) if count > 1 else ({}, lambda: pto.f32)
+
+    @pto.jit(kernel_kind="vector")
+    def kernel(x: pto.ptr(dtype, "gm")):
+        with pto.simt(8, 1, 1):
+            first = pto.get_tid_x() * count
+            pto.store(pto.cast(pto.cast(pto.load(x, first, **lanes), wide()) * 0.3, dtype), x, first, **lanes)
+
+    x = (20 * rng.standard_normal(8 * count)).astype(numpy)
+    want = (x.astype(np.float32) * np.float32(0.3)).astype(numpy)
+    kernel.simulate(x)
+    np.testing.assert_array_equal(x.view(np.uint8), want.view(np.uint8))

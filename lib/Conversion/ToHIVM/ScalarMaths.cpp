@@ -70,6 +70,8 @@ void pto::addScalarMathLowerings(LoweringTable &table) {
   table.add<SinOp, CosOp>([](Emitter &emitter, Operation *op) {
     return emitSineOrCosine(emitter, emitter.get(op->getOperand(0)), isa<CosOp>(op));
   });
+  table.add<NegIOp>(
+      [](Emitter &emitter, NegIOp op) { return emitter.builder.CreateNeg(emitter.get(op.getX())); });
   table.add<MulHiOp>(emitHighProduct);
   table.add<MulI32ToI64Op>(emitFullProduct);
   table.add<ConvertOp>(emitScalarConversion);

@@ -1,6 +1,7 @@
 // What the parser does with the name of an op that has no record: it reads another op, or explains.
 #include "pto/Dialect/Core/Dialect.h"
 
+#include "GenericScalars.h"
 #include "mlir/IR/OpImplementation.h"
 #include "pto/Dialect/Core/Types.h"
 #include "pto/Support/Spelling.h"
@@ -161,5 +162,7 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
 }
 
 std::optional<Dialect::ParseOpHook> PTODialect::getParseOperationHook(StringRef name) const {
+  if (isGenericScalarOp(name))
+    return ParseOpHook(parseGenericScalarOp);
   return ParseOpHook(findSpelling(name) ? parseOtherSpelling : refuseUnknownOp);
 }

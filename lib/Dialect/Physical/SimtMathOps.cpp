@@ -1,8 +1,10 @@
 #include "pto/Dialect/Physical/SimtMathOps.h"
 
+#include "../Core/GenericScalars.h"
 #include "../OpGroups.h"
 #include "SimtSyntax.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 
 using namespace mlir;
@@ -20,6 +22,41 @@ static ParseResult parseLowerCase(OpAsmParser &parser, StringAttr &word) {
 static void printLowerCase(OpAsmPrinter &printer, Operation *, StringAttr word) {
   printer << word.getValue().lower();
 }
+
+static ParseResult parseOverflow(OpAsmParser &parser, NamedAttrList &attributes) {
+  return failure((succeeded(parser.parseOptionalKeyword("overflow")) && parsePromises(parser)) ||
+                 parser.parseOptionalAttrDict(attributes));
+}
+
+static void printOverflow(OpAsmPrinter &printer, Operation *, DictionaryAttr attributes) {
+  printer.printOptionalAttrDict(attributes.getValue());
+}
+
+/// Without a result type it is the generic op, which takes floats of any type and length, as math's does.
+ParseResult AbsFOp::parse(OpAsmParser &parser, OperationState &state) {
+  OpAsmParser::UnresolvedOperand x;
+  Type type;
+  if (parser.parseOperand(x) ||
+      (succeeded(parser.parseOptionalKeyword("fastmath")) && parsePromises(parser)) ||
+      parser.parseOptionalAttrDict(state.attributes) || parser.parseColonType(type) ||
+      parser.resolveOperand(x, type, state.operands))
+    return failure();
+  if (succeeded(parser.parseOptionalArrow()))
+    return parser.parseType(state.types.emplace_back());
+  parser.getContext()->getOrLoadDialect("math");
+  state.name = OperationName("math.absf", parser.getContext());
+  state.addTypes(type);
+  return success();
+}
+
+/// `%a : A -> R`
+static void printUnaryOp(OpAsmPrinter &printer, Operation *op) {
+  printer << ' ' << op->getOperand(0);
+  printer.printOptionalAttrDict(op->getAttrs());
+  printer << " : " << op->getOperand(0).getType() << " -> " << op->getResult(0).getType();
+}
+
+void AbsFOp::print(OpAsmPrinter &printer) { printUnaryOp(printer, *this); }
 
 std::string pto::threadTypeName(Type type, bool isUnsigned) {
   if (type.isInteger())
@@ -63,8 +100,25 @@ static StringRef roundingsOf(Type source, Type target) {
   return {};
 }
 
+std::pair<Type, Type> pto::instructionTypesOf(ConvertOp op) {
+  Type from = op.getInput().getType(), to = op.getType();
+  auto source = dyn_cast<VectorType>(from), target = dyn_cast<VectorType>(to);
+  bool isLanewise =
+      source && target ? source.getRank() == 1 && source.getShape() == target.getShape() : !source && !target;
+  if (!roundingsOf(from, to).empty() || !isLanewise)
+    return {from, to};
+  Type fromLane = getElementTypeOrSelf(from), toLane = getElementTypeOrSelf(to);
+  if (!roundingsOf(fromLane, toLane).empty())
+    return {fromLane, toLane};
+  if (isa<FloatType>(fromLane) && isa<FloatType>(toLane))
+    if (Type fromPair = VectorType::get(2, fromLane), toPair = VectorType::get(2, toLane);
+        !roundingsOf(fromPair, toPair).empty())
+      return {fromPair, toPair};
+  return {from, to};
+}
+
 LogicalResult ConvertOp::verify() {
-  Type from = getInput().getType(), to = getType();
+  auto [from, to] = instructionTypesOf(*this);
   if (from.isInteger() && to.isInteger())
     return emitOpError("does not convert between integers; use arith.extsi, arith.extui or arith.trunci");
   StringRef roundings = roundingsOf(from, to);
@@ -94,11 +148,7 @@ ParseResult pto::BitcastOp::parse(OpAsmParser &parser, OperationState &state) {
   return parser.resolveOperand(input, from, state.operands);
 }
 
-void pto::BitcastOp::print(OpAsmPrinter &printer) {
-  printer << ' ' << getInput();
-  printer.printOptionalAttrDict((*this)->getAttrs());
-  printer << " : " << getInput().getType() << " -> " << getType();
-}
+void pto::BitcastOp::print(OpAsmPrinter &printer) { printUnaryOp(printer, *this); }
 
 LogicalResult pto::BitcastOp::verify() {
   unsigned from = elementBits(getInput().getType()), to = elementBits(getType());

@@ -55,6 +55,12 @@ LogicalResult ChannelMergeOp::verify() { return verifyChannels(*this, getType(),
 
 } // namespace pto::vmi
 
+LogicalResult pto::vmi::TransposeOp::verify() {
+  if (Type element = cast<PtrType>(getSource().getType()).getElementType(); elementBits(element) != 16)
+    return emitOpError() << "takes elements of 16 bits, not " << element << "; pto.ttrans takes any";
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "pto/Dialect/VMI/CompositeOps.cpp.inc"
 

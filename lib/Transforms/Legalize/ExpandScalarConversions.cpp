@@ -1,5 +1,5 @@
-// Builds some forms of pto.convert from others: those whose intrinsic is not known to exist, and those whose
-// instruction ignores its `sat` or `nosat`.
+// Builds some forms of pto.convert from others: those of more lanes than an instruction takes, those whose
+// intrinsic is not known to exist, and those whose instruction ignores its `sat` or `nosat`.
 #include "pto/Transforms/Legalize/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -95,6 +95,43 @@ Value narrowToFp4Pair(ConvertOp op) {
   return builder.create<pto::BitcastOp>(op.getType(), builder.castUnsigned(pair, builder.getI8Type()));
 }
 
+/// The instruction takes `from` and gives `to`, which are both lanes or both pairs. A last lane with no
+/// partner fills its pair twice.
+Value convertInParts(ConvertOp op, Type from, Type to) {
+  ScalarBuilder builder(op);
+  auto whole = dyn_cast<VectorType>(op.getType());
+  int64_t lanes = whole ? whole.getNumElements() : 1, step = isa<VectorType>(from) ? 2 : 1;
+  auto laneOf = [&](Value value, int64_t lane) -> Value {
+    auto vector = dyn_cast<VectorType>(value.getType());
+    return vector ? builder.create<ExtractLaneOp>(vector.getElementType(), value, builder.index(lane))
+                  : value;
+  };
+  auto joined = [&](Type type, ArrayRef<Value> elements) {
+    if (!isa<VectorType>(type))
+      return elements.front();
+    Value vector = builder.create<UndefOp>(type);
+    for (auto [lane, element] : llvm::enumerate(elements))
+      vector = builder.create<InsertLaneOp>(type, element, vector, builder.index(lane));
+    return vector;
+  };
+  SmallVector<Value> results;
+  for (int64_t first = 0; first < lanes; first += step) {
+    SmallVector<Value> inputs;
+    for (int64_t lane = first; lane < first + step; ++lane)
+      inputs.push_back(laneOf(op.getInput(), std::min(lane, lanes - 1)));
+    Value part = builder.create<ConvertOp>(to, joined(from, inputs), op.getRoundingAttr(),
+                                           op.getSaturationAttr(), op.getSignednessAttr());
+    for (int64_t lane = first; lane < std::min(first + step, lanes); ++lane)
+      results.push_back(laneOf(part, lane - first));
+  }
+  return joined(op.getType(), results);
+}
+
+Value partsOf(ConvertOp op) {
+  auto [from, to] = instructionTypesOf(op);
+  return to == op.getType() ? Value() : convertInParts(op, from, to);
+}
+
 /// Null if the instruction will do.
 Value expansionOf(ConvertOp op) {
   std::string from = threadTypeName(op.getInput().getType()), to = threadTypeName(op.getType());
@@ -113,12 +150,22 @@ Value expansionOf(ConvertOp op) {
 
 struct ExpandScalarConversions : pto::impl::ExpandScalarConversionsBase<ExpandScalarConversions> {
   void runOnOperation() override {
-    getOperation().walk([](ConvertOp op) {
-      if (Value result = expansionOf(op)) {
+    bool converts = replaceEach(partsOf);
+    if (converts)
+      replaceEach(expansionOf);
+  }
+
+  /// Returns whether there is any conversion.
+  bool replaceEach(Value (*replacementOf)(ConvertOp)) {
+    bool converts = false;
+    getOperation().walk([&](ConvertOp op) {
+      converts = true;
+      if (Value result = replacementOf(op)) {
         op.getResult().replaceAllUsesWith(result);
         op.erase();
       }
     });
+    return converts;
   }
 };
 

@@ -26,8 +26,8 @@ public:
     return TypeSwitch<Operation *, std::optional<Vecs>>(op)
         .Case<vmi::ConstantOp, vmi::FmaOp, vmi::UnzipOp, vmi::ZipOp, vmi::ShuffleOp, vmi::ChannelSplitOp,
               vmi::ChannelMergeOp, vmi::ActivePrefixIndexOp, vmi::CompressOp, vmi::MaskedLoadOp,
-              vmi::ExpandLoadOp, vmi::MergingGatherOp, vmi::CompressStoreOp, vmi::IndexedStoreOp>(
-            [&](auto composite) { return expand(composite); })
+              vmi::ExpandLoadOp, vmi::MergingGatherOp, vmi::CompressStoreOp, vmi::IndexedStoreOp,
+              vmi::TransposeOp>([&](auto composite) { return expand(composite); })
         .Case<vmi::CmpFOp, vmi::CmpIOp>(
             [&](auto compare) { return expandComparison(compare.getPredicate()); })
         .Default([](Operation *) { return std::nullopt; });
@@ -217,6 +217,18 @@ private:
     return {};
   }
 
+  Vecs expand(vmi::TransposeOp transpose) {
+    constexpr int64_t side = 16, length = side * side;
+    Type lane = builder.unsignedLane(16);
+    Vec lanes = Vec::ramp(builder, lane, length), all = Vec::firstLanes(builder, length, length);
+    Vec from = ((lanes & (side - 1)) * side) + (lanes >> llvm::Log2_64(side));
+    Value moved = builder.create<vmi::GatherOp>(
+        Value(lanes).getType(), builder.castPointer(transpose.getSource(), lane), from, all, nullptr);
+    builder.create<vmi::StoreOp>(moved, builder.castPointer(transpose.getDestination(), lane),
+                                 builder.index(0), Value(), Value(), Value(), all, nullptr, nullptr, nullptr);
+    return {};
+  }
+
   Operation *op;
   VectorBuilder builder;
 };
@@ -238,8 +250,9 @@ LogicalResult expandComposite(Operation *op) {
 struct ExpandComposites : pto::impl::ExpandCompositesBase<ExpandComposites> {
   void runOnOperation() override {
     WalkResult result = getOperation().walk([](Operation *op) {
-      return WalkResult(op->getName().getStringRef().starts_with(vmi::opPrefix) ? expandComposite(op)
-                                                                                : success());
+      bool mayBeComposite =
+          op->getName().getStringRef().starts_with(vmi::opPrefix) || isa<vmi::TransposeOp>(op);
+      return WalkResult(mayBeComposite ? expandComposite(op) : success());
     });
     if (result.wasInterrupted())
       signalPassFailure();

@@ -1,9 +1,9 @@
-"""The cube core's ops whose arguments come in groups. docs/cube.md has the layouts and units."""
+"""The cube core's copies, whose arguments come in groups. docs/cube.md has the layouts and units."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any
 
 from ptodsl._generated import ops
 from ptodsl._ir.operation import group
@@ -12,8 +12,8 @@ from ptodsl._ir.types import PtrType
 from ptodsl._ir.values import Operand, Value, adapt, expect, python_number
 
 __all__ = [
-    "mad", "mad_acc", "mad_bias", "mad_mx", "mad_mx_acc", "mad_mx_bias", "mte_gm_l1_frac", "mte_l0c_gm", "mte_l0c_l1",
-    "mte_l0c_ub", "mte_l1_l0a", "mte_l1_l0a_mx", "mte_l1_l0b", "mte_l1_l0b_mx",
+    "mte_gm_l1_frac", "mte_l0c_gm", "mte_l0c_l1", "mte_l0c_ub", "mte_l1_l0a", "mte_l1_l0a_mx", "mte_l1_l0b",
+    "mte_l1_l0b_mx",
 ]  # fmt: skip
 
 _FIELDS = ("m_start", "k_start", "m_step", "k_step", "src_stride", "dst_stride")
@@ -88,31 +88,6 @@ def mte_l1_l0b_mx(
 ) -> None:
     """Loads the scales of the right operand at `destination`."""
     ops.mte_l1_l0b_mx(source, destination, _controls({"k": k, "n": n}, _SCALE_FIELDS, controls))
-
-
-class _Mad(Protocol):
-    def __call__(
-        self,
-        *operands: Operand,
-        unit_flag: str | None = None,
-        disable_gemv: bool = False,
-        sat: str | None = None,
-        tf32_mode: str | None = None,
-        n_dir: bool = False,
-    ) -> None: ...
-
-
-def _mad(op: Callable[..., None]) -> _Mad:
-    def mad(*operands: Operand, sat: str | None = None, **options: Any) -> None:
-        op(*operands, sat_mode=sat, **options)
-
-    mad.__name__, mad.__doc__ = op.__name__, op.__doc__
-    return mad
-
-
-# Each takes lhs, rhs, dst, a bias if its name says so, and m, n, k.
-mad, mad_acc, mad_bias = _mad(ops.mad), _mad(ops.mad_acc), _mad(ops.mad_bias)
-mad_mx, mad_mx_acc, mad_mx_bias = _mad(ops.mad_mx), _mad(ops.mad_mx_acc), _mad(ops.mad_mx_bias)
 
 
 def _fixpipe(

@@ -12,7 +12,7 @@ from ptodsl._ir.types import i1, i64
 from ptodsl._ir.values import VALUE_IN_TEXT, Operand, adapt, truth
 from ptodsl._surface.scopes import region
 
-__all__ = ["assert_", "pmu", "print"]
+__all__ = ["assert_", "pmu", "print", "trap"]
 
 
 def _check_format(format: object, example: str) -> None:
@@ -32,6 +32,14 @@ def assert_(condition: Operand, format: str | None = None, *values: Operand) -> 
         raise TraceError("pto.assert_ needs a format for its values")
     _check_format(format, 'pto.assert_(condition, "%d", x)')
     ops.assert_(i1(truth(condition)), format, values)
+
+
+def trap(message: str | None = None) -> None:
+    """Stops the kernel, after printing the line and `message` if there is one. That is plain text, not a format."""
+    if message is None:
+        ops.trap()
+    else:
+        assert_(False, message.replace("%", "%%"))
 
 
 @contextmanager

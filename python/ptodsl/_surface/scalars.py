@@ -1,4 +1,4 @@
-"""Constants, conversions and the scalar functions that have no operator."""
+"""Constants, conversions and choices of scalars."""
 
 from __future__ import annotations
 
@@ -11,15 +11,12 @@ from ptodsl._ir.operation import group, is_scalar, spelling, static_int, type_ar
 from ptodsl._ir.promotion import common_type
 from ptodsl._ir.trace import TraceError
 from ptodsl._ir.types import DType, IntType, PackedType, f16, f32, f64, i1, i64, index, integer
-from ptodsl._ir.values import Operand, Value, as_value, binary, describe, emit_one, expect, python_number, truth
+from ptodsl._ir.values import Operand, Value, as_value, describe, emit_one, expect, python_number, truth
+from ptodsl._surface.arithmetic import Promises, max, min, with_signedness
 from ptodsl._surface.dtypes import element_type
 
-__all__ = [
-    "Vec", "bitcast", "cast", "cmp", "const", "convert", "div", "max", "maximum", "min", "minimum", "mul",
-    "mul_i32toi64", "select",
-]  # fmt: skip
+__all__ = ["Vec", "bitcast", "cast", "const", "convert", "index_cast", "mul_i32toi64", "select"]
 
-_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _ROUNDINGS = {"to_nearest_even": "r", "to_nearest_away": "a", "downward": "f", "upward": "c", "toward_zero": "z"}
 
 
@@ -28,9 +25,19 @@ def const(value: Operand | str, dtype: DType | None = None) -> Value:
     return as_value(value, "a constant") if dtype is None else type_argument(dtype, DType, "dtype")(value)
 
 
-def cast(value: Operand, dtype: DType, *, rounding: str | None = None, saturation: str | None = None) -> Value:
+def cast(
+    value: Operand,
+    dtype: DType | Value,
+    *,
+    rounding: str | None = None,
+    saturation: str | None = None,
+    overflow: Promises = None,
+    fastmath: Promises = None,
+) -> Value:
     """Converts as C does, unless `rounding` or `saturation` says otherwise. A pto.Vec keeps its length."""
-    target = type_argument(dtype, DType, "the target of pto.cast")
+    # PTOAS writes pto.Vec(T, n) for the type too.
+    target = dtype.type if isinstance(dtype, values.PackedValue) else dtype
+    target = type_argument(target, DType, "the target of pto.cast")
     number = python_number(value)
     saturates = saturation is not None and spelling(saturation, ("sat", "nosat"), "saturation") == "sat"
     if number is not None and rounding is None and (target.is_integer or not saturates):
@@ -55,6 +62,15 @@ def cast(value: Operand, dtype: DType, *, rounding: str | None = None, saturatio
     to_integer = target.is_integer
     rounding, saturation = rounding or ("z" if to_integer else "r"), saturation or ("sat" if to_integer else "nosat")
     return convert(value, target, rounding=rounding, saturation=saturation)
+
+
+def index_cast(first: Operand | DType, value: Operand = 0, *, signedness: str | None = None) -> Value:
+    """`index_cast(value)` converts to an index, and `index_cast(dtype, value)` from one."""
+    if isinstance(first, DType):
+        return cast(value, first)
+    if signedness is not None and isinstance(first, Value) and isinstance(first.type, IntType):
+        first = cast(first, with_signedness(first.type, signedness))
+    return cast(first, index)
 
 
 def convert(value: Operand, dtype: DType, *, rounding: str, saturation: str, signedness: str | None = None) -> Value:
@@ -90,39 +106,6 @@ def select(condition: Operand, if_true: Operand, if_false: Operand) -> Value:
     elif isinstance(if_true, Value) and isinstance(if_false, Value) and if_true.type == if_false.type:
         return emit_one("arith.select", [test, if_true, if_false], if_true.type)
     raise TraceError(f"pto.select cannot choose between {describe(if_true)} and {describe(if_false)}")
-
-
-def min(a: Operand, b: Operand) -> Value:
-    """The smaller. A NaN gives the other operand."""
-    return binary("pto.min", a, b)
-
-
-def max(a: Operand, b: Operand) -> Value:
-    """The larger. A NaN gives the other operand."""
-    return binary("pto.max", a, b)
-
-
-def minimum(a: Operand, b: Operand) -> Value:
-    """The smaller, or NaN if either is."""
-    return binary("pto.minimum", a, b)
-
-
-def maximum(a: Operand, b: Operand) -> Value:
-    """The larger, or NaN if either is."""
-    return binary("pto.maximum", a, b)
-
-
-def mul(a: Operand, b: Operand) -> Value:
-    return binary("*", a, b)
-
-
-def div(a: Operand, b: Operand) -> Value:
-    """The quotient, rounded toward zero for integers."""
-    return binary("pto.div", a, b)
-
-
-def cmp(a: Operand, b: Operand, predicate: str) -> Value:
-    return values.compare(_COMPARISONS[spelling(predicate, list(_COMPARISONS), "the predicate")], a, b)
 
 
 def mul_i32toi64(a: Operand, b: Operand, *, signedness: str | None = None) -> Value:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from ptodsl._generated import ops
 from ptodsl._ir.operation import static_int
-from ptodsl._ir.trace import TraceError
 from ptodsl._ir.types import i64
 from ptodsl._ir.values import Operand, Value, adapt
 
@@ -26,12 +25,12 @@ def split_id(id: Operand) -> tuple[int | None, Value | None]:
 
 
 def _flag(static: Callable[..., None], dynamic: Callable[..., None], source: str, target: str, id: Operand) -> None:
-    if isinstance(id, Value) and id.number is None:
-        dynamic(source, target, id)
-    elif (number := static_int(id, "event_id")) < _EVENTS:
+    is_known = not isinstance(id, Value) or id.number is not None
+    if is_known and (number := static_int(id, "event_id")) < _EVENTS:
         static(source, target, f"EVENT_ID{number}")
     else:
-        raise TraceError(f"event_id must be from 0 to {_EVENTS - 1}, not {number}")
+        # The compiler finds a free id for a constant past the last.
+        dynamic(source, target, id)
 
 
 def set_flag(source: str, target: str, event_id: Operand = 0) -> None:

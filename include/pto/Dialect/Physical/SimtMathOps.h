@@ -11,4 +11,7 @@ namespace pto {
 /// have no such type.
 std::string threadTypeName(mlir::Type type, bool isUnsigned = false);
 
+/// The operand and result types of the instruction that `op` needs: its own, or those of one lane or a pair.
+std::pair<mlir::Type, mlir::Type> instructionTypesOf(ConvertOp op);
+
 } // namespace pto

@@ -16,7 +16,10 @@ defvar AnyFloats = AnyTypeOf<Floats # [PTO_Pair<F16>, PTO_Pair<BF16>]>;
 defvar IEEEFloats = AnyTypeOf<[F16, F32, PTO_Pair<F16>]>;
 
 // These become LLVM's own intrinsics.
-def AbsFOp : PTO_ScalarMathOp<"absf", "The magnitude", AnyTypeOf<[F16, F32, PTO_Pair<F16>, PTO_Pair<BF16>]>, ["x"], "fabs">;
+def AbsFOp : PTO_ScalarMathOp<"absf", "The magnitude", AnyTypeOf<[F16, F32, PTO_Pair<F16>, PTO_Pair<BF16>]>, ["x"], "fabs"> {
+  let assemblyFormat = ?;
+  let hasCustomAssemblyFormat = 1;
+}
 def SqrtOp : PTO_ScalarMathOp<"sqrt", "The square root", IEEEFloats, ["x"], "sqrt">;
 def ExpOp : PTO_ScalarMathOp<"exp", "e to the power of x", IEEEFloats, ["x"], "exp">;
 def LogOp : PTO_ScalarMathOp<"log", "The natural logarithm", IEEEFloats, ["x"], "log">;
@@ -52,7 +55,15 @@ class PTO_WideProductOp<string mnemonic, string text, Type factor, Type product,
 def MulHiOp : PTO_WideProductOp<"mulhi", "The high half of the full product", AnyTypeOf<Words>, AnyType, ["lhs", "rhs", "result"]>;
 def MulI32ToI64Op : PTO_WideProductOp<"mul_i32toi64", "The full product", PTO_Int<32>, PTO_Int<64>, ["lhs", "rhs"]>;
 
-def ConvertOp : PTO_Op<"convert", "Converts a number, or a pair of floats", [Pure]> {
+// The other generic scalar ops are read as ops of arith, which has none for this.
+def NegIOp : PTO_Op<"negi", "Zero minus an integer", [AllTypesMatch<["x", "result"]>, Pure]> {
+  let manual = "none";
+  let arguments = (ins SignlessIntegerLike:$x);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$x `` custom<Overflow>(attr-dict) `:` type($x)";
+}
+
+def ConvertOp : PTO_Op<"convert", "Converts a number, or each lane of a short vector", [Pure]> {
   let manual = MathPages # "数据类型转换/概述-258.md";
   let arguments = (ins AnyType:$input, PTO_Keyword<PTO_Rounding>:$rounding, PTO_Keyword<PTO_Saturation>:$saturation,
                        Sign:$signedness);

@@ -80,3 +80,15 @@ def VMI_CompressStoreOp : VMI_PlacedStoreOp<"compress_store", "Stores the active
 def VMI_IndexedStoreOp : VMI_PlacedStoreOp<"scatter", "Another spelling of vscatter", (ins VMI_Offsets:$offset),
                                            "qualified(type($offset)) `,`">;
 }
+
+def VMI_TransposeOp : PTO_Op<"vtranspose", "Transposes 16 x 16 elements of 16 bits in UB, by way of a gather",
+                             [AllTypesMatch<["destination", "source"]>]> {
+  let cppNamespace = "::pto::vmi";
+  let manual = "none";
+  let pipe = "V";
+  let core = "Vector";
+  let arguments = (ins Destination:$destination, Source:$source);
+  let assemblyFormat = "operands attr-dict `:` qualified(type($destination)) `,` qualified(type($source))";
+  let accesses = "MemoryAccess::anywhereIn(chip::Memory::UB)";
+  let hasVerifier = 1;
+}

@@ -61,6 +61,13 @@ def Simplify : PTO_Pass<"simplify", "Fold, merge common values and drop dead cod
   }];
 }
 
+def RenumberEvents : PTO_Pass<"renumber-events", "Give a constant event id that the hardware lacks a free one"> {
+  let description = [{
+    Front ends count their flags without a limit. An id from 8 up becomes one that its function does not use between
+    the same two pipes. If none is left, or a run-time id could be any, that is an error.
+  }];
+}
+
 def CheckScalars : PTO_Pass<"check-scalars", "Check the constants that inlining and folding have found"> {
   let description = [{
     A verifier can check an operand only if it is a constant, and many become constants only once calls are inlined.

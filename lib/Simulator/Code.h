@@ -116,6 +116,8 @@ constexpr uint64_t nearestBuffer(uint64_t address) {
 /// A mixed kernel has both.
 struct Entry {
   const Function *cube = nullptr, *vector = nullptr;
+
+  bool communicates() const { return (cube && cube->communicates) || (vector && vector->communicates); }
 };
 
 struct Code {

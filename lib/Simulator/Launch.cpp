@@ -54,9 +54,7 @@ Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
 Launch::~Launch() = default;
 
 RunResult Launch::run() {
-  bool communicates =
-      (entry.cube && entry.cube->communicates) || (entry.vector && entry.vector->communicates);
-  if (communicates || options.seed)
+  if (entry.communicates() || options.seed)
     runBlocks((residentBlocksOf(entry))*options.ranks);
   else if (options.check || options.blocks == 1 || options.threads == 1 ||
            (estimate && estimate->isDetailed()))

@@ -91,6 +91,15 @@ def test_whose_flag():
     hand_over(512, 512, **RACE)
 
 
+def test_no_reader_is_forgotten():
+    """The last block overwrites what nine others have read, and may miss the flag of any one of them."""
+    for missed in (0, 4, 8, None):
+        readers = [in_block(each, copy_in(gm="%y"), BARRIER, raise_flag(512 + 16 * each)) for each in range(9)]
+        polls = [poll(512 + 16 * each) for each in range(9) if each != missed]
+        writer = in_block(9, copy_in(), BARRIER, *polls, copy_out())
+        outcome(*readers, writer, x=ZEROS.copy(), blocks=10, **({} if missed is None else RACE))
+
+
 def test_discarded_load():
     """Thread 1 loads what thread 0 stores. The select's condition may come before or after that load."""
     peek = load("%v", "%ub0", "%i0")
@@ -121,5 +130,6 @@ test_bytes_of_one_word()
 test_threads_of_two_blocks()
 test_atomic_copies_after_a_plain_one()
 test_whose_flag()
+test_no_reader_is_forgotten()
 test_discarded_load()
 test_racing_load_that_is_only_compared()

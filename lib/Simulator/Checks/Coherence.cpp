@@ -10,8 +10,8 @@ namespace {
 std::optional<Access> findWrite(Launch &launch, uint64_t address, size_t bytes,
                                 llvm::function_ref<bool(const Access &)> matters) {
   std::optional<Access> found;
-  launch.checks->history.visit(address, address + bytes, [&](Cell &cell, uint64_t) {
-    for (const Access &access : cell.slots)
+  launch.checks->history.visit(address, address + bytes, [&](GlobalPast &past, uint64_t) {
+    for (const Access &access : past.cell.slots)
       if (access.bytes && access.is(Access::Writes) && matters(access) &&
           (!found || access.is(Access::Synchronises) || !found->is(Access::Synchronises)))
         found = access;

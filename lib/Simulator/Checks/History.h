@@ -1,8 +1,9 @@
-// The recent accesses to each part of memory. Forgetting one can hide a race, but never invents one.
+// The accesses to each part of memory that a later one could still race with.
 #pragma once
 
 #include "Checks/Clock.h"
 #include "ForHost.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace pto::sim {
 
@@ -37,12 +38,14 @@ struct Access {
   bool operator==(const Access &) const = default;
 };
 
+/// Room for as many accesses as nearly all bytes need.
 struct Cell {
   std::array<Access, 4> slots;
 
   PTO_INLINE bool operator==(const Cell &other) const { return std::memcmp(this, &other, sizeof(Cell)) == 0; }
 
-  void remember(const Access &access) {
+  /// Returns the access that has to make room, if any. That is a plain write only if all four are.
+  std::optional<Access> remember(const Access &access) {
     Access *choice = &slots[access.site % slots.size()];
     auto rank = [&](const Access &slot) {
       bool alike = slot.agent == access.agent && slot.time == access.time && slot.flags == access.flags;
@@ -54,10 +57,16 @@ struct Cell {
     for (Access &slot : slots)
       if (int candidate = rank(slot); candidate > best)
         std::tie(best, choice) = std::pair(candidate, &slot);
-    uint32_t joined = best >= 3 ? choice->bytes : 0;
-    *choice = access;
-    choice->bytes |= joined;
+    Access earlier = std::exchange(*choice, access);
+    if (best < 3)
+      return earlier;
+    choice->bytes |= earlier.bytes;
+    return std::nullopt;
   }
+
+  /// Stands for the accesses of a block that has more than fit. It equals no other cell.
+  static Cell crowded() { return {{Access{.site = ~0U}}}; }
+  bool isCrowded() const { return slots[0].site == ~0U; }
 };
 
 /// What an instruction's access lately did to cells that it was ordered with. Neighbouring blocks mostly have
@@ -110,20 +119,56 @@ public:
   Cell *cells() const { return reinterpret_cast<Cell *>(cellStorage.data()); }
   uint32_t *written() const { return reinterpret_cast<uint32_t *>(writtenStorage.data()); }
 
+  /// All slots of a block, of which some may be empty.
+  llvm::MutableArrayRef<Access> accessesOf(size_t block) {
+    return cells()[block].isCrowded() ? llvm::MutableArrayRef<Access>(crowds[block]) : cells()[block].slots;
+  }
+  void remember(size_t block, const Access &access);
+
 private:
   Storage cellStorage, writtenStorage;
+  llvm::DenseMap<size_t, std::vector<Access>> crowds;
 };
 
-/// A cell for each run of GM bytes that have the same past, so that it stays far smaller than the buffers.
+/// A list that grows at its front. Copies share their entries, so a run of bytes is cheap to split.
+class AccessList {
+public:
+  void push(const Access &access) { first = std::make_shared<Entry>(access, std::move(first)); }
+  std::optional<Access> find(llvm::function_ref<bool(const Access &)> matches) const;
+  bool operator==(const AccessList &) const = default;
+
+private:
+  struct Entry {
+    Entry(const Access &access, std::shared_ptr<Entry> next) : access(access), next(std::move(next)) {}
+    ~Entry();
+
+    Access access;
+    std::shared_ptr<Entry> next;
+  };
+  std::shared_ptr<Entry> first;
+};
+
+/// The accesses to some bytes of GM. Any number of blocks may read them, or update them atomically, so those
+/// that leave the cell are kept by kind. Then an access need not look at those that it may meet.
+struct GlobalPast {
+  Cell cell;
+  AccessList reads, synchronising;
+
+  /// Unless `blocksCommunicate`, nothing orders one block after another.
+  void remember(const Access &access, bool blocksCommunicate);
+  bool operator==(const GlobalPast &) const = default;
+};
+
+/// A past for each run of GM bytes that share one, so that it stays far smaller than the buffers.
 class GlobalHistory {
 public:
-  /// Lets `update` change the cell of each run from `begin` up to `end`. It gets the run's first address.
-  void visit(uint64_t begin, uint64_t end, llvm::function_ref<void(Cell &, uint64_t)> update);
+  /// Lets `update` change the past of each run from `begin` up to `end`. It gets the run's first address.
+  void visit(uint64_t begin, uint64_t end, llvm::function_ref<void(GlobalPast &, uint64_t)> update);
 
 private:
   struct Run {
     uint64_t end;
-    Cell cell;
+    GlobalPast past;
   };
   std::map<uint64_t, Run> runs;
 };

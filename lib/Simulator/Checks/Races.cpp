@@ -80,31 +80,51 @@ bool RaceCheck::follows(const Access &earlier) const {
   return earlier.time <= order.fenced[fenceBit(earlier.kind(), access.kind())];
 }
 
+bool RaceCheck::conflictsWith(const Access &earlier) const {
+  return ((earlier.flags | access.flags) & Access::Writes) &&
+         !(earlier.flags & access.flags & Access::Synchronises) && !follows(earlier);
+}
+
 template <typename F>
-void RaceCheck::checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConflict) const {
-  for (Access &earlier : cell.slots) {
+void RaceCheck::checkSlots(llvm::MutableArrayRef<Access> slots, uint32_t bytes, bool remembers,
+                           F onConflict) const {
+  for (Access &earlier : slots) {
     if (!(earlier.bytes & bytes))
       continue;
-    bool superseded = earlier.agent == access.agent;
-    if ((earlier.flags | access.flags) & Access::Writes) {
-      bool ordered = follows(earlier);
-      if (!ordered && !(earlier.flags & access.flags & Access::Synchronises))
-        onConflict(earlier, earlier.bytes & bytes);
-      superseded = ordered && access.is(Access::Writes);
-    }
-    // Atomics and flags may meet each other, so one cannot stand in for a plain access.
-    if (superseded && remembers && !(access.flags & ~earlier.flags & Access::Synchronises))
+    if (conflictsWith(earlier))
+      onConflict(earlier, earlier.bytes & bytes);
+    // What follows a plain write follows all before it, or else a race has been reported. Atomics and flags
+    // may meet each other, so one cannot stand in for a plain access.
+    bool superseded = earlier.agent == access.agent && earlier.flags == access.flags;
+    if (access.flags & ~earlier.flags & Access::Synchronises)
+      superseded = false;
+    else if (access.is(Access::Writes))
+      superseded |= !access.is(Access::Synchronises) || follows(earlier);
+    else if (!earlier.is(Access::Writes))
+      superseded = earlier.agent == access.agent;
+    if (superseded && remembers)
       earlier.bytes &= ~bytes;
     if (!earlier.bytes)
       earlier = {};
   }
-  if (remembers)
-    cell.remember({bytes, access.time, access.site, access.agent, access.flags});
 }
 
 void RaceCheck::checkGlobal(uint64_t address, uint64_t bytes) const {
-  core.launch.checks->history.visit(address, address + bytes, [&](Cell &cell, uint64_t at) {
-    checkCell(cell, ~0U, true, [&](const Access &earlier, uint32_t) { report(earlier, {Space::GM, at}); });
+  core.launch.checks->history.visit(address, address + bytes, [&](GlobalPast &past, uint64_t at) {
+    auto reportHere = [&](const Access &earlier, uint32_t = 0) { report(earlier, {Space::GM, at}); };
+    auto checkList = [&](const AccessList &list) {
+      if (std::optional<Access> earlier = list.find([&](const Access &each) { return conflictsWith(each); }))
+        reportHere(*earlier);
+    };
+    checkSlots(past.cell.slots, ~0U, true, reportHere);
+    bool writes = access.is(Access::Writes), isPlain = !access.is(Access::Synchronises);
+    if (writes)
+      checkList(past.reads);
+    if (isPlain)
+      checkList(past.synchronising);
+    if (writes && isPlain)
+      past.reads = past.synchronising = {};
+    past.remember(access, core.launch.entry.communicates());
   });
 }
 
@@ -156,15 +176,18 @@ void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const 
 
   Cell &cell = history.cells()[start / blockBytes], before = cell;
   bool remembers = !mayOverread() || start <= address.offset, conflicts = false;
-  checkCell(cell, covered, remembers, [&](const Access &earlier, uint32_t shared) {
-    conflicts = true;
-    if (mayOverread())
-      checker.twin.noteRace(*this, earlier, firstOf(shared), shared,
-                            firstOf(shared).offset == address.offset);
-    else
-      report(earlier, firstOf(shared));
-  });
-  if (covered == ~0U && !conflicts)
+  checkSlots(history.accessesOf(start / blockBytes), covered, remembers,
+             [&](const Access &earlier, uint32_t shared) {
+               conflicts = true;
+               if (mayOverread())
+                 checker.twin.noteRace(*this, earlier, firstOf(shared), shared,
+                                       firstOf(shared).offset == address.offset);
+               else
+                 report(earlier, firstOf(shared));
+             });
+  if (remembers)
+    history.remember(start / blockBytes, {covered, access.time, access.site, access.agent, access.flags});
+  if (covered == ~0U && !conflicts && !before.isCrowded() && !cell.isCrowded())
     checker.outcomesOf(access).add(before, cell, remembers);
 }
 

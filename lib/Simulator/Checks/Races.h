@@ -51,7 +51,10 @@ public:
   Access access;
 
 private:
-  template <typename F> void checkCell(Cell &cell, uint32_t bytes, bool remembers, F onConflict) const;
+  /// If this access is to be remembered, those of `slots` that it can stand for give up `bytes`.
+  template <typename F>
+  void checkSlots(llvm::MutableArrayRef<Access> slots, uint32_t bytes, bool remembers, F onConflict) const;
+  bool conflictsWith(const Access &earlier) const;
   static void checkBlocks(const RaceCheck *check, Address address, uint64_t bytes);
   /// The block at `start`, of an access from `address` up to `end`.
   [[gnu::noinline]] void checkBlock(Address address, uint64_t end, uint64_t start) const;

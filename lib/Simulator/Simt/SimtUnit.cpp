@@ -80,6 +80,10 @@ SimtUnit::Progress SimtUnit::runWarp(llvm::MutableArrayRef<Lane> warp) {
     for (Lane &lane : warp) {
       if (lane.stop != Stop::None && lane.stop != Stop::Released)
         continue;
+      // With a whole slice each, threads get equally far. Their accesses then form long runs, which are cheap
+      // to check.
+      if (lane.stop == Stop::None && !lane.thread.core.refuel(*lane.thread.next->site))
+        return Progress::Failed;
       Thread::State state = lane.thread.resume();
       if (state == Thread::State::Failed)
         return Progress::Failed;

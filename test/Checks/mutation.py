@@ -9,7 +9,6 @@ import itertools
 import random
 import sys
 from dataclasses import dataclass
-
 from pipes import BARRIER, GM, barrier, copy_in, copy_out, fresh, load, move, outcome, scope, signal, store
 
 PIPES = ["S", "V", "MTE2", "MTE3"]

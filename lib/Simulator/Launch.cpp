@@ -55,7 +55,7 @@ Launch::~Launch() = default;
 
 RunResult Launch::run() {
   if (entry.communicates() || options.seed)
-    runBlocks((residentBlocksOf(entry))*options.ranks);
+    runBlocks(residentBlocksOf(entry) * options.ranks);
   else if (options.check || options.blocks == 1 || options.threads == 1 ||
            (estimate && estimate->isDetailed()))
     runBlocks(1);

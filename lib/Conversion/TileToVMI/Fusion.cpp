@@ -13,11 +13,6 @@ constexpr size_t mostStepsInNest = 24, mostOpsBetweenSteps = 256;
 /// The constants of all nests in a scope compete for its registers.
 constexpr size_t mostNestsInScope = 8;
 
-static Ordering orderingOf(Operation *op) {
-  auto instruction = dyn_cast<Instruction>(op);
-  return instruction ? instruction.getOrdering() : Ordering();
-}
-
 static bool announcesVectorWork(Operation *op) {
   Ordering ordering = orderingOf(op);
   return ordering.kind == Ordering::Kind::SetFlag && ordering.from == Pipe::V;

@@ -64,6 +64,11 @@ template <typename T> static T firstType(Operation *op) {
 
 VRegType pto::getDataType(Operation *op) { return firstType<VRegType>(op); }
 
+Ordering pto::orderingOf(Operation *op) {
+  auto instruction = dyn_cast<Instruction>(op);
+  return instruction ? instruction.getOrdering() : Ordering();
+}
+
 Pipe pto::pipeOf(Operation *op) {
   for (Operation *around = op; around; around = around->getParentOp())
     if (auto instruction = dyn_cast<Instruction>(around); instruction && instruction.getOwnPipe() != Pipe::S)

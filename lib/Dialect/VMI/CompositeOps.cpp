@@ -53,13 +53,13 @@ LogicalResult ChannelSplitOp::verify() {
 }
 LogicalResult ChannelMergeOp::verify() { return verifyChannels(*this, getType(), getOperandTypes()); }
 
-} // namespace pto::vmi
-
-LogicalResult pto::vmi::TransposeOp::verify() {
+LogicalResult TransposeOp::verify() {
   if (Type element = cast<PtrType>(getSource().getType()).getElementType(); elementBits(element) != 16)
     return emitOpError() << "takes elements of 16 bits, not " << element << "; pto.ttrans takes any";
   return success();
 }
+
+} // namespace pto::vmi
 
 #define GET_OP_CLASSES
 #include "pto/Dialect/VMI/CompositeOps.cpp.inc"

@@ -53,8 +53,7 @@ static std::optional<Step> stepOf(Operation *op, AccessAnalysis &analysis) {
       return std::nullopt;
     return step;
   }
-  auto instruction = dyn_cast<Instruction>(op);
-  if (Ordering ordering = instruction ? instruction.getOrdering() : Ordering())
+  if (Ordering ordering = orderingOf(op))
     return Step{.kind = Step::Kind::Order, .op = op, .ordering = ordering};
   return workOf(op, analysis);
 }

@@ -50,8 +50,7 @@ public:
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
       hasHandles |= llvm::any_of(op->getResultTypes(), isHandleType);
       hasSections |= isSection(op);
-      auto instruction = dyn_cast<Instruction>(op);
-      Ordering::Kind kind = instruction ? instruction.getOrdering().kind : Ordering::Kind::None;
+      Ordering::Kind kind = orderingOf(op).kind;
       takesTurns &= kind != Ordering::Kind::SignalCore && kind != Ordering::Kind::AwaitCore &&
                     !op->hasTrait<IsPipeOp>();
       usesBothVectorCores |= isa<GetSubblockIdxOp>(op);

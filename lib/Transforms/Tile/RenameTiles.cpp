@@ -18,8 +18,7 @@ namespace {
 /// Whether anything but the order of the tile ops gives their addresses a meaning: the author's flags,
 /// another core, the hand-over of a result box by box, or the scales that lie beside an operand.
 bool reliesOnAddresses(Operation *op) {
-  auto instruction = dyn_cast<Instruction>(op);
-  Ordering ordering = instruction ? instruction.getOrdering() : Ordering();
+  Ordering ordering = orderingOf(op);
   return (ordering && ordering.kind != Ordering::Kind::Barrier) || isa<ReserveBufferOp, TileStorageOp>(op) ||
          llvm::any_of(op->getOperandTypes(),
                       [](Type type) { return isa<TileType>(type) && cast<TileType>(type).isMxScale(); }) ||

@@ -122,6 +122,9 @@ template <typename Op> struct SetsCopyLoops : mlir::OpTrait::TraitBase<Op, SetsC
 /// The pipe that runs `op`. Everything in a vector scope or a SIMT section is on the vector pipe.
 Pipe pipeOf(mlir::Operation *op);
 
+/// What any op orders. One of another dialect orders nothing.
+Ordering orderingOf(mlir::Operation *op);
+
 /// Whether `op` returns its advanced pointer.
 bool isPostUpdate(mlir::Operation *op);
 

@@ -50,7 +50,7 @@ public:
 
 private:
   LogicalResult parse(TimingScope) {
-    module = parseSource(sources, context);
+    module = parseSource(sources, context, options.lineInfo);
     if (!module)
       return failure();
     return failure(failed(checkTarget(options.arch, targetArchAttrName, checkTargetArch)) ||

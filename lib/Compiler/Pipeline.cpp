@@ -60,6 +60,8 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createExpandCommunication({options.insertSync == false}));
   passes.addPass(createExpandPipes({options.level == Level::Three}));
   passes.addPass(createBindMatrixOperands());
+  if (options.lineInfo && options.level == Level::Three)
+    passes.addPass(createNoteTiles());
   passes.addPass(createResolveHandles({options.level == Level::Three}));
   passes.addPass(createExpandTableOps(options.insertSync == false));
   passes.addPass(createCheckScalars());
@@ -73,8 +75,8 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
 static void planMemory(OpPassManager &passes, const CompileOptions &options) {
   if (options.level == Level::Three && options.optimize && options.insertSync != false)
     passes.addPass(createRenameTiles());
-  passes.addPass(
-      createPlanMemory({options.insertSync != false, options.insertSync == true, options.printPlan}));
+  passes.addPass(createPlanMemory(
+      {options.insertSync != false, options.insertSync == true, options.printPlan, options.lineInfo}));
 }
 
 static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {

@@ -6,6 +6,7 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
 #include "pto/Compiler/Screen.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace pto;
@@ -34,7 +35,27 @@ LogicalResult pto::guardParser(const llvm::SourceMgr &sources, MLIRContext &cont
   return failure(failed(parse()) || detached);
 }
 
-OwningOpRef<ModuleOp> pto::parseSource(llvm::SourceMgr &sources, MLIRContext &context) {
+/// `spelling` starts with a '%'. A number is no name.
+static Location named(Location location, SMRange spelling) {
+  StringRef name(spelling.Start.getPointer(), spelling.End.getPointer() - spelling.Start.getPointer());
+  if (!name.consume_front("%") || name.empty() || llvm::isDigit(name.front()) || isa<NameLoc>(location))
+    return location;
+  return NameLoc::get(StringAttr::get(location.getContext(), name), location);
+}
+
+static void keepNames(Block &top, const AsmParserState &parsed) {
+  top.walk([&](Operation *op) {
+    if (const auto *definition = parsed.getOpDef(op); definition && !definition->resultGroups.empty())
+      op->setLoc(named(op->getLoc(), definition->resultGroups.front().definition.loc));
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        if (const auto *definition = parsed.getBlockDef(&block))
+          for (auto [argument, spelling] : llvm::zip(block.getArguments(), definition->arguments))
+            argument.setLoc(named(argument.getLoc(), spelling.loc));
+  });
+}
+
+OwningOpRef<ModuleOp> pto::parseSource(llvm::SourceMgr &sources, MLIRContext &context, bool keepsNames) {
   const llvm::MemoryBuffer &buffer = *sources.getMemoryBuffer(sources.getMainFileID());
   Block block;
   ParserConfig config(&context, /*verifyAfterParse=*/false);
@@ -43,6 +64,8 @@ OwningOpRef<ModuleOp> pto::parseSource(llvm::SourceMgr &sources, MLIRContext &co
   if (failed(isBytecode(buffer) ? readBytecodeFile(buffer, &block, config)
                                 : guardParser(sources, context, parsed, parseText)))
     return nullptr;
+  if (keepsNames)
+    keepNames(block, parsed);
   OwningOpRef<ModuleOp> module = llvm::hasSingleElement(block) ? dyn_cast<ModuleOp>(block.front()) : nullptr;
   if (module) {
     module->getOperation()->remove();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pto/Simulator/Simulator.h"
-#include "pto/Target/Chip.h"
+#include "pto/Toolchain/SourceMetadata.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <array>
@@ -59,6 +59,8 @@ struct Site {
   llvm::SmallVector<Span, 1> outputs;
   /// The calls through which it was inlined, innermost first.
   llvm::ArrayRef<Location> callers;
+  /// Those that its op names in the source.
+  llvm::ArrayRef<NamedBuffer> buffers;
 
   Location location() const { return {file.str(), line, column}; }
 };
@@ -107,10 +109,12 @@ struct Global {
 };
 
 /// GM buffers lie far apart, so that an address outside one still tells which was meant. Globals come first.
+/// All lie above the host's own addresses.
 constexpr unsigned bufferSpacingBits = 40;
-constexpr uint64_t addressOfBuffer(uint64_t index) { return (index + 1) << bufferSpacingBits; }
+constexpr uint64_t firstBufferPlace = 257;
+constexpr uint64_t addressOfBuffer(uint64_t index) { return (index + firstBufferPlace) << bufferSpacingBits; }
 constexpr uint64_t nearestBuffer(uint64_t address) {
-  return ((address + (uint64_t{1} << (bufferSpacingBits - 1))) >> bufferSpacingBits) - 1;
+  return ((address + (uint64_t{1} << (bufferSpacingBits - 1))) >> bufferSpacingBits) - firstBufferPlace;
 }
 
 /// A mixed kernel has both.

@@ -1,6 +1,6 @@
 #include "Launch.h"
 
-#include "Checks/Races.h"
+#include "Checks/RunAhead.h"
 #include "Core/DataCache.h"
 #include "Core/PipeQueues.h"
 #include "Core/Signals.h"
@@ -28,10 +28,24 @@ BlockTime timeOf(const Cluster &cluster) {
   BlockTime time;
   for (auto [core, busy] : llvm::zip(cluster.cores, time.busy)) {
     time.cycles = std::max(time.cycles, core->timer->timeOf(Pipe::All));
+    time.vectorCycles += core->timer->vectorCycles;
     for (auto [pipe, cycles] : llvm::zip_equal(chip::pipes, busy))
       cycles = core->timer->busyCycles(pipe);
   }
   return time;
+}
+
+void noteCallers(Finding &finding, const Site &site) {
+  for (const Location &caller : site.callers)
+    finding.notes.push_back({caller, "called from here"});
+}
+
+/// Tells apart the calls of one function.
+std::string placeOf(const Site &site) {
+  std::string place = site.location().str();
+  for (const Location &caller : site.callers)
+    place += " " + caller.str();
+  return place;
 }
 } // namespace
 
@@ -44,24 +58,33 @@ Launch::Launch(const Code &code, size_t kernelIndex, const RunOptions &options,
   for (const Global &global : code.globals)
     buffers.push_back({global.name, globals.emplace_back(global.bytes), global.constant});
   llvm::append_range(buffers, options.buffers);
+  for (auto [index, buffer] : llvm::drop_begin(llvm::enumerate(buffers), globals.size()))
+    if (options.followsHostAddresses && !buffer.bytes.empty())
+      buffersOnHost.emplace(reinterpret_cast<uintptr_t>(buffer.bytes.data()), index);
   if (options.check)
     checks = std::make_unique<GlobalChecks>();
   debugHost = DebugHost::create(*this);
   if (options.estimateCycles || options.profile || options.trace || debugHost)
-    estimate = std::make_unique<Estimate>(code, options, residentBlocksOf(entry));
+    estimate = std::make_unique<Estimate>(*this, residentBlocksOf(entry));
 }
 
 Launch::~Launch() = default;
 
+/// A profile's sums and a checked run's prints have no locks.
+unsigned Launch::hostThreadCount() const {
+  if (options.blocks == 1 || (estimate && estimate->isDetailed()) || (checks && debugHost))
+    return 1;
+  return std::min(options.blocks, llvm::hardware_concurrency(options.threads).compute_thread_count());
+}
+
 RunResult Launch::run() {
   if (entry.communicates() || options.seed)
     runBlocks(residentBlocksOf(entry) * options.ranks);
-  else if (options.check || options.blocks == 1 || options.threads == 1 ||
-           (estimate && estimate->isDetailed()))
-    runBlocks(1);
+  else if (unsigned threads = hostThreadCount(); threads > 1)
+    runBlocksOnThreads(threads);
   else
-    runBlocksOnThreads(
-        std::min(options.blocks, llvm::hardware_concurrency(options.threads).compute_thread_count()));
+    runBlocks(1);
+  progressLine.erase();
 
   RunResult result{.failure = std::move(failure)};
   std::vector<Record *> ordered;
@@ -73,7 +96,7 @@ RunResult Launch::run() {
   std::map<std::vector<std::string>, size_t> positions;
   for (Record *record : ordered) {
     Finding &finding = record->finding;
-    std::vector<std::string> key{finding.kind, finding.location.str(), record->other};
+    std::vector<std::string> key{finding.kind, record->places};
     auto [position, isNew] = positions.try_emplace(std::move(key), result.findings.size());
     if (isNew)
       result.findings.push_back(std::move(finding));
@@ -98,13 +121,21 @@ void Launch::runBlocks(unsigned residentBlocks) {
   while (true) {
     while (clusters.size() < residentBlocks && nextBlock < stopFrom)
       if (unsigned block = nextBlock++; block < options.blocks)
-        clusters.push_back(std::make_unique<Cluster>(*this, block, counts.data()));
+        clusters.push_back(start(block, counts.data()));
     if (clusters.empty())
       break;
-    if ((!runRound(clusters) || spins.areAllStuck(clusters)) && !isStopped(clusters.back()->block) &&
-        !stopStalling(clusters))
+    Cluster &last = *clusters.back();
+    bool isStuck = (!runRound(clusters) || spins.areAllStuck(clusters)) && !isStopped(last.block) &&
+                   !stopStalling(clusters);
+    if (last.ahead && (isStuck || last.finished() || last.ahead->isDiscarded || isStopped(last.block)) &&
+        !awaitTurn(last)) {
+      discard(clusters);
+      spins = {};
+      continue;
+    }
+    if (isStuck)
       reportDeadlock(clusters);
-    bool stopped = isStopped(clusters.back()->block);
+    bool stopped = isStopped(last.block);
     llvm::erase_if(clusters, [&](const std::unique_ptr<Cluster> &cluster) {
       if (!stopped && checks && cluster->finished())
         reportSignalsLeftSet(*cluster);
@@ -117,6 +148,27 @@ void Launch::runBlocks(unsigned residentBlocks) {
   std::lock_guard lock(mutex);
   for (auto [total, count] : llvm::zip_equal(blockCounts, counts))
     total += count;
+}
+
+std::unique_ptr<Cluster> Launch::start(unsigned block, uint64_t *counts) {
+  auto cluster = std::make_unique<Cluster>(*this, block, counts);
+  // A lower block may stop the run in the moment before this one gets its turn.
+  if (checks && (!hasTurn(block) || isStopped(block)))
+    cluster->ahead = std::make_unique<RunAhead>(*cluster);
+  return cluster;
+}
+
+/// Forgets the one block of a host thread, which has run ahead in vain, and starts it again.
+void Launch::discard(Clusters &clusters) {
+  std::unique_ptr<Cluster> cluster = std::move(clusters.back());
+  clusters.clear();
+  cluster->ahead->undo();
+  for (const auto &core : cluster->cores)
+    steps -= core->steps;
+  if (isStopped(cluster->block))
+    markFinished(cluster->block);
+  else
+    clusters.push_back(start(cluster->block, cluster->blockCounts));
 }
 
 void Launch::runBlocksOnThreads(unsigned threads) {
@@ -199,26 +251,41 @@ void Launch::reportDeadlock(const Clusters &clusters) {
 void Launch::retire(const Cluster &cluster) {
   for (const auto &core : cluster.cores)
     steps += core->slice - core->fuel;
+  if (estimate) {
+    std::lock_guard lock(mutex);
+    estimate->queue.add(cluster.block, timeOf(cluster));
+  }
+  markFinished(cluster.block);
+}
+
+void Launch::markFinished(unsigned block) {
   ++finishedBlocks;
   {
     std::lock_guard lock(mutex);
-    if (estimate)
-      estimate->queue.add(cluster.block, timeOf(cluster));
-    isFinished[cluster.block] = true;
+    isFinished[block] = true;
     while (lowestUnfinished < options.blocks && isFinished[lowestUnfinished])
       ++lowestUnfinished;
   }
   blockFinished.notify_all();
 }
 
-void Launch::awaitTurn(unsigned block) {
-  if (!onHostThreads || lowestUnfinished == block)
-    return;
-  std::unique_lock lock(mutex);
-  blockFinished.wait(lock, [&] { return lowestUnfinished == block; });
+bool Launch::awaitTurn(Cluster &cluster) {
+  if (!hasTurn(cluster.block)) {
+    std::unique_lock lock(mutex);
+    blockFinished.wait(lock, [&] { return hasTurn(cluster.block); });
+  }
+  if (!cluster.ahead)
+    return true;
+  if (cluster.ahead->isDiscarded || isStopped(cluster.block) || !cluster.ahead->isValid()) {
+    cluster.ahead->isDiscarded = true;
+    return false;
+  }
+  std::exchange(cluster.ahead, nullptr)->commit();
+  return true;
 }
 
 bool Launch::poll() {
+  progressLine.update({finishedBlocks, steps}, options.blocks);
   if (!options.poll || stopFrom == 0 || options.poll({finishedBlocks, steps}))
     return true;
   std::lock_guard lock(mutex);
@@ -232,7 +299,7 @@ int64_t Launch::nextSlice(const Core &core, const Site &site, uint64_t used) {
   if (options.maxSteps && core.steps > options.maxSteps)
     fail(core, site, "step-limit",
          llvm::formatv("still running after the limit of {0} steps", options.maxSteps));
-  if (options.poll && !onHostThreads && std::chrono::steady_clock::now() >= nextPoll) {
+  if (!onHostThreads && std::chrono::steady_clock::now() >= nextPoll) {
     poll();
     nextPoll = std::chrono::steady_clock::now() + pollInterval;
   }
@@ -249,22 +316,25 @@ int64_t Launch::nextSlice(const Core &core, const Site &site, uint64_t used) {
 Finding Launch::makeFinding(const Core &core, const Site &site, llvm::StringRef kind,
                             const llvm::Twine &message) const {
   Finding finding{kind.str(), message.str(), site.location(), kernel.name, core.name()};
-  for (const Location &caller : site.callers)
-    finding.notes.push_back({caller, "called from here"});
+  noteCallers(finding, site);
   return finding;
 }
 
 void Launch::report(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
                     const Site *other, const llvm::Twine &note) {
+  assert(llvm::is_contained(findingKinds(), kind));
+  if (llvm::is_contained(options.ignored, kind) || (checks && !awaitTurn(core.cluster)))
+    return;
   std::lock_guard lock(mutex);
   auto [position, isNew] = records.try_emplace({&site, other, kind.str()});
   Record &record = position->second;
   uint64_t count = isNew ? 1 : record.finding.count + 1;
   if (isNew || core.cluster.block < record.order.first) {
-    record = {{core.cluster.block, reports++}, makeFinding(core, site, kind, message)};
+    record = {{core.cluster.block, reports++}, makeFinding(core, site, kind, message), placeOf(site)};
     if (other) {
-      record.other = other->location().str();
+      record.places += "\n" + placeOf(*other);
       record.finding.notes.push_back({other->location(), note.str()});
+      noteCallers(record.finding, *other);
     }
   }
   record.finding.count = count;
@@ -272,6 +342,8 @@ void Launch::report(const Core &core, const Site &site, llvm::StringRef kind, co
 
 void Launch::fail(const Core &core, const Site &site, llvm::StringRef kind, const llvm::Twine &message,
                   std::vector<Note> notes) {
+  if (checks && !awaitTurn(core.cluster))
+    return;
   std::lock_guard lock(mutex);
   if (isStopped(core.cluster.block))
     return;
@@ -280,9 +352,18 @@ void Launch::fail(const Core &core, const Site &site, llvm::StringRef kind, cons
   llvm::append_range(failure->notes, notes);
 }
 
+uint64_t Launch::fromHost(uint64_t address) const {
+  auto next = buffersOnHost.upper_bound(address);
+  if (next == buffersOnHost.begin())
+    return address;
+  auto [start, index] = *std::prev(next);
+  return address - start < buffers[index].bytes.size() ? addressOfBuffer(index) + (address - start) : address;
+}
+
 std::string Launch::describe(Address address) const {
   if (address.space != Space::GM)
     return llvm::formatv("{0} address {1:x}", nameOf(address.space), address.offset);
+  address.offset = fromHost(address.offset);
   uint64_t index = nearestBuffer(address.offset);
   if (index >= buffers.size())
     return llvm::formatv("GM address {0:x}", address.offset);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Machine.h"
+#include "ProgressLine.h"
 
 #include <atomic>
 #include <chrono>
@@ -37,8 +38,13 @@ public:
             std::vector<Note> notes = {});
   bool isStopped(unsigned block) const { return block >= stopFrom; }
 
-  /// Returns when no lower block runs on another host thread, so that what follows happens in block order.
-  void awaitTurn(unsigned block);
+  /// Whether no lower block runs on another host thread.
+  bool hasTurn(unsigned block) const { return !onHostThreads || lowestUnfinished == block; }
+  /// Waits for that, so that what follows happens in block order. False if the block has run ahead in vain,
+  /// and must change nothing.
+  bool awaitTurn(Cluster &cluster);
+  /// The GM address of the byte that has `address` on the host. Any other address stays as it is.
+  uint64_t fromHost(uint64_t address) const;
   /// Counts `steps` and polls the caller. Returns the length of the next time slice.
   int64_t nextSlice(const Core &core, const Site &site, uint64_t steps);
   /// Such as "UB address 0x40" or "byte 64 of buffer 'x'".
@@ -66,6 +72,10 @@ private:
   using Clusters = std::vector<std::unique_ptr<Cluster>>;
   void runBlocks(unsigned residentBlocks);
   void runBlocksOnThreads(unsigned threads);
+  unsigned hostThreadCount() const;
+  std::unique_ptr<Cluster> start(unsigned block, uint64_t *counts);
+  void discard(Clusters &clusters);
+  void markFinished(unsigned block);
   bool runRound(const Clusters &clusters);
   static bool stopStalling(const Clusters &clusters);
   void reportDeadlock(const Clusters &clusters);
@@ -75,6 +85,9 @@ private:
                       const llvm::Twine &message) const;
 
   std::vector<std::vector<std::byte>> globals;
+  /// Numbers of `buffers`, by their addresses on the host.
+  std::map<uint64_t, size_t> buffersOnHost;
+  ProgressLine progressLine;
   std::mt19937_64 random;
   bool onHostThreads = false;
   std::chrono::steady_clock::time_point nextPoll;
@@ -85,8 +98,8 @@ private:
     /// The block, and then the time.
     std::pair<unsigned, uint64_t> order;
     Finding finding;
-    /// Where the other access of a race is.
-    std::string other;
+    /// Where it is in the source, and where the other access of a race is.
+    std::string places;
   };
   std::mutex mutex;
   std::condition_variable blockFinished;

@@ -1,6 +1,7 @@
 #include "Machine.h"
 
 #include "Checks/Checker.h"
+#include "Checks/RunAhead.h"
 #include "Core/DataCache.h"
 #include "Core/PipeQueues.h"
 #include "Core/Signals.h"
@@ -140,6 +141,8 @@ bool Core::refuel(const Site &site) {
   uint64_t used = slice - fuel;
   steps += used;
   fuel = slice = launch.nextSlice(*this, site, used);
+  if (cluster.ahead && launch.hasTurn(cluster.block) && !launch.awaitTurn(cluster))
+    return false;
   return !launch.isStopped(cluster.block);
 }
 

@@ -20,6 +20,7 @@ class DataCache;
 class Launch;
 class PipeOrder;
 class PipeQueues;
+class RunAhead;
 struct Cluster;
 struct Core;
 
@@ -147,6 +148,8 @@ public:
   std::string awaited;
   /// What `alloca` hands out.
   std::vector<std::byte> stack, twinStack;
+  /// In a checked run: 1 for each byte of the stack that holds junk. Those past its end do not.
+  std::vector<uint8_t> unwrittenStack;
 
   /// Null except in a SIMT thread, where it belongs to the launch.
   void *simt = nullptr;
@@ -244,6 +247,8 @@ struct Cluster {
   std::array<Storage, spaceCount + 1> memories;
   /// Null in an unchecked run.
   std::unique_ptr<Checker> checker;
+  /// Null unless the block of a checked run has started before its turn.
+  std::unique_ptr<RunAhead> ahead;
   std::vector<std::unique_ptr<Core>> cores;
 };
 

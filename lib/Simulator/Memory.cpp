@@ -1,5 +1,6 @@
 // The one place through which instructions reach memory.
 #include "Checks/Checker.h"
+#include "Checks/RunAhead.h"
 #include "Core/DataCache.h"
 #include "Debug/Host.h"
 #include "Launch.h"
@@ -55,11 +56,13 @@ struct Window {
   // A pointer in the default address space may also be to a global.
   if (address.space == Space::Stack && nearestBuffer(address.offset) < core.launch.buffers.size())
     address.space = Space::GM;
+  if (address.space == Space::GM && address.offset < addressOfBuffer(0))
+    address.offset = core.launch.fromHost(address.offset);
   if (address.space == Space::UB && core.kind == CoreKind::Vector)
     address.subBlock = core.subBlock;
 
-  if (core.timer && isCopyPipe(call.site().pipe) && !call.isTwin())
-    core.timer->work.traffic.add(address, bytes, isWrite);
+  if (core.timer && !call.isTwin())
+    core.timer->noteAccess(call.site(), address, bytes, isWrite);
 
   llvm::MutableArrayRef<std::byte> memory;
   auto start = static_cast<int64_t>(address.offset);
@@ -89,12 +92,29 @@ struct Window {
   return {address, memory.data() + start, 0, bytes};
 }
 
+/// Waits for the block's turn if this access to GM needs it. False if the block must leave GM alone.
+bool mayReachGlobal(const Call &call, uint64_t address, size_t bytes, Path path, bool writes) {
+  Cluster &cluster = call.core().cluster;
+  bool needsTurn = path == Path::Atomic || (writes && path == Path::Scalar);
+  if (RunAhead *ahead = cluster.ahead.get()) {
+    if (path == Path::Scalar)
+      needsTurn |= !ahead->read(lineOf(address), llvm::alignTo(address + bytes, lineBytes) - lineOf(address));
+    // The checks of threads compare what is written with what was there.
+    else if (!writes || call.thread.simt)
+      needsTurn |= !ahead->read(address, bytes);
+    needsTurn |= path == Path::Device || (writes && !ahead->write());
+  }
+  return !needsTurn || cluster.launch.awaitTurn(cluster);
+}
+
 } // namespace
 
 void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) const {
   if (!bytes)
     return;
   auto [address, host, skipped, count] = locate(*this, from, bytes, false);
+  if (count && address.space == Space::GM && !mayReachGlobal(*this, address.offset, count, path, false))
+    count = 0;
   if (count != bytes)
     std::memset(into, 0, bytes);
   if (!count)
@@ -102,11 +122,9 @@ void Call::readMemory(Address from, std::byte *into, size_t bytes, Path path) co
   into += skipped;
   if (address.space == Space::GM && path == Path::Scalar)
     return core().cache->load(*this, address.offset, into, count);
-  if (address.space == Space::GM && path == Path::Atomic)
-    core().launch.awaitTurn(core().cluster.block);
   std::memcpy(into, host, count);
   if (Checker *checker = core().cluster.checker.get(); checker && checker->twin.isRunning())
-    checker->twin.disturb(address, into, count);
+    checker->twin.disturb(thread, address, into, count);
   else if (checker && path != Path::Discarded)
     checker->access(*this, address, host, nullptr, count, path);
 }
@@ -119,6 +137,8 @@ void Call::writeMemory(Address to, const std::byte *from, size_t bytes, Path pat
     return;
   from += skipped;
   bool isGlobal = address.space == Space::GM, isCached = isGlobal && path == Path::Scalar;
+  if (isGlobal && !isTwin() && !mayReachGlobal(*this, address.offset, count, path, true))
+    return;
   if (Checker *checker = core().cluster.checker.get()) {
     Twin &twin = checker->twin;
     if (const DebugHost *debugHost = core().launch.debugHost.get())
@@ -133,6 +153,10 @@ void Call::writeMemory(Address to, const std::byte *from, size_t bytes, Path pat
     if (!isCached && !twin.isRunning())
       checker->access(*this, address, host, from, count, path);
   }
+  if (RunAhead *ahead = core().cluster.ahead.get(); ahead && isGlobal)
+    return ahead->putOffWrite(address.offset, host, from, count);
+  if (isGlobal && core().launch.checks)
+    core().launch.checks->written.add(address.offset, address.offset + count);
   if (isCached)
     core().cache->store(*this, address.offset, from, count);
   else

@@ -10,7 +10,8 @@
 namespace pto::sim {
 namespace {
 
-static_assert(limits::bufferBytes < addressOfBuffer(0) / 2, "an address must tell which buffer it is in");
+static_assert(limits::bufferBytes < uint64_t{1} << (bufferSpacingBits - 1),
+              "an address must tell which buffer it is in");
 
 llvm::Expected<uint64_t> encodeArgument(const Program &program, const RunOptions &options,
                                         const Parameter &parameter, const Argument &argument) {
@@ -47,6 +48,18 @@ llvm::StringRef describeParameter(const Parameter &parameter) {
 std::string prefixOf(const Location &location) { return location.file.empty() ? "" : location.str() + ": "; }
 
 } // namespace
+
+llvm::ArrayRef<llvm::StringRef> findingKinds() {
+  static constexpr llvm::StringRef kinds[] = {
+      "bad-operand",      "buffer-overrun",  "debug-buffer",  "divergent-barrier",
+      "division-by-zero", "field-overflow",  "flag-left-set", "flag-set-twice",
+      "idle-subblock",    "in-vector-scope", "lock-unpaired", "misaligned",
+      "missing-dcci",     "never-written",   "not-kept",      "out-of-bounds",
+      "pmu-register",     "pmu-total-lost",  "race",          "read-only",
+      "shared-line",      "signal-overflow", "stale-read",    "undefined-value",
+      "unit-flag",        "unsupported-op",  "vci-base"};
+  return kinds;
+}
 
 std::string Location::str() const {
   return file + (line ? ":" + std::to_string(line) : "") + (column ? ":" + std::to_string(column) : "");
@@ -109,6 +122,11 @@ llvm::Expected<RunResult> Program::run(const RunOptions &options) const {
     if (buffer.bytes.size() > limits::bufferBytes)
       return llvm::createStringError(
           llvm::formatv("buffer '{0}' is larger than {1} GiB", buffer.name, limits::bufferBytes >> 30));
+  for (const std::string &kind : options.ignored)
+    if (!llvm::is_contained(findingKinds(), kind))
+      return llvm::createStringError("'" + kind + "' is none of the findings that can be ignored (" +
+                                     llvm::join(findingKinds(), ", ") + ")" +
+                                     didYouMean(kind, findingKinds()));
   if (llvm::Error error = checkDebugOptions(options))
     return error;
   std::vector<uint64_t> arguments;

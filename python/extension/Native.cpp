@@ -1,6 +1,7 @@
 // ptoas._native. It passes plain data; the package's Python builds the public classes from that.
 #include "pto/Compiler/Compiler.h"
 #include "pto/Simulator/Profile.h"
+#include "pto/Target/Rates.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -21,7 +22,7 @@ py::str toText(llvm::StringRef text) {
 
 template <typename T> T orRaise(llvm::Expected<T> result) {
   if (result)
-    return std::move(*result);
+    return std::forward<T>(*result);
   py::set_error(PyExc_ValueError, toText(llvm::toString(result.takeError())));
   throw py::error_already_set();
 }
@@ -134,7 +135,7 @@ py::str written(llvm::function_ref<void(llvm::raw_ostream &)> write) {
   return toText(text);
 }
 
-py::dict describe(const sim::RunResult &result) {
+py::dict describe(const sim::RunResult &result, const py::function &readSource) {
   py::list findings;
   for (const sim::Finding &finding : result.findings)
     findings.append(describe(finding));
@@ -144,6 +145,7 @@ py::dict describe(const sim::RunResult &result) {
                       "kernel_cycles"_a = result.statistics.kernelCycles,
                       "pipe_cycles"_a = result.statistics.pipeCycles,
                       "vector_cycles"_a = result.statistics.vectorCycles);
+  auto readText = [&](llvm::StringRef file) { return readSource(toText(file)).cast<std::string>(); };
   if (result.profile)
     statistics["profile"] = written([&](auto &out) { result.profile->print(out); });
   if (result.trace)
@@ -152,16 +154,17 @@ py::dict describe(const sim::RunResult &result) {
                    "trace"_a = result.trace ? result.trace->droppedEvents : 0);
   return py::dict("findings"_a = findings, "finished"_a = !result.failure, "statistics"_a = statistics,
                   "pmu"_a = written([&](auto &out) { pto::debug::writePmuCsv(out, result.debug.pmu); }),
-                  "dropped"_a = dropped);
+                  "dropped"_a = dropped, "report"_a = result.profile ? result.profile->toJSON(readText) : "");
 }
 
 sim::RunOptions toRunOptions(const py::kwargs &given) {
-  sim::RunOptions options;
+  sim::RunOptions options{.followsHostAddresses = true};
   auto read = [&]<typename T>(const char *name, T &field) { field = given[name].cast<T>(); };
   read("kernel", options.kernel);
   read("blocks", options.blocks);
   read("model_faults", options.modelFaults);
   read("check", options.check);
+  read("ignore", options.ignored);
   read("seed", options.seed);
   read("max_steps", options.maxSteps);
   read("threads", options.threads);
@@ -172,17 +175,24 @@ sim::RunOptions toRunOptions(const py::kwargs &given) {
   return options;
 }
 
-py::dict run(const sim::Program &program, const py::dict &buffers, const py::list &arguments,
-             const py::function &onPrint, const py::kwargs &given) {
+py::list parameterNames(const sim::Program &program, const std::string &kernel) {
+  py::list names;
+  for (const sim::Parameter &parameter : orRaise(program.findKernel(kernel)).parameters)
+    names.append(toText(parameter.name));
+  return names;
+}
+
+py::dict run(const sim::Program &program, const py::list &buffers, const py::list &arguments,
+             const py::function &onPrint, const py::function &readSource, const py::kwargs &given) {
   sim::RunOptions options = toRunOptions(given);
   checkElementTypes(orRaise(program.findKernel(options.kernel)), arguments);
   // While a view is held, no other thread can resize or free the memory.
   std::vector<py::buffer_info> views;
-  for (auto [name, buffer] : buffers) {
-    const py::buffer_info &view = views.emplace_back(buffer.cast<py::buffer>().request());
-    options.buffers.push_back({name.cast<std::string>(),
-                               {static_cast<std::byte *>(view.ptr), static_cast<size_t>(view.size)},
-                               view.readonly});
+  for (py::handle named : buffers) {
+    auto [name, buffer] = named.cast<std::pair<std::string, py::buffer>>();
+    const py::buffer_info &view = views.emplace_back(buffer.request());
+    options.buffers.push_back(
+        {name, {static_cast<std::byte *>(view.ptr), static_cast<size_t>(view.size)}, view.readonly});
   }
   for (py::handle argument : arguments)
     options.arguments.push_back(toArgument(argument));
@@ -204,7 +214,7 @@ py::dict run(const sim::Program &program, const py::dict &buffers, const py::lis
   if (raised)
     throw std::move(*raised);
   prints.deliver();
-  return describe(result);
+  return describe(result, readSource);
 }
 
 } // namespace
@@ -214,10 +224,23 @@ PYBIND11_MODULE(_native, module) {
   module.def("compile", &compile, "source"_a, "file_name"_a, "physical"_a, "cann_version"_a, "vci_base"_a,
              "optimize"_a, "soft_post_update"_a, "insert_barriers"_a, "line_info"_a, "places_tiles"_a,
              "insert_sync"_a);
+  module.def("microseconds_of", &sim::microsecondsOf, "cycles"_a);
+  module.def("finding_kinds",
+             [] { return std::vector<std::string>(sim::findingKinds().begin(), sim::findingKinds().end()); });
+  module.def("clusters", [] { return pto::chip::clusters; });
+  for (auto [name, make] :
+       {std::pair("compare_profiles", &sim::compareProfiles), {"make_profile_page", &sim::makeProfilePage}})
+    module.def(
+        name,
+        [make = make](const std::string &profile, const std::string &baseline) {
+          return toText(orRaise(make(profile, baseline)));
+        },
+        "profile"_a, "baseline"_a);
   py::class_<sim::Program>(module, "Program")
       .def(py::init([](const std::string &text, const std::string &fileName) {
              return orRaise(withoutGIL([&] { return sim::Program::load(text, fileName); }));
            }),
            "text"_a, "file_name"_a)
-      .def("run", &run, "buffers"_a, "arguments"_a, "on_print"_a);
+      .def("parameter_names", &parameterNames, "kernel"_a)
+      .def("run", &run, "buffers"_a, "arguments"_a, "on_print"_a, "read_source"_a);
 }

@@ -1,6 +1,7 @@
 """The pto compiler and its simulator, in process."""
 
 from ptoas._compiler import Compiled, compile, version
+from ptoas._report import Report
 from ptoas._results import CompileError, Diagnostic, Error, Finding, SimulationError, Statistics
 from ptoas._simulator import simulate
 
@@ -10,6 +11,7 @@ __all__ = [
     "Diagnostic",
     "Error",
     "Finding",
+    "Report",
     "SimulationError",
     "Statistics",
     "compile",

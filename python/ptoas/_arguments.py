@@ -35,12 +35,17 @@ class _Pointer:
 class Arguments:
     """Arrays that overlap become one buffer. In `values`, an array is its buffer's number, its offset and its type."""
 
-    def __init__(self, arguments: Sequence[Any]) -> None:
-        self.buffers: dict[str, memoryview] = {}
+    def __init__(self, arguments: Sequence[Any], names: Sequence[str], reachable: Sequence[Any]) -> None:
+        """`names` are those of the kernel's parameters, or empty texts. `reachable` gives buffers but no values."""
+        self._names = dict(enumerate(names[: len(arguments)]))
+        self._argument_count = len(arguments)
+        self.buffers: list[tuple[str, memoryview]] = []
         self.values: list[tuple[int, int, str] | float] = []
         self._pointers: list[_Pointer] = []
-        for position, argument in enumerate(arguments):
+        for position, argument in enumerate([*arguments, *reachable]):
             array = _as_array(argument)
+            if position >= len(arguments) and (array is None or not array.flags.c_contiguous):
+                raise TypeError("reachable takes arrays that are C-contiguous")
             self.values.append(_number(position, argument) if array is None else 0)
             if array is not None:
                 self._pointers.append(_Pointer(position, array, _element_name(argument), self._dense(position, array)))
@@ -52,6 +57,7 @@ class Arguments:
                 groups.append([pointer])
         for group in sorted(groups, key=lambda group: min(pointer.position for pointer in group)):
             self._add_buffer(group)
+        del self.values[len(arguments) :]
 
     def copy_back(self) -> None:
         for pointer in self._pointers:
@@ -87,7 +93,9 @@ class Arguments:
         whole = np.lib.stride_tricks.as_strided(data, (max(pointer.end for pointer in group) - first.start,), (1,))
         for pointer in group:
             self.values[pointer.position] = len(self.buffers), pointer.start - first.start, pointer.element
-        self.buffers[f"argument {first.position + 1}"] = whole.data
+        positions = [pointer.position for pointer in group if pointer.position < self._argument_count]
+        names = [self._names.get(position) or f"argument {position + 1}" for position in positions]
+        self.buffers.append((" and ".join(names) or f"array at {first.start:#x}", whole.data))
 
 
 def _as_array(argument: Any) -> Array | None:

@@ -27,8 +27,9 @@ def version() -> str:
 class Compiled:
     """A compiled program, made by `compile`. Several threads may simulate it at once."""
 
-    def __init__(self, run: Callable[[bool], tuple[bool, str, str]]) -> None:
+    def __init__(self, run: Callable[[bool], tuple[bool, str, str]], sources: dict[str, bytes]) -> None:
         self._run = run
+        self._sources = sources
         succeeded, llvm_ir, text = run(False)
         diagnostics = tuple(
             Diagnostic(severity=severity, message=message, file=file, line=int(line or 0), column=int(column or 0))
@@ -85,4 +86,6 @@ def compile(
     words = str(cann_version), str(vci_base)
     flags = bool(optimize), bool(soft_post_update), bool(insert_barriers), bool(line_info), level != 3
     sync = None if insert_sync is None else bool(insert_sync)
-    return Compiled(lambda physical: _native.compile(data, name, physical, *words, *flags, sync))
+    return Compiled(
+        lambda physical: _native.compile(data, name, physical, *words, *flags, sync), {os.fsdecode(name): data}
+    )

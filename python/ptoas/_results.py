@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ptoas._report import Report
+
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnostic:
@@ -52,6 +54,8 @@ class Statistics:
     # The tables of `pto-sim --profile`, and the JSON of `--trace`, if they were asked for.
     profile: str | None = field(default=None, repr=False)
     trace: str | None = field(default=None, repr=False)
+    # With `profile`: the same as data and as a page.
+    report: Report | None = field(default=None, repr=False)
 
 
 class Error(Exception):

@@ -188,7 +188,7 @@ class Kernel(TileLangHandle, _NotLaunched):
             result = self._body(*(block_argument(trace.body, type) for type in parameters.values()), **values)
         if result is not None:
             raise TraceError("a kernel cannot return a value; store it through a pointer", self._position)
-        function = Function(self.name, None if trace.has_sections else kind, trace, self._position)
+        function = Function(self.name, None if trace.has_sections else kind, trace, self._position, tuple(parameters))
         return CompiledKernel(function, parameters, {"insert_sync": self._inserts_sync(trace.has_tiles)})
 
     def _inserts_sync(self, has_tiles: bool) -> object:

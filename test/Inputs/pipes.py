@@ -20,8 +20,8 @@ def kernel(*lines):
     top = ["%block = pto.get_block_idx", "%me = arith.index_cast %block : i64 to index"]
     for prefix, number in sorted(set(re.findall(r"%(ub|i|w|)(\d+)\b", body))):
         if prefix == "ub" and int(number) >= 240 << 10:
-            top.append(f"%near{number} = arith.constant {number} : i64\n%zero{number} = pto.get_subblock_idx")
-            top.append(f"%far{number} = arith.addi %near{number}, %zero{number} : i64")
+            top.append(f"%near{number} = arith.constant {int(number) - 1} : i64\n%one{number} = pto.get_subblock_num")
+            top.append(f"%far{number} = arith.addi %near{number}, %one{number} : i64")
             top.append(f"%ub{number} = pto.castptr %far{number} : i64 -> {UB}")
         elif prefix == "ub":
             top.append(f"%at{number} = arith.constant {number} : i64")

@@ -90,7 +90,7 @@ def rows_in(size, count, source_stride, stride, ub=0, pad=""):
 
 
 def at_run_time(number):
-    return f"%half = pto.get_subblock_idx\n%n = arith.addi %half, %{number} : i64"
+    return f"%half = pto.get_block_idx\n%n = arith.addi %half, %{number} : i64"
 
 
 # One instruction takes 4095 rows, so more are split, in both directions.

@@ -97,9 +97,7 @@ def stream_of(count, flush_at):
 
 check(outcome(stream_of(11, 11), BARRIER, copy_out(512, 44))[:11], 7)
 finds("misaligned", stream_of(11, 0), says=["its stream stopped elsewhere"], at=["pto.vstas"])
-UNKNOWN_72 = (
-    "%half = pto.get_subblock_idx\n%low = arith.trunci %half : i64 to i32\n%wmany = arith.addi %low, %w72 : i32"
-)
+UNKNOWN_72 = "%half = pto.get_block_idx\n%low = arith.trunci %half : i64 to i32\n%wmany = arith.addi %low, %w72 : i32"
 finds("out-of-bounds", UNKNOWN_72, stream_of("many", 72), says=["288 bytes of a register"], at=["pto.vstus"])
 
 # A copy of nothing touches nothing.
@@ -110,7 +108,7 @@ helper = f"func.func private @put(%to: {GM}) {{\n%i = arith.constant 9 : index\n
 helper += f"pto.store %v, %to[%i] : {GM}, i32\nreturn }}\n"
 calls = [f"func.call @put({buffer}) : ({GM}) -> ()" for buffer in ("%x", "%y")]
 report = run(helper + kernel(*calls), np.zeros(1, np.int32), np.zeros(1, np.int32), findings=["out-of-bounds"]).stderr
-assert report.count("error:") == 1 and "2 times in all" in report, report
+assert report.count("error:") == report.count("note: called from here") == 2, report
 
 for name in ("divsi", "divui", "remsi", "remui"):
     divide = [load("%zero", "%y", "%i0"), f"%q = arith.{name} %w7, %zero : i32", store("%q", "%y", "%i1")]

@@ -3,15 +3,13 @@
 #include "Buffers.h"
 #include "DebugFlags.h"
 #include "KernelFile.h"
+#include "ProfileFlags.h"
 #include "pto/Compiler/Flags.h"
 #include "pto/Simulator/Limits.h"
-#include "pto/Simulator/Profile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
-#include <chrono>
 #include <cmath>
 
 using namespace pto::sim;
@@ -46,24 +44,19 @@ cl::opt<double> relativeTolerance("rtol", cl::desc("Relative tolerance of --expe
                                   cl::cat(category));
 cl::opt<double> absoluteTolerance("atol", cl::desc("Absolute tolerance of --expect for floats"),
                                   cl::cat(category));
-cl::opt<std::string> statisticsPath("statistics", cl::desc("Write statistics as JSON"),
-                                    cl::value_desc("FILE"), cl::cat(category));
-cl::opt<bool> showProfile("profile", cl::desc("Show the costliest scopes and source lines afterwards"),
-                          cl::cat(category));
-cl::opt<std::string> tracePath("trace", cl::desc("Write a timeline of cores and pipes, for Perfetto"),
-                               cl::value_desc("FILE"), cl::cat(category));
 cl::opt<bool> modelFaults("model-faults", cl::desc("Make known toolchain and device faults really happen"),
                           cl::cat(category));
 cl::opt<bool>
     noCheck("no-check",
             cl::desc("Skip the checks for races, never-written data, cache mistakes and flags left set"),
             cl::cat(category));
+cl::list<std::string> ignored("ignore", cl::desc("Leave out these kinds of finding"),
+                              cl::value_desc("KIND,..."), cl::CommaSeparated, cl::cat(category));
 cl::opt<uint64_t> seed("seed", cl::desc("Vary how cores interleave"), cl::cat(category));
 cl::opt<uint64_t> maxSteps("max-steps", cl::desc("Stop when a core has run this many instructions"),
                            cl::cat(category));
-cl::opt<unsigned>
-    threadCount("threads", cl::desc("Host threads for the blocks of a --no-check run (default: one per CPU)"),
-                cl::cat(category));
+cl::opt<unsigned> threadCount("threads", cl::desc("Host threads for the blocks (default: one per CPU)"),
+                              cl::cat(category));
 
 cl::OptionCategory compilerCategory("Options for a .pto input");
 pto::CodeFlags codeFlags(compilerCategory);
@@ -76,10 +69,7 @@ const llvm::ExitOnError orExit("pto-sim: error: ");
 }
 
 void parseCommandLine(int argc, char **argv) {
-  // LLVM has an option of this name for its own counters.
-  cl::getRegisteredOptions().lookup("stats")->removeArgument();
-  statisticsPath.setArgStr("stats");
-  cl::HideUnrelatedOptions({&category, &debugCategory(), &compilerCategory});
+  cl::HideUnrelatedOptions({&category, &registerProfileFlags(), &debugCategory(), &compilerCategory});
   cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "pto-sim " << pto::version() << '\n'; });
   cl::ParseCommandLineOptions(argc, argv, "Runs an Ascend A5 kernel on this CPU\n");
   if (rankCount != 1 &&
@@ -91,53 +81,9 @@ void parseCommandLine(int argc, char **argv) {
       orExit(llvm::createStringError("--" + tolerance->ArgStr + " must be 0 or more"));
 }
 
-RunResult runWithProgress(const Program &program, RunOptions options) {
-  bool shown = false;
-  auto start = std::chrono::steady_clock::now();
-  if (llvm::errs().is_displayed())
-    options.poll = [&](const Progress &progress) {
-      shown = std::chrono::steady_clock::now() - start > std::chrono::seconds(1);
-      if (shown)
-        llvm::errs() << llvm::formatv("\r{0} of {1} blocks, {2:N} steps", progress.finishedBlocks,
-                                      options.blocks, progress.steps);
-      return true;
-    };
-  RunResult result = orExit(program.run(options));
-  if (shown)
-    llvm::errs() << "\r\033[K";
-  return result;
-}
-
-llvm::Error writeStatistics(const Statistics &statistics) {
-  return pto::writeOutputFile(statisticsPath, [&](llvm::raw_ostream &out) {
-    llvm::json::OStream json(out, 2);
-    json.object([&] {
-      json.attribute("steps", statistics.steps);
-      json.attribute("kernel_cycles", statistics.kernelCycles);
-      json.attributeObject("pipe_cycles", [&] {
-        for (const auto &[pipe, cycles] : statistics.pipeCycles)
-          json.attribute(pipe, cycles);
-      });
-      json.attribute("vector_cycles", statistics.vectorCycles);
-      json.attributeObject("intrinsics", [&] {
-        for (const auto &[name, count] : statistics.intrinsics)
-          json.attribute(name, count);
-      });
-    });
-    out << '\n';
-  });
-}
-
-llvm::Error writeTrace(const Trace &trace) {
-  if (trace.droppedEvents)
-    llvm::errs() << llvm::formatv("pto-sim: warning: the trace holds only the first {0:N} events\n",
-                                  trace.events.size());
-  return pto::writeOutputFile(tracePath, [&](llvm::raw_ostream &out) { trace.write(out); });
-}
-
 llvm::Error checkOutputPaths() {
   std::vector<std::string> paths = debugOutputPaths();
-  paths.insert(paths.end(), {statisticsPath, tracePath});
+  llvm::append_range(paths, profileOutputPaths());
   for (llvm::StringRef flag : saveFlags)
     paths.push_back(flag.split('=').second.str());
   for (const std::string &path : paths) {
@@ -172,13 +118,12 @@ int main(int argc, char **argv) {
       .arguments = orExit(buffers.pass(argumentFlags, orExit(program->findKernel(kernelName)), rankCount)),
       .modelFaults = modelFaults,
       .check = !noCheck,
+      .ignored = ignored,
       .seed = seed,
       .maxSteps = maxSteps,
       .threads = threadCount,
-      .estimateCycles = !statisticsPath.empty(),
-      .profile = showProfile,
-      .trace = !tracePath.empty(),
       .debug = readDebugFlags()};
+  ProfileRequest profile = orExit(ProfileRequest::read(options));
   // These are read before the run, so that a mistake in one costs no time.
   for (const std::string &text : saveFlags)
     orExit(buffers.planSave(text));
@@ -188,7 +133,7 @@ int main(int argc, char **argv) {
     orExit(buffers.planComparison(text));
   orExit(checkOutputPaths());
 
-  RunResult result = runWithProgress(*program, std::move(options));
+  RunResult result = orExit(program->run(options));
   for (const Finding &finding : result.findings)
     llvm::errs() << finding.str();
   if (result.failure)
@@ -198,12 +143,7 @@ int main(int argc, char **argv) {
     return 1;
 
   orExit(buffers.save());
-  if (!statisticsPath.empty())
-    orExit(writeStatistics(result.statistics));
-  if (result.trace)
-    orExit(writeTrace(*result.trace));
-  if (result.profile)
-    orExit(pto::writeOutputFile("-", [&](llvm::raw_ostream &out) { result.profile->print(out); }));
+  orExit(profile.write(result));
   orExit(buffers.print());
   orExit(buffers.compare({relativeTolerance, absoluteTolerance}));
   return result.findings.empty() ? 0 : 2;

@@ -10,8 +10,10 @@ class AsmParserState;
 
 namespace pto {
 
-/// Parses and verifies the main buffer of `sources`. Null after an error.
-mlir::OwningOpRef<mlir::ModuleOp> parseSource(llvm::SourceMgr &sources, mlir::MLIRContext &context);
+/// Parses and verifies the main buffer of `sources`. Null after an error. With `keepsNames`, the location of
+/// a value has the name that the text gives it.
+mlir::OwningOpRef<mlir::ModuleOp> parseSource(llvm::SourceMgr &sources, mlir::MLIRContext &context,
+                                              bool keepsNames);
 
 /// Calls `parse`, which runs MLIR's parser on `sources` and fills `parsed`, in such a way that no text
 /// crashes it.

@@ -33,8 +33,8 @@ struct Parameter {
   /// Of a number. Integers are signless in the IR, and are listed as signed.
   Element type = Element::S64;
   unsigned bits = 64;
-
-  bool operator==(const Parameter &) const = default;
+  /// Empty unless the IR has a line table.
+  std::string name;
 };
 
 struct Kernel {
@@ -77,11 +77,15 @@ struct RunOptions {
   bool modelFaults = false;
   /// Looks for races, never-written data, cache mistakes and flags left set.
   bool check = true;
+  /// Kinds of finding to leave out.
+  std::vector<std::string> ignored;
+  /// Lets the kernel also reach a buffer by the address that it has on the host, as in a table of pointers.
+  bool followsHostAddresses = false;
   /// Varies how cores interleave. 0 runs each core for as long as it can.
   uint64_t seed = 0;
   /// The most instructions that one core may run; 0 for no limit.
   uint64_t maxSteps = 0;
-  /// Host threads for the blocks of an unchecked run; 0 for one per CPU.
+  /// Host threads for the blocks; 0 for one per CPU.
   unsigned threads = 0;
   /// Fills in the cycles of `Statistics`, as the next two also do.
   bool estimateCycles = false;
@@ -91,6 +95,9 @@ struct RunOptions {
   std::function<bool(const Progress &)> poll;
   DebugOptions debug;
 };
+
+/// The kinds of finding after which a run can go on.
+llvm::ArrayRef<llvm::StringRef> findingKinds();
 
 struct Note {
   Location location;
@@ -130,7 +137,7 @@ struct RunResult {
   /// Why the kernel did not reach its end: "deadlock", "trap", "step-limit", "cancelled" and the like.
   std::optional<Finding> failure;
   Statistics statistics;
-  /// See Profile.h. Null unless the options ask for them.
+  /// See Profile.h and Trace.h. Null unless the options ask for them.
   std::shared_ptr<const Profile> profile;
   std::shared_ptr<const Trace> trace;
   DebugOutput debug;

@@ -7,6 +7,7 @@ namespace pto::chip {
 
 /// Each has one cube core and `vectorCoresPerBlock` vector cores.
 constexpr unsigned clusters = 36;
+constexpr unsigned cyclesPerMicrosecond = 1650;
 
 /// A copy moves whole lines of GM, so a row costs as much as the lines that it touches.
 constexpr unsigned globalLineBytes = 128;

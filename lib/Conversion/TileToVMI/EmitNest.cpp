@@ -131,9 +131,17 @@ private:
     for (auto [index, grid] : llvm::enumerate(nest.loads))
       if (grid.*stride == 0 && !grid.bounds && grid.isInMemory()) {
         Held &entry = held[{index, chunk.height, chunk.width}];
+        builder.setLoc(readerOf(index)->getLoc());
         if (entry.parts.empty() || entry.stride == stride)
           entry = {grid.load(builder, chunk), stride};
       }
+  }
+
+  Operation *readerOf(size_t load) const {
+    for (auto [step, sources] : llvm::zip_equal(nest.steps, nest.sources))
+      if (llvm::any_of(sources, [&](auto source) { return !source.step && source.index == load; }))
+        return step.op;
+    llvm_unreachable("each load has a reader");
   }
 
   /// Runs every step on one chunk, and gives what the reductions have yet to combine.

@@ -155,8 +155,15 @@ LogicalResult Emitter::emitOp(Operation *op) {
 }
 
 LogicalResult Emitter::emitBlock(Block &block) {
-  for (Operation &op : block)
+  for (Operation &op : block) {
+    llvm::BasicBlock *target = builder.GetInsertBlock();
+    llvm::Instruction *before = target->empty() ? nullptr : &target->back();
     if (!isa<scf::YieldOp, scf::ConditionOp>(op) && failed(emitOp(&op)))
       return failure();
+    if (lines && !op.getNumRegions())
+      for (llvm::Instruction &added :
+           llvm::make_range(before ? std::next(before->getIterator()) : target->begin(), target->end()))
+        lines->markBuffers(added, op.getLoc());
+  }
   return success();
 }

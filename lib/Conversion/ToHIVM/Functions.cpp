@@ -1,5 +1,6 @@
 // Modules and functions: symbol names, target attributes and kernel annotations.
 #include "Emitter.h"
+#include "pto/Dialect/Core/SourceNames.h"
 #include "pto/Toolchain/HIVMText.h"
 
 using namespace mlir;
@@ -26,12 +27,16 @@ static void addTargetAttributes(llvm::Function &function, KernelKind kind) {
                          cpu);
 }
 
-/// LLVM's pointers have no element type, and pto-sim wants it, to check and print the buffers.
-static void recordElementTypes(func::FuncOp source, llvm::Function &kernel) {
-  for (auto [type, parameter] : llvm::zip(source.getArgumentTypes(), kernel.args()))
-    if (auto pointer = dyn_cast<PtrType>(type); pointer && !isa<VectorType>(pointer.getElementType()))
-      parameter.addAttr(
-          llvm::Attribute::get(kernel.getContext(), "pto-element", elementName(pointer.getElementType())));
+/// pto-sim wants the names for its findings, and the element types to check and print the buffers.
+static void describeParameters(func::FuncOp source, llvm::Function &kernel) {
+  for (auto [argument, parameter] : llvm::zip(source.getArguments(), kernel.args())) {
+    if (auto pointer = dyn_cast<PtrType>(argument.getType());
+        pointer && !isa<VectorType>(pointer.getElementType()))
+      parameter.addAttr(llvm::Attribute::get(kernel.getContext(), elementTypeAttribute,
+                                             elementName(pointer.getElementType())));
+    if (StringRef name = sourceNameAt(argument.getLoc()); !name.empty())
+      parameter.addAttr(llvm::Attribute::get(kernel.getContext(), parameterNameAttribute, name));
+  }
 }
 
 /// The SIMT functions, and all that lead to a call of one.
@@ -80,7 +85,7 @@ LogicalResult Emitter::declareFunction(func::FuncOp source) {
     annotate(function, "kernel", 1);
     annotate(function, "kernel_with_simd", 1);
     if (options.lineInfo)
-      recordElementTypes(source, *function);
+      describeParameters(source, *function);
   }
   if (source->hasAttr(simtEntryAttrName))
     markSimtEntry(*this, *function, source);

@@ -1,6 +1,7 @@
 #include "Checks/Checker.h"
 
 #include "Checks/Coherence.h"
+#include "Checks/Overruns.h"
 #include "Timing/CoreTimer.h"
 
 namespace pto::sim {
@@ -31,11 +32,22 @@ void Checker::step(Thread &thread) {
   runNext(thread);
 }
 
+void Checker::accessStack(const Call &call, Address address, size_t bytes, bool writes) {
+  llvm::MutableArrayRef<uint8_t> marks = call.thread.unwrittenStack;
+  marks = marks.drop_front(std::min(address.offset, marks.size())).take_front(bytes);
+  if (writes)
+    std::ranges::fill(marks, 0);
+  else if (size_t depth = llvm::find(marks, 1) - marks.begin(); depth < marks.size())
+    twin.noteUnwritten(call.site(), address + depth, depth);
+}
+
 void Checker::access(const Call &call, Address address, const std::byte *memory, const std::byte *data,
                      size_t bytes, Path path) {
-  if (address.space == Space::Stack)
-    return;
   bool writes = data, isSimt = call.thread.simt;
+  if (address.space == Space::Stack)
+    return accessStack(call, address, bytes, writes);
+  if (address.space == Space::UB && !call.site().buffers.empty())
+    checkOverrun(call, address, bytes, writes);
   ThreadRaces &threads = threadRaces[call.core().subBlock];
   if (isSimt)
     threads.check(call, address, bytes, writes, writes && std::memcmp(memory, data, bytes) != 0, path);

@@ -41,13 +41,16 @@ public:
     return known;
   }
 
+  /// Counts those that have started.
+  uint64_t instructions = 1;
   Twin twin;
   std::array<LocalHistory, spaceCount + 1> histories;
 
 private:
   void runNext(Thread &thread);
+  void accessStack(const Call &call, Address address, size_t bytes, bool writes);
 
-  uint64_t instructions = 1, lastAccess = 0;
+  uint64_t lastAccess = 0;
   llvm::DenseMap<std::pair<const Site *, const Site *>, uint64_t> conflicts;
   std::array<KnownOutcomes, 64> outcomes;
   /// For each vector core.

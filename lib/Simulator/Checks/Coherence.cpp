@@ -54,6 +54,9 @@ GlobalChecks::Publication &publish(Core &core, Pipe pipe, uint64_t line, uint64_
 }
 
 void learnFrom(const RaceCheck &read, uint64_t address, size_t bytes) {
+  // If a lower block had written these bytes, one that runs ahead would start again.
+  if (read.core.cluster.ahead)
+    return;
   auto found = read.core.launch.checks->publications.find(lineOf(address));
   if (found == read.core.launch.checks->publications.end())
     return;
@@ -75,6 +78,9 @@ void learnFrom(const RaceCheck &read, uint64_t address, size_t bytes) {
 }
 
 void checkUnpublished(const RaceCheck &check, uint64_t address, size_t bytes) {
+  // Lower blocks will have written their lines back, and a store of its own would have taken its turn.
+  if (check.core.cluster.ahead)
+    return;
   const auto &dirtyLines = check.core.launch.checks->dirtyLines;
   bool writes = check.access.is(Access::Writes);
   for (auto at = dirtyLines.lower_bound(lineOf(address));
@@ -106,7 +112,7 @@ void checkCachedLoad(const Call &call, CacheLine &line, uint64_t address, size_t
     if (!outdated)
       learnFrom(read, address, bytes);
   }
-  if (!(outdated & wanted))
+  if (!(outdated & wanted) || !call.core().launch.awaitTurn(call.core().cluster))
     return;
   // A core that polls properly may see an old value once; one that keeps seeing it is not invalidating the
   // line.

@@ -1,6 +1,7 @@
 #include "Checks/Races.h"
 
 #include "Checks/Checker.h"
+#include "Checks/RunAhead.h"
 #include "Cube/ControlWords.h"
 #include "Launch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -41,11 +42,16 @@ std::string remedyFor(const Access &earlier, const Access &later) {
 } // namespace
 
 RaceCheck::RaceCheck(Core &core, const Site &site, Pipe pipe, unsigned flags)
-    : core(core), site(site), order(*core.order), clock(order.known[PipeOrder::indexOf(pipe)]) {
+    : core(core), site(site), clock(core.order->known[PipeOrder::indexOf(pipe)]), order(*core.order),
+      isHeld(order.isHeld(pipe)) {
   bool isBuffered = (flags & Access::Writes) && !(flags & (Access::Synchronises | Access::AtExit));
   unsigned index = pipe == Pipe::S && !isBuffered ? PipeOrder::immediateIndex : PipeOrder::indexOf(pipe);
   access = {~0U, order.now[index], site.id, order.first + index, flags};
 }
+
+RaceCheck::RaceCheck(Core &core, const Access &access, const Clock &clock, bool wasPipeHeld)
+    : core(core), site(core.launch.code.sites[access.site]), access(access), clock(clock), order(*core.order),
+      isHeld(wasPipeHeld) {}
 
 RaceCheck RaceCheck::of(const Call &call, Space space, Path path, bool writes) {
   const Site &site = call.site();
@@ -68,7 +74,7 @@ bool RaceCheck::follows(const Access &earlier) const {
     return false;
   Pipe pipe = PipeOrder::pipeOf(access.agent);
   if (PipeOrder::pipeOf(earlier.agent) != pipe)
-    return earlier.agent % agentsPerCore == PipeOrder::immediateIndex && !order.isHeld(pipe);
+    return earlier.agent % agentsPerCore == PipeOrder::immediateIndex && !isHeld;
   // One copy writes its rows in any order.
   if ((earlier.flags | access.flags) & Access::Overlaps)
     return earlier.time == access.time &&
@@ -110,6 +116,8 @@ void RaceCheck::checkSlots(llvm::MutableArrayRef<Access> slots, uint32_t bytes, 
 }
 
 void RaceCheck::checkGlobal(uint64_t address, uint64_t bytes) const {
+  if (RunAhead *ahead = core.cluster.ahead.get())
+    return ahead->putOffCheck(*this, address, bytes);
   core.launch.checks->history.visit(address, address + bytes, [&](GlobalPast &past, uint64_t at) {
     auto reportHere = [&](const Access &earlier, uint32_t = 0) { report(earlier, {Space::GM, at}); };
     auto checkList = [&](const AccessList &list) {
@@ -180,8 +188,9 @@ void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const 
              [&](const Access &earlier, uint32_t shared) {
                conflicts = true;
                if (mayOverread())
-                 checker.twin.noteRace(*this, earlier, firstOf(shared), shared,
-                                       firstOf(shared).offset == address.offset);
+                 checker.twin.noteDoubt(core, {&site, &core.launch.code.sites[earlier.site]}, start, shared,
+                                        firstOf(shared).offset == address.offset,
+                                        [&] { return explain(earlier, firstOf(shared)); });
                else
                  report(earlier, firstOf(shared));
              });
@@ -191,7 +200,7 @@ void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const 
     checker.outcomesOf(access).add(before, cell, remembers);
 }
 
-std::array<std::string, 3> RaceCheck::explain(const Access &earlier, Address address) const {
+Explanation RaceCheck::explain(const Access &earlier, Address address) const {
   std::string where = core.launch.describe(address), other = describeAccess(earlier);
   if (earlier.agent / agentsPerCore != access.agent / agentsPerCore)
     other += " of " + PipeOrder::coreNameOf(earlier.agent);
@@ -226,7 +235,7 @@ std::array<std::string, 3> RaceCheck::explain(const Access &earlier, Address add
 
 void RaceCheck::report(const Access &earlier, Address address) const {
   const Site &other = core.launch.code.sites[earlier.site];
-  if (!core.cluster.checker->isNewConflict(site, other))
+  if (!core.launch.awaitTurn(core.cluster) || !core.cluster.checker->isNewConflict(site, other))
     return;
   auto [kind, message, note] = explain(earlier, address);
   core.launch.report(core, site, kind, message, &other, note);

@@ -1,6 +1,7 @@
 // Finds accesses that the kernel leaves unordered, between pipes and between cores.
 #pragma once
 
+#include "Checks/ByteRanges.h"
 #include "Checks/History.h"
 
 #include <unordered_map>
@@ -10,6 +11,8 @@ namespace pto::sim {
 /// What the checks keep for a whole launch.
 struct GlobalChecks {
   GlobalHistory history;
+  /// By the blocks that have had their turn. See RunAhead.h.
+  ByteRanges written;
 
   /// The last write to some bytes of GM that a core may be waiting for.
   struct Publication {
@@ -27,10 +30,16 @@ struct GlobalChecks {
   std::multimap<uint64_t, Core *> dirtyLines;
 };
 
+struct Explanation {
+  std::string kind, message, note;
+};
+
 /// One access, as it is checked against those before it.
 class RaceCheck {
 public:
   RaceCheck(Core &core, const Site &site, Pipe pipe, unsigned flags);
+  /// For an access that was made earlier, under `clock`.
+  RaceCheck(Core &core, const Access &access, const Clock &clock, bool wasPipeHeld);
   /// Works out the pipe and flags from the call.
   static RaceCheck of(const Call &call, Space space, Path path, bool writes);
 
@@ -42,13 +51,15 @@ public:
   void checkGlobal(uint64_t address, uint64_t bytes) const;
   void checkLocal(Address address, uint64_t bytes) const;
 
-  /// The kind of finding, its message and its note, for a conflict with `earlier`.
-  std::array<std::string, 3> explain(const Access &earlier, Address address) const;
+  /// Whether its pipe has a queue of work that the scalar unit has left behind.
+  bool isPipeHeld() const { return isHeld; }
+  Explanation explain(const Access &earlier, Address address) const;
   void report(const Access &earlier, Address address) const;
 
   Core &core;
   const Site &site;
   Access access;
+  const Clock &clock;
 
 private:
   /// If this access is to be remembered, those of `slots` that it can stand for give up `bytes`.
@@ -60,7 +71,7 @@ private:
   [[gnu::noinline]] void checkBlock(Address address, uint64_t end, uint64_t start) const;
 
   const PipeOrder &order;
-  const Clock &clock;
+  const bool isHeld;
 };
 
 } // namespace pto::sim

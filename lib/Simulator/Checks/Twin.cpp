@@ -57,15 +57,15 @@ void Twin::noteUnwritten(const Site &site, Address address, size_t depth) {
   currentRead = {&site, address, depth == 0, logs[0].data.size() + depth};
 }
 
-void Twin::noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes,
-                    bool leads) {
+void Twin::noteDoubt(const Core &core, Sites sites, uint64_t start, uint32_t bytes, bool leads,
+                     llvm::function_ref<Explanation()> explain) {
   if (!covers)
     return;
   beBorn();
-  racingBlocks.emplace_back(address.offset / blockBytes, bytes);
-  Race &race = races[{&check.site, &cluster.launch.code.sites[earlier.site]}];
-  if (!race.core || leads > race.leads)
-    race = {&check.core, check.explain(earlier, address), leads};
+  doubtfulBlocks.emplace_back(start / blockBytes, bytes);
+  Doubt &doubt = doubts[sites];
+  if (!doubt.core || leads > doubt.leads)
+    doubt = {&core, explain(), leads};
 }
 
 void Twin::noteUndefined(const Site &site, llvm::StringLiteral cause) {
@@ -75,17 +75,25 @@ void Twin::noteUndefined(const Site &site, llvm::StringLiteral cause) {
   lastUndefined = {&site, cause};
 }
 
-void Twin::disturb(Address from, std::byte *data, size_t bytes) const {
+void Twin::disturb(const Thread &thread, Address from, std::byte *data, size_t bytes) const {
+  if (from.space == Space::Stack) {
+    for (uint64_t at = from.offset; at < std::min(from.offset + bytes, thread.unwrittenStack.size()); ++at)
+      if (thread.unwrittenStack[at])
+        data[at - from.offset] = junkAt(at);
+    return;
+  }
+  if (from.space != Space::UB)
+    return;
   // Junk is as far from zero as most real data is. So in a register, a quarter of each block turns to zero.
   constexpr unsigned zeroedStart = 8;
   constexpr uint32_t zeroedBytes = 0xFFU << zeroedStart;
   const std::byte *memory = memories[Cluster::memoryIndex(from.space, from.subBlock)].data();
-  for (auto [block, racing] : racingBlocks) {
+  for (auto [block, doubtful] : doubtfulBlocks) {
     uint64_t start = block * blockBytes, word = 0;
     if (bytes >= vectorBytes && start + blockBytes <= capacityOf(from.space))
       std::memcpy(&word, memory + start + zeroedStart, sizeof(word));
-    for (; racing; racing &= racing - 1)
-      if (uint64_t offset = start + std::countr_zero(racing); offset - from.offset < bytes)
+    for (; doubtful; doubtful &= doubtful - 1)
+      if (uint64_t offset = start + std::countr_zero(doubtful); offset - from.offset < bytes)
         data[offset - from.offset] =
             word && (zeroedBytes >> (offset - start) & 1) ? std::byte{} : memory[offset] ^ junkAt(offset);
   }
@@ -119,7 +127,7 @@ void Twin::repeat(const Call &call) {
   }
   if (!logs[0].ranges.empty() || !logs[1].ranges.empty())
     compareGlobalWrites(call);
-  racingBlocks.clear();
+  doubtfulBlocks.clear();
   if (currentRead.site) {
     if (currentRead.leads)
       leadingRead = currentRead;
@@ -159,11 +167,11 @@ void Twin::checkCondition(const Call &call) {
 /// first.
 void Twin::blame(const Call &call, const llvm::Twine &effect, bool readsItself) {
   Launch &launch = cluster.launch;
-  bool someRaceLeads = llvm::any_of(races, [](const auto &race) { return race.second.leads; });
-  if (!readsItself && (someRaceLeads || (!races.empty() && !leadingRead.site))) {
-    for (const auto &[sites, race] : races)
-      if (race.leads == someRaceLeads)
-        launch.report(*race.core, *sites.first, race.text[0], race.text[1], sites.second, race.text[2]);
+  bool someDoubtLeads = llvm::any_of(doubts, [](const auto &doubt) { return doubt.second.leads; });
+  if (!readsItself && (someDoubtLeads || (!doubts.empty() && !leadingRead.site))) {
+    for (const auto &[sites, doubt] : doubts)
+      if (const auto &[kind, message, note] = doubt.explanation; doubt.leads == someDoubtLeads)
+        launch.report(*doubt.core, *sites.first, kind, message, sites.second, note);
     return;
   }
   if (!readsItself && lastUndefined.site && !leadingRead.site)

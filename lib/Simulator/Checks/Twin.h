@@ -1,5 +1,5 @@
-// Decides whether doubtful data matters: bytes that were never written, that a racing vector load took, or
-// that the hardware leaves undefined.
+// Decides whether doubtful data matters: bytes that were never written, that a load took in a race or from
+// outside its buffer, or that the hardware leaves undefined.
 //
 // From the first such read on, a cluster runs each instruction twice: for real, and on a twin of its frames,
 // registers and local memories in which those bytes hold other values. Where the two write different data to
@@ -27,14 +27,18 @@ public:
   /// `depth` is how far into the access the doubtful byte lies. At 0 the access leads: it is no mere
   /// over-read.
   void noteUnwritten(const Site &site, Address address, size_t depth);
-  /// `bytes` are those of the block at `address` that race.
-  void noteRace(const RaceCheck &check, const Access &earlier, Address address, uint32_t bytes, bool leads);
+  /// The read, and the access that it races with, if any.
+  using Sites = std::pair<const Site *, const Site *>;
+  /// The read should not take `bytes` of the block at `start`. `explain` gives the finding, in case it
+  /// matters.
+  void noteDoubt(const Core &core, Sites sites, uint64_t start, uint32_t bytes, bool leads,
+                 llvm::function_ref<Explanation()> explain);
 
   /// The current instruction gives a result that the hardware leaves open, and its twin will give another.
   void noteUndefined(const Site &site, llvm::StringLiteral cause);
 
-  /// Changes the racing bytes among those that the twin has just read.
-  void disturb(Address from, std::byte *data, size_t bytes) const;
+  /// Changes the doubtful bytes among those that the twin has just read.
+  void disturb(const Thread &thread, Address from, std::byte *data, size_t bytes) const;
   void noteGlobalWrite(uint64_t address, const std::byte *data, size_t bytes);
   /// Runs the twin of the instruction that has just run.
   void repeat(const Call &call);
@@ -68,13 +72,13 @@ private:
     llvm::StringRef cause;
   };
   UndefinedResult lastUndefined;
-  struct Race {
+  struct Doubt {
     const Core *core;
-    std::array<std::string, 3> text;
+    Explanation explanation;
     bool leads;
   };
-  llvm::MapVector<std::pair<const Site *, const Site *>, Race> races;
-  std::vector<std::pair<uint64_t, uint32_t>> racingBlocks;
+  llvm::MapVector<Sites, Doubt> doubts;
+  std::vector<std::pair<uint64_t, uint32_t>> doubtfulBlocks;
 
   /// What the current instruction wrote to GM, for real and in the twin.
   struct WriteLog {

@@ -68,8 +68,8 @@ bool swapsLastHalfWord(const Call &call, const AtomicOp &op) {
       (call.arg(1) ^ call.arg(2)) >> 16)
     return false;
   llvm::ArrayRef<Buffer> buffers = call.core().launch.buffers;
-  uint64_t index = nearestBuffer(call.arg(0));
-  return index < buffers.size() && call.arg(0) + 2 == addressOfBuffer(index) + buffers[index].bytes.size();
+  uint64_t address = call.core().launch.fromHost(call.arg(0)), index = nearestBuffer(address);
+  return index < buffers.size() && address + 2 == addressOfBuffer(index) + buffers[index].bytes.size();
 }
 
 void runAtomic(Call call) {

@@ -43,7 +43,6 @@ void DataCache::load(const Call &call, uint64_t address, std::byte *into, size_t
 }
 
 void DataCache::store(const Call &call, uint64_t address, const std::byte *from, size_t bytes) {
-  core.launch.awaitTurn(core.cluster.block);
   forEachLinePart(address, bytes, [&](uint64_t at, size_t done, size_t part) {
     CacheLine &line = fetch(call, at);
     if (core.cluster.checker)
@@ -54,7 +53,7 @@ void DataCache::store(const Call &call, uint64_t address, const std::byte *from,
 }
 
 void DataCache::flushLine(uint64_t address) {
-  auto [begin, end] = lines.equal_range(lineOf(address));
+  auto [begin, end] = lines.equal_range(lineOf(core.launch.fromHost(address)));
   flush(begin, end, false);
 }
 

@@ -4,12 +4,22 @@
 #include "Debug/Host.h"
 #include "Intrinsics.h"
 #include "Launch.h"
+#include "Loader/SubBlocks.h"
 
 namespace pto::sim {
 namespace {
 
 void give(const Call &call, uint64_t value) { *call.out<uint64_t>() = value; }
 uint64_t bitOperand(const Call &call) { return uint64_t{1} << call.arg(1) % 64; }
+
+void readSubBlock(Call call) {
+  give(call, call.core().subBlock);
+  if (call.data<bool>() && call.core().cluster.checker && !call.core().launch.entry.cube)
+    call.report(
+        "idle-subblock",
+        "this kernel has no cube part, so each block is one vector core, and the work of subblock 1 is "
+        "never done; spread it over blocks, or divide it by get_subblock_num");
+}
 
 void setControl(Call call) {
   call.registers().ctrl = call.arg(0);
@@ -62,7 +72,8 @@ void addScalarUnit(IntrinsicTable &table) {
   };
   addOutsideScopes("GET.BLOCK.IDX", "s:", [](Call call) { give(call, call.core().cluster.blockInRank()); });
   addOutsideScopes("GET.BLOCK.NUM", "s:", [](Call call) { give(call, call.core().launch.blocksInRank); });
-  table.add("GET.SUBBLOCKID", "s:", Pipe::S, [](Call call) { give(call, call.core().subBlock); });
+  table.add("GET.SUBBLOCKID", "s:", Pipe::S,
+            [](Binder &binder) { binder.bind(readSubBlock, givesWorkToSecondCore(binder.call)); });
   table.add("GET.SUBBLOCKDIM", "s:", Pipe::S, [](Call call) {
     give(call, call.core().kind == CoreKind::Vector && call.core().launch.entry.cube ? 2 : 1);
   });

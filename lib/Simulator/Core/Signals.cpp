@@ -42,14 +42,14 @@ bool issueInOrder(const Call &call, Pipe pipe, llvm::function_ref<void()> run) {
 /// What a signal carries in a checked run, and in a timed one.
 struct Sent {
   std::optional<Clock> guarantee;
-  std::optional<uint64_t> time;
+  std::optional<Moment> time;
 };
 
 Sent send(const Call &call, Pipe pipe) {
   Core &core = call.core();
   ++core.changes;
   return {core.order ? std::optional(core.order->send(pipe)) : std::nullopt,
-          core.timer ? std::optional(core.timer->timeOf(pipe)) : std::nullopt};
+          core.timer ? std::optional(core.timer->momentOf(pipe)) : std::nullopt};
 }
 
 void post(const Call &call, Semaphore &semaphore, const Sent &sent) {
@@ -163,7 +163,7 @@ void acquire(const Call &call, const BufferLock &lock, Pipe pipe) {
   if (PipeOrder *order = call.core().order.get())
     order->receive(pipe, *lock.released);
   if (CoreTimer *timer = call.core().timer.get())
-    timer->waitUntil(call.site(), pipe, lock.releaseCycle);
+    timer->waitUntil(call.site(), pipe, lock.releaseTime);
 }
 
 void release(const Call &call, BufferLock &lock, Pipe pipe) {
@@ -171,7 +171,7 @@ void release(const Call &call, BufferLock &lock, Pipe pipe) {
   if (lock.released)
     guarantee->join(*lock.released);
   lock.released = std::move(guarantee);
-  lock.releaseCycle = std::max(lock.releaseCycle, time.value_or(0));
+  lock.releaseTime = std::max(lock.releaseTime, time.value_or(Moment()));
   lock.lastReleaser = pipe;
   ++lock.doneReleases;
 }
@@ -334,7 +334,7 @@ void drainPipe(const Call &call, Pipe pipe) {
     if (call.core().order)
       call.core().order->drain(pipe);
     if (CoreTimer *timer = call.core().timer.get())
-      timer->waitUntil(call.site(), pipe, timer->timeOf(pipe));
+      timer->waitUntil(call.site(), pipe, timer->momentOf(pipe));
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Checks/Clock.h"
+#include "Timing/Work.h"
 
 namespace pto::sim {
 
@@ -11,7 +12,7 @@ struct Semaphore {
   std::vector<Clock> guarantees;
   const Site *lastSender = nullptr;
   /// In a timed run: the cycles at which the pending signals are sent, oldest first.
-  std::vector<uint64_t> times;
+  std::vector<Moment> times;
 };
 
 struct Flag {
@@ -26,7 +27,7 @@ struct BufferLock {
   uint64_t issuedReleases = 0, doneReleases = 0;
   /// What those that are done guarantee, when the last of them was done, and by which pipe.
   std::optional<Clock> released;
-  uint64_t releaseCycle = 0;
+  Moment releaseTime;
   Pipe lastReleaser = Pipe::All;
 
   /// The `get_buf` that the scalar unit has issued no `rls_buf` for.
@@ -48,7 +49,7 @@ struct GroupSignal {
   /// In a checked run: what the senders guarantee, by round.
   std::map<unsigned, Knowledge> guarantees;
   /// In a timed run: the cycle at which the last member sends it, by round.
-  std::map<unsigned, uint64_t> times;
+  std::map<unsigned, Moment> times;
 };
 
 struct Signals {

@@ -213,8 +213,10 @@ void multiplyMatrices(Call call) {
       !call.charge(static_cast<int64_t>(rows * groups * k / 64)))
     return;
   call.checkAlignment(destination, fractalRows * resultRowBytes);
-  if (CoreTimer *timer = timerOf(call))
+  if (CoreTimer *timer = timerOf(call)) {
     timer->work.mad = durationOfMad(m, k, n, bitsOf(types.left), types.scaled, isSet(call, ControlBit::Tf32));
+    timer->work.madOperations = uint64_t{2} * m * k * n;
+  }
   ResultTile tile{destination.offset, rows, groups, rows};
   UnitFlagMode unitFlagMode = unitFlagModeOf(call);
   awaitUnitFlags(call, unitFlagMode, tile);

@@ -208,7 +208,7 @@ uint64_t DebugHost::readClock(const Call &call) {
       now.site == last.site && now.changes == last.changes && now.cycle - last.cycle <= longestIdleLoop;
   slot.idleReads = isIdle ? slot.idleReads + 1 : 0;
   if (isIdle && options.drain != Drain::AtEnd) {
-    launch.awaitTurn(core.cluster.block);
+    launch.awaitTurn(core.cluster);
     drain(printSlotOf(core));
   }
   if (slot.idleReads > exactReads) {

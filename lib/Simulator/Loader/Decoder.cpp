@@ -52,6 +52,35 @@ llvm::ArrayRef<Location> ModuleDecoder::callersFrom(const llvm::DILocation *call
   return position->second;
 }
 
+static std::optional<NamedBuffer> readBuffer(const llvm::Metadata *metadata) {
+  const auto *node = llvm::dyn_cast_or_null<llvm::MDNode>(metadata);
+  const auto *name = node && node->getNumOperands()
+                         ? llvm::dyn_cast_or_null<llvm::MDString>(node->getOperand(0).get())
+                         : nullptr;
+  if (!name)
+    return std::nullopt;
+  llvm::SmallVector<uint64_t> numbers;
+  for (const llvm::MDOperand &operand : node->operands())
+    if (const auto *number = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(operand))
+      numbers.push_back(number->getLimitedValue());
+  return NamedBuffer::from(name->getString(), numbers);
+}
+
+llvm::ArrayRef<NamedBuffer> ModuleDecoder::buffersOf(const llvm::Instruction &instruction) {
+  const llvm::MDNode *list = instruction.getMetadata(buffersKind);
+  if (!list)
+    return {};
+  auto [position, isNew] = namedBuffers.try_emplace(list);
+  if (isNew) {
+    std::vector<NamedBuffer> buffers;
+    for (const llvm::MDOperand &operand : list->operands())
+      if (std::optional<NamedBuffer> buffer = readBuffer(operand.get()))
+        buffers.push_back(std::move(*buffer));
+    position->second = *code.keep(std::move(buffers));
+  }
+  return position->second;
+}
+
 llvm::Error ModuleDecoder::addGlobals() {
   auto unsupported = [&](const llvm::GlobalVariable &variable) {
     return llvm::createStringError(fileName + ": error: the simulator cannot set up the global '" +
@@ -215,7 +244,8 @@ void FunctionDecoder::beginSite(const llvm::Instruction &instruction, unsigned l
                                        .scope = block.scope,
                                        .pipe = block.scope ? Pipe::V : Pipe::S,
                                        .isDebug = isDebugAccess(instruction),
-                                       .hasUsedResult = !instruction.use_empty()});
+                                       .hasUsedResult = !instruction.use_empty(),
+                                       .buffers = parent.buffersOf(instruction)});
   if (const llvm::DILocation *location = sourceLineOf(instruction); location && location->getLine()) {
     site->file = parent.intern(location->getFilename());
     site->line = location->getLine();

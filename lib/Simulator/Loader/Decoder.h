@@ -35,6 +35,7 @@ public:
   llvm::StringRef intern(llvm::StringRef text);
   /// `call`, and the calls that it was inlined through in turn.
   llvm::ArrayRef<Location> callersFrom(const llvm::DILocation *call);
+  llvm::ArrayRef<NamedBuffer> buffersOf(const llvm::Instruction &instruction);
 
   const llvm::Module &module;
   const llvm::DataLayout &layout;
@@ -50,6 +51,8 @@ private:
 
   llvm::DenseMap<const llvm::Value *, uint64_t> globalAddresses;
   llvm::DenseMap<const llvm::DILocation *, llvm::ArrayRef<Location>> callers;
+  llvm::DenseMap<const llvm::MDNode *, llvm::ArrayRef<NamedBuffer>> namedBuffers;
+  const unsigned buffersKind = module.getContext().getMDKindID(buffersMetadata);
 };
 
 class FunctionDecoder {

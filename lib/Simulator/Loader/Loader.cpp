@@ -57,10 +57,14 @@ llvm::Expected<std::vector<Parameter>> describeParameters(const llvm::Function &
     if (type->isVectorTy() || type->isAggregateType())
       return llvm::createStringError("a parameter of kernel '" + function.getName() +
                                      "' is neither a pointer nor a number");
-    llvm::StringRef pointee =
-        function.getAttributes().getParamAttr(argument.getArgNo(), "pto-element").getValueAsString();
-    Element element = type->isPointerTy() ? parseElement(pointee).value_or(Element::U8) : elementOf(type);
-    parameters.push_back({type->isPointerTy(), element, laneBitsOf(type)});
+    auto attribute = [&](llvm::StringRef name) {
+      return function.getAttributes().getParamAttr(argument.getArgNo(), name).getValueAsString();
+    };
+    Element element = type->isPointerTy()
+                          ? parseElement(attribute(elementTypeAttribute)).value_or(Element::U8)
+                          : elementOf(type);
+    parameters.push_back(
+        {type->isPointerTy(), element, laneBitsOf(type), attribute(parameterNameAttribute).str()});
   }
   return parameters;
 }
@@ -79,7 +83,8 @@ llvm::Error addKernel(const llvm::Function &function, const Function &decoded, C
     code.kernels.push_back({name.str(), *parameters});
     code.entries.emplace_back();
   }
-  if (code.kernels[index].parameters != *parameters)
+  auto typeOf = [](const Parameter &each) { return std::tuple(each.isPointer, each.type, each.bits); };
+  if (!std::ranges::equal(code.kernels[index].parameters, *parameters, {}, typeOf, typeOf))
     return llvm::createStringError("the cube and vector parts of kernel '" + name +
                                    "' take different parameters");
   const Function *&entry = isCube ? code.entries[index].cube : code.entries[index].vector;

@@ -92,6 +92,10 @@ void allocateOnStack(Call call) {
     return call.fail("stack-overflow",
                      llvm::formatv("allocas need more than {0} bytes of stack", stackBytes));
   stack.resize(end);
+  if (call.core().cluster.checker) {
+    call.thread.unwrittenStack.resize(start);
+    call.thread.unwrittenStack.resize(end, 1);
+  }
   *call.out<uint64_t>() = start;
 }
 

@@ -10,6 +10,7 @@ unsigned BlockQueue::blocksBeside(unsigned block) const {
 }
 
 void BlockQueue::add(unsigned block, const BlockTime &time) {
+  vectorSum += time.vectorCycles;
   waiting.emplace(block, time);
   for (auto next = waiting.begin(); next != waiting.end() && next->first == placed;
        next = waiting.erase(next), ++placed) {

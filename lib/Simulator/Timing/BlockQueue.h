@@ -13,7 +13,7 @@ namespace pto::sim {
 using PipeCycles = std::array<uint64_t, chip::pipes.size()>;
 
 struct BlockTime {
-  uint64_t cycles = 0;
+  uint64_t cycles = 0, vectorCycles = 0;
   /// For each of its cores.
   std::array<PipeCycles, 1 + chip::vectorCoresPerBlock> busy{};
 };
@@ -29,6 +29,8 @@ public:
   void add(unsigned block, const BlockTime &time);
 
   uint64_t cycles() const;
+  /// The sum over all vector scopes.
+  uint64_t vectorCycles() const { return vectorSum; }
   /// For each pipe, the most that it works on any one core.
   PipeCycles busiestPipes() const;
   /// Only if it keeps the starts.
@@ -42,6 +44,7 @@ private:
   /// The blocks that finished before an earlier one.
   std::map<unsigned, BlockTime> waiting;
   unsigned placed = 0;
+  uint64_t vectorSum = 0;
   std::vector<uint64_t> starts;
 };
 

@@ -9,8 +9,8 @@ namespace {
 /// For SIMT work, sorts and copies within UB: plausible orders of magnitude, as no figures are public. An
 /// instruction's steps grow with its work: one for about 256 bytes, or one instruction of one SIMT thread.
 Duration uncalibratedDuration(const Site &site, uint64_t steps) {
-  constexpr uint64_t startCycles = 20, threadsPerCycle = 32;
-  return {startCycles + (site.intrinsic.empty() ? steps / threadsPerCycle : steps)};
+  constexpr uint64_t startCycles = 20;
+  return {startCycles + (site.intrinsic.empty() ? steps / threadStepsPerCycle : steps)};
 }
 
 uint64_t stepsOf(const Core &core) { return core.steps + (core.slice - core.fuel); }
@@ -35,6 +35,10 @@ void CoreTimer::observe(const Call &call) {
   using Role = Estimate::SiteInfo::Role;
   const Thread &thread = call.thread;
   bool runsAgain = thread.next == &call.instruction;
+  if (thread.simt && !runsAgain && estimate.isDetailed()) {
+    ++estimate.threadStepsBySite[call.site().id];
+    ++threadSteps;
+  }
   if (thread.simt || runsAgain || thread.state == Thread::State::Failed)
     return;
   if (!scope && call.site().scope)
@@ -94,7 +98,7 @@ void CoreTimer::runOutsideScope(const Site &site) {
   if (!jobIssueCycle)
     tickScalarUnit();
   if (site.pipe == Pipe::S)
-    return;
+    return addToProfile(site, !jobIssueCycle);
   Duration duration = isCopyPipe(site.pipe)  ? work.traffic.durationOfCopy(sharers)
                       : site.pipe == Pipe::M ? work.mad
                                              : uncalibratedDuration(site, stepsOf(core) - steps);
@@ -104,13 +108,27 @@ void CoreTimer::runOutsideScope(const Site &site) {
   if (work.awaited.done > start + duration.occupancy)
     duration.occupancy = work.awaited.done - start;
   uint64_t cycles = occupy(site.pipe, site, Estimate::Activity::Work, duration);
-  if (estimate.isDetailed())
-    estimate.sharesBySite[site.id] += cycles * sharesPerCycle;
+  addToProfile(site, cycles);
   // The first fractal is handed over as soon as it has passed through the pipe.
   for (unsigned fractal : work.flippedUnitFlags)
-    unitFlags[fractal] = {start + duration.latency, doneAt[index]};
+    unitFlags[fractal] = {{start + duration.latency, &site, site.pipe}, doneAt[index]};
   work = {};
   banks = {};
+}
+
+void CoreTimer::addToProfile(const Site &site, uint64_t cycles) {
+  if (!estimate.isDetailed())
+    return;
+  // The lines of the threads have their own share.
+  if (site.pipe == Pipe::V)
+    cycles -= std::min(cycles, std::exchange(threadSteps, 0) / threadStepsPerCycle);
+  estimate.sharesBySite[site.id] += cycles * sharesPerCycle;
+  if (isCopyPipe(site.pipe) && work.traffic.bytesMoved())
+    estimate.transfers[work.traffic.ends()] += work.traffic.bytesMoved();
+  if (site.pipe == Pipe::M) {
+    estimate.cubeOperations += work.madOperations;
+    estimate.cubeCycles += work.mad.occupancy;
+  }
 }
 
 void CoreTimer::enterScope(const Site &site, const Thread &thread) {
@@ -127,7 +145,7 @@ void CoreTimer::leaveScope() {
   Estimate::Scope &total = estimate.isDetailed() ? estimate.scopes[scope->scope] : unkept;
   total.first = scope;
   uint64_t cycles = model->endScope(total.cost);
-  estimate.vectorCycles += cycles;
+  vectorCycles += cycles;
   occupy(Pipe::V, *scope, Estimate::Activity::Scope, {cycles});
   scope = nullptr;
 }
@@ -141,6 +159,7 @@ uint64_t CoreTimer::occupy(Pipe pipe, const Site &site, Estimate::Activity activ
   uint64_t cycles = doneAt[index] - shownStart;
   estimate.addEvent(traceIndex, pipe, site, activity, shownStart, cycles);
   busy[index] += cycles;
+  lastWork[index] = {doneAt[index], &site, pipe};
   return cycles;
 }
 
@@ -150,13 +169,24 @@ uint64_t CoreTimer::timeOf(Pipe pipe) const {
   return std::max(doneAt[static_cast<unsigned>(pipe)], issueCycle());
 }
 
+Moment CoreTimer::momentOf(Pipe pipe) const {
+  Moment last = pipe == Pipe::All ? *llvm::max_element(lastWork) : lastWork[static_cast<unsigned>(pipe)];
+  // If its last work ended earlier, it is the scalar unit that is late.
+  return last.cycle == timeOf(pipe) ? last : Moment{timeOf(pipe)};
+}
+
 /// The scalar unit hands out all work, so holding it up holds up every pipe.
-void CoreTimer::waitUntil(const Site &site, Pipe pipe, uint64_t time) {
+void CoreTimer::waitUntil(const Site &site, Pipe pipe, Moment moment) {
+  uint64_t time = moment.cycle;
   if (pipe == Pipe::All)
     pipe = Pipe::S;
   auto index = static_cast<unsigned>(pipe);
-  if (uint64_t idleFrom = timeOf(pipe); time > idleFrom)
+  if (uint64_t idleFrom = timeOf(pipe); time > idleFrom && estimate.isDetailed()) {
     estimate.addEvent(traceIndex, pipe, site, Estimate::Activity::Wait, idleFrom, time - idleFrom);
+    Estimate::Waiting &sum = estimate.waits[{&site, pipe, moment.work, moment.pipe}];
+    sum = {sum.count + 1, sum.cycles + time - idleFrom};
+    lastWork[index] = moment;
+  }
   freeAt[index] = std::max(freeAt[index], time);
   doneAt[index] = std::max(doneAt[index], time);
 }

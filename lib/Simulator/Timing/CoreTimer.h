@@ -24,25 +24,38 @@ public:
 
   /// When `pipe` will have done all that it has been given.
   uint64_t timeOf(Pipe pipe) const;
-  /// How much of that time it works, and does not wait.
+  /// The same, with the work that ends then.
+  Moment momentOf(Pipe pipe) const;
+  void waitUntil(const Site &site, Pipe pipe, Moment moment);
+  /// How long it has worked, and not waited.
   uint64_t busyCycles(Pipe pipe) const { return busy[static_cast<unsigned>(pipe)]; }
-  void waitUntil(const Site &site, Pipe pipe, uint64_t time);
   void tickScalarUnit();
+  void noteAccess(const Site &site, Address address, size_t bytes, bool isWrite) {
+    if (isCopyPipe(site.pipe))
+      work.traffic.add(address, bytes, isWrite);
+    else if (address.space == Space::GM && estimate.isDetailed())
+      estimate.transfers[isWrite ? std::pair(Space::Stack, Space::GM) : std::pair(Space::GM, Space::Stack)] +=
+          bytes;
+  }
   /// The current instruction follows the one that last flipped the unit flag of this fractal of L0C.
   void awaitUnitFlag(unsigned fractal);
 
   struct Period {
-    uint64_t start = 0, done = 0;
+    Moment start;
+    uint64_t done = 0;
   };
   /// What the current instruction's handler has told about it, outside a scope and inside one.
   struct Work {
     Traffic traffic;
     Duration mad;
+    uint64_t madOperations = 0;
     /// It can neither start nor finish before the instructions whose unit flags it awaits.
     Period awaited;
     std::vector<unsigned> flippedUnitFlags;
   } work;
   Banks banks;
+  /// The sum over its scopes.
+  uint64_t vectorCycles = 0;
 
   /// While a pipe runs a job from its queue: when the scalar unit handed that out.
   std::optional<uint64_t> jobIssueCycle;
@@ -50,6 +63,7 @@ public:
 private:
   void renameRegisters(Slot to, Span from);
   void runOutsideScope(const Site &site);
+  void addToProfile(const Site &site, uint64_t cycles);
   void enterScope(const Site &site, const Thread &thread);
   void leaveScope();
   void followEdge(const Site &from, const Site &to);
@@ -65,10 +79,14 @@ private:
   /// By pipe: when it can start another instruction, when all that it has started is done, and for how long
   /// it has had an instruction under way.
   std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> freeAt{}, doneAt{}, busy{};
+  /// By pipe: the last work that it has done or waited for.
+  std::array<Moment, static_cast<unsigned>(Pipe::Fix) + 1> lastWork{};
   /// By fractal of L0C: the last instruction that flipped its unit flag.
   std::vector<Period> unitFlags;
   /// The core's steps up to the last instruction.
   uint64_t steps = 0;
+  /// Of the SIMT launch that is running, in a profile.
+  uint64_t threadSteps = 0;
 
   /// Made by the first scope.
   std::optional<IssueModel> model;

@@ -24,6 +24,7 @@ void IssueModel::beginScope() {
   now += scopeStartCycles - decodeToStartCycles;
   lastStart = lastDone = begin + scopeStartCycles;
   cost = {};
+  chains.restart();
   awaited.reset();
   loneLoad.reset();
   hasJustEnteredLoop = false;
@@ -241,15 +242,18 @@ void IssueModel::issue(const VectorOperation &operation, unsigned bankCycles) {
   for (Slot slot : operation.operands)
     if (Value &value = valueIn(slot); value.producer) {
       bringToRegister(value, operation.site);
-      ready = std::max(ready, value.start + forwardingCycles(value.producer->timing, timing));
+      unsigned forwarding = forwardingCycles(value.producer->timing, timing);
+      ready = std::max(ready, value.start + forwarding);
+      chains.follow(value.link, forwarding);
     }
   Time start = run(operation, timing, ready, operation.site), done = start + timing.latency;
   for (Slot slot : operation.operands)
     hold(valueIn(slot), done);
+  Chains::Link link = sharesBySite.empty() ? 0 : chains.add(operation.site, timing.latency);
   // After a conflict the result comes as if the instruction had started later.
   Time effectiveStart = done - operation.timing.latency;
   for (auto [slot, isVector, isMask] : operation.results)
-    hold(valueIn(slot) = {&operation, effectiveStart, 0, position, isVector, isMask}, done);
+    hold(valueIn(slot) = {&operation, effectiveStart, 0, position, isVector, isMask, false, link}, done);
 }
 
 void IssueModel::waitForAccesses(ScopeCost::Resource cause) {
@@ -275,6 +279,8 @@ uint64_t IssueModel::endScope(ScopeCost &total) {
   total.instructions += cost.instructions;
   for (auto [sum, demand] : llvm::zip_equal(total.demand, cost.demand))
     sum += demand;
+  if (chains.cycles() > total.chainCycles)
+    std::tie(total.longestChain, total.chainCycles) = std::pair(chains.longest(), chains.cycles());
   return now - begin;
 }
 

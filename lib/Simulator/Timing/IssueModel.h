@@ -6,6 +6,7 @@
 #pragma once
 
 #include "Code.h"
+#include "Timing/Chains.h"
 #include "Timing/RegisterFile.h"
 #include "pto/Target/VectorUnit.h"
 #include "llvm/ADT/SmallVector.h"
@@ -45,6 +46,9 @@ struct ScopeCost {
   uint64_t runs = 0, cycles = 0, instructions = 0;
   /// The time that each would need if nothing else held it up, in shares.
   std::array<uint64_t, ResourceCount> demand{};
+  /// Of any one run, in a profile.
+  std::vector<Chains::Step> longestChain;
+  uint64_t chainCycles = 0;
 };
 
 class IssueModel {
@@ -78,6 +82,7 @@ private:
     /// When it was last written or read, counting instructions.
     uint64_t lastUse = 0;
     bool isVector = false, isMask = false, isOnStack = false;
+    Chains::Link link = 0;
   };
   struct Port {
     bool starts, writesBack;
@@ -141,6 +146,7 @@ private:
 
   llvm::MutableArrayRef<uint64_t> sharesBySite;
   std::vector<Starts> starts{sharesBySite.empty() ? 0 : calendarCycles};
+  Chains chains;
   /// Of the instructions that have started, the site of the one whose result comes last.
   std::optional<uint32_t> awaited;
   Time awaitedUntil = 0;

@@ -17,6 +17,12 @@ Duration durationOfMad(uint64_t m, uint64_t k, uint64_t n, unsigned elementBits,
 }
 
 void Traffic::add(Address address, size_t bytes, bool isWrite) {
+  if (isWrite) {
+    destination = address.space;
+    moved += bytes;
+  } else if (source == Space::Stack || address.space == Space::L0C) {
+    source = address.space;
+  }
   if (address.space == Space::GM) {
     // A row that starts where the last one ended goes on in the same line.
     uint64_t first = address.offset == globalEnd ? llvm::alignTo(address.offset, chip::globalLineBytes)

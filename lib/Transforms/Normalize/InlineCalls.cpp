@@ -115,8 +115,11 @@ private:
     SmallVector<VecScopeOp> scopes;
     bool isInScope = call->getParentOfType<VecScopeOp>();
     for (Operation &op : body.without_terminator())
-      if (Operation *copy = builder.clone(op, mapping); isInScope)
-        copy->walk([&](VecScopeOp scope) { scopes.push_back(scope); });
+      builder.clone(op, mapping)->walk([&](Operation *copy) {
+        copy->setLoc(CallSiteLoc::get(copy->getLoc(), call.getLoc()));
+        if (auto scope = dyn_cast<VecScopeOp>(copy); scope && isInScope)
+          scopes.push_back(scope);
+      });
     // Scopes do not nest, so the callee's become part of the caller's.
     for (VecScopeOp scope : scopes) {
       scope->getBlock()->getOperations().splice(scope->getIterator(),

@@ -1,6 +1,7 @@
 #include "pto/Transforms/Tile/Passes.h"
 
 #include "MemoryPlan.h"
+#include "NoteTiles.h"
 #include "pto/Analysis/Accesses.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Tile/PipeOps.h"
@@ -149,6 +150,8 @@ struct PlanMemory : pto::impl::PlanMemoryBase<PlanMemory> {
           plan.print(part.function);
         llvm::append_range(part.unplanned, plan.slots);
       }
+      if (notesTiles)
+        notePlannedTiles(part.function, part.unplanned);
       llvm::for_each(part.unplanned, materialize);
     }
     return success();

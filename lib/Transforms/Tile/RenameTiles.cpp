@@ -2,6 +2,7 @@
 
 #include "MemoryPlan.h"
 #include "Webs.h"
+#include "pto/Dialect/Core/SourceNames.h"
 #include "pto/Dialect/Tile/PipeOps.h"
 
 namespace pto {
@@ -44,6 +45,22 @@ unsigned loopsAround(Operation *op) {
   return loops;
 }
 
+/// The planner will note the new place.
+void forgetOldPlace(Operation *op, chip::Memory memory, Interval bytes) {
+  std::optional<NamedBuffers> buffers = buffersAt(op->getLoc());
+  if (!buffers)
+    return;
+  auto hasMoved = [&](const NamedBuffer &buffer) {
+    auto start = static_cast<int64_t>(buffer.address);
+    return buffer.memory == memory &&
+           bytes.contains(Interval{start, start + static_cast<int64_t>(buffer.bytes) - 1});
+  };
+  // Another operand may still be there.
+  if (auto *moved = llvm::find_if(*buffers, hasMoved); moved != buffers->end())
+    buffers->erase(moved);
+  op->setLoc(withBuffers(op->getLoc(), *buffers));
+}
+
 void giveStorage(const Web &web, Operation *start) {
   BindTileOp first = web.operands.front()->get().getDefiningOp<BindTileOp>();
   ScalarBuilder builder(start);
@@ -61,6 +78,7 @@ void giveStorage(const Web &web, Operation *start) {
     tile.pointer =
         builder.advanceBytes(builder.castPointer(storage, tile.type.getElementType()), builder.index(offset));
     operand->set(tile.bind(builder));
+    forgetOldPlace(operand->getOwner(), memoryOf(tile.type.getSpace()), web.bytes);
   }
 }
 

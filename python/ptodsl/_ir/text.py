@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ptodsl._ir.trace import Block, Location, Position, Trace
@@ -17,8 +18,21 @@ class Function(NamedTuple):
     # What was traced, or the text of a file that holds the function.
     body: Trace | str
     position: Position
+    parameter_names: tuple[str, ...] = ()
 
 
+class NamedBuffer(NamedTuple):
+    """A front end's buffer on the chip. `memory` is its address space."""
+
+    name: str
+    memory: int
+    address: int
+    bytes: int
+    is_read: int
+    is_written: int
+
+
+@functools.lru_cache(maxsize=256)
 def quoted(text: str) -> str:
     data = text.encode(errors="surrogateescape")
     return '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:02X}" for c in data) + '"'
@@ -42,21 +56,23 @@ def number_text(number: float, dtype: DType) -> str:
     return str(int(number) & 1 if dtype.bits == 1 else (int(number) + half) % (2 * half) - half)
 
 
+def location_text(location: Location, buffers: tuple[NamedBuffer, ...] = ()) -> str:
+    """`buffers` are all those that the op names, so that the simulator can tell when it leaves them."""
+    file, line, column = location[0]
+    text = f"{quoted(file)}:{line}:{column}"
+    text = f"callsite({text} at {location_text(location[1:])})" if location[1:] else text
+    entries = (f"[{quoted(name)}, {', '.join(map(str, numbers))}]" for name, *numbers in buffers)
+    return f"fused<[{', '.join(entries)}]>[{text}]" if buffers else text
+
+
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, spell: Callable[[Location], str]) -> None:
+        self.spell = spell
         self.lines: list[str] = []
         self.aliases: dict[Location, str] = {}
-        self.files: dict[str, str] = {}
 
     def location(self, location: Location) -> str:
         return f"loc({self.aliases.setdefault(location, f'#at{len(self.aliases)}')})"
-
-    def callsite(self, location: Location) -> str:
-        file, line, column = location[0]
-        if file not in self.files:
-            self.files[file] = quoted(file)
-        text = f"{self.files[file]}:{line}:{column}"
-        return f"callsite({text} at {self.callsite(location[1:])})" if location[1:] else text
 
     def ops(self, block: Block, indent: str, fallback: Location) -> None:
         for head, regions, tail, location in block.ops:
@@ -73,7 +89,10 @@ class _Writer:
             return
         where = self.location((function.position,))
         kind = f", pto.kernel_kind = #pto.kernel_kind<{function.kind}>" if function.kind else ""
-        parameters = ", ".join(f"{each} {where}" for each in trace.body.arguments)
+        parameters = ", ".join(
+            f"{each} loc({quoted(name)}({self.spell((function.position,))}))"
+            for each, name in zip(trace.body.arguments, function.parameter_names, strict=True)
+        )
         self.lines.append(f'module attributes {{pto.target_arch = "a5"{kind}}} {{')
         self.lines.append(f"  func.func @{function.name}({parameters}) attributes {{pto.kernel}} {{")
         self.ops(trace.constants, "    ", (function.position,))
@@ -81,9 +100,9 @@ class _Writer:
         self.lines += [f"    return {where}", f"  }} {where}", f"}} {where}"]
 
 
-def module_text(functions: Iterable[Function]) -> str:
-    writer = _Writer()
+def module_text(functions: Iterable[Function], spell: Callable[[Location], str] = location_text) -> str:
+    writer = _Writer(spell)
     for function in functions:
         writer.module(function)
-    aliases = [f"{alias} = loc({writer.callsite(location)})" for location, alias in writer.aliases.items()]
+    aliases = [f"{alias} = loc({spell(location)})" for location, alias in writer.aliases.items()]
     return "\n".join([*writer.lines, *aliases, ""])

@@ -12,6 +12,13 @@ def ResolveHandles : PTO_Pass<"resolve-handles", "Turn tile and view handles int
                         "Level 3: the source gives every tile its address">];
 }
 
+def NoteTiles : PTO_Pass<"note-tiles", "Record in each op's location which placed tiles it names"> {
+  let description = [{
+    Lowering leaves only addresses, but hands locations on. So pto-sim can tell when an instruction leaves its op's
+    tiles. An op gets no record unless each of its operands on the chip leads back to one tile.
+  }];
+}
+
 def RenameTiles : PTO_Pass<"rename-tiles", "Move values that pass between pipes to memory that a level-3 kernel leaves free"> {
   let description = [{
     A front end that packs its tiles tightly makes a load wait for the last op that used its bytes. This finds each
@@ -29,7 +36,8 @@ def PlanMemory : PTO_Pass<"plan-memory", "Give each tile an address"> {
   }];
   let options = [Option<"tileOpsOrdered", "tile-ops-ordered", "bool", "true", "Flags will order the hazards of tile ops">,
                  Option<"physicalOpsOrdered", "physical-ops-ordered", "bool", "false", "And those of all other ops">,
-                 Option<"printPlan", "print", "bool", "false", "Give the plan as remarks">];
+                 Option<"printPlan", "print", "bool", "false", "Give the plan as remarks">,
+                 Option<"notesTiles", "note-tiles", "bool", "false", "Do as pto-note-tiles for the tiles that it places">];
 }
 
 def InferSections : PTO_Pass<"infer-sections", "Share a tile-level kernel's work and tiles out between the two kinds of core"> {

@@ -1,0 +1,90 @@
+"""Puts the simulator in the place of the device, in TileLang's `pto` back end."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import importlib
+import os
+from typing import Any
+
+import tilelang
+import torch
+from tilelang import tvm
+from tilelang.ascend import target as targets
+from tilelang.backend import module as backends
+from tilelang.backend import target as target_registry
+from tilelang.backend.pass_pipeline import PassPipeline
+
+import ptoas
+from ptoas.tilelang import _buffers, _host, _places, _timing
+from ptoas.tilelang._kernel import Kernel
+
+
+class _Backend(backends.BackendModule):  # type: ignore[misc]
+    def resolve_execution_backend(self, requested: str | None, target: Any) -> Any:
+        """One launcher serves, whichever the script names."""
+        return self.execution_backends[0]
+
+
+class _DeviceModule(tvm.runtime.Module):  # type: ignore[misc]
+    """Adds nothing to the host's library, but shows the generated Python as the kernel's source."""
+
+    source: str
+
+    def inspect_source(self, fmt: str = "") -> str:
+        return self.source
+
+
+def _build(generate: Any, module: Any, target: Any) -> Any:
+    for name, function in module.functions.items():
+        _host.register(function, Kernel(function, functools.partial(_source, generate, name, target)))
+    built = _DeviceModule.__new__(_DeviceModule)
+    built.__move_handle_from__(tvm.get_global_func("runtime.CSourceModuleCreate")("\n", "c", [], []))
+    built.source = generate(module, target).inspect_source()
+    return built
+
+
+def _source(generate: Any, name: Any, target: Any, function: Any) -> str:
+    return str(generate(tvm.IRModule({name: function}), target).inspect_source())
+
+
+def _replace_backend() -> None:
+    real = backends.get_backend("pto")
+    lower, generator = real.pipelines["ascend"]._lower, real.device_codegens["ascend"]
+    build = functools.partial(_build, generator.build_without_compile)
+    changes = {
+        "pipelines": {"ascend": PassPipeline("ascend", lambda *given: _host.launch_on_simulator(lower(*given)))},
+        "device_codegens": {"ascend": dataclasses.replace(generator, build=build)},
+        "execution_backends": (dataclasses.replace(real.execution_backends[0], wrap_callable=_host.wrap_call),),
+        "toolchain_stamp": lambda: {"ptoas": ptoas.version()},
+    }
+    kept = {field.name: getattr(real, field.name) for field in dataclasses.fields(real) if field.init}
+    backends._BACKENDS["pto"] = _Backend(**kept | changes)
+
+
+def _choose_pto_for_ascend() -> None:
+    """The other generator, for AscendC, needs the vendor's compiler."""
+    target_registry._TARGET_DETECTORS.clear()
+    target_registry.register_target_detector("ascend", targets._make_pto_target)
+    for name in ("ascend", "asc"):
+        target_registry.register_target_normalizer(
+            name,
+            lambda given, name=name: targets._make_pto_target() if isinstance(given, str) and given == name else None,
+            override=True,
+        )
+
+
+@functools.cache
+def install() -> None:
+    # Both caches hold libraries, and are shared with runs on a device.
+    os.environ["TILELANG_DISABLE_CACHE"] = "1"
+    _replace_backend()
+    _choose_pto_for_ascend()
+    _places.install()
+    _buffers.install()
+    tilelang.profiler.do_bench = tilelang.profiler.bench.do_bench = _timing.do_bench
+    # The rest is for a TileLang that was imported before there was an NPU.
+    tilelang.profiler.bench._do_bench_impl = _timing.do_bench
+    vars(importlib.import_module("tilelang.utils.device")).update(IS_NPU=True, IS_CUDA=False, Event=torch.npu.Event)
+    vars(importlib.import_module("tilelang.ascend.debug")).update(_IS_ASCEND_AVAILABLE=True)

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ptoas VERSION 0.1.0 LANGUAGES C CXX)
+project(ptoas VERSION 1.0.0 LANGUAGES C CXX)
 
 option(PTO_BUILD_TESTS "Build the unit tests and configure the lit suite" ON)
 option(PTO_ASSERTIONS "Keep the project's assertions in an optimised build, as scripts/check does" OFF)

@@ -34,6 +34,7 @@ from ptodsl._ir.values import Operand, Value
 # Ops that passes make, or that another function chooses for the user.
 INTERNAL = re.compile(
     r"opaque|.*_dyn|sync\..*|.*_space|tsend|tclaim|textract_scales|bind_tile|tile_storage|fusion_region|yield"
+    r"|ring_.*|.*_array(_[gs]et)?"
     r"|vmi\.(constant|fma|cmp.|resize|shuffle|channel_.*|active_prefix_index|compress.*|masked_load|expand_load|gather|scatter)"
 )
 TYPE_CLASSES = ("PtrType", "VRegType", "MaskType", "AlignType", "VMIVRegType", "VMIMaskType")

@@ -8,6 +8,8 @@
 #include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/Dialect.h"
 #include "pto/Support/InputFile.h"
+#include "pto/Support/Spelling.h"
+#include "pto/Target/Architecture.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Process.h"
 
@@ -45,26 +47,43 @@ public:
       module->print(stream);
       stream << "\n";
     }
-    return options.output == Output::TargetCode ? backEnd.print(*module, options, result, total) : success();
+    return options.output == Output::TargetCode ? backEnd->print(*module, options, result, total) : success();
   }
 
 private:
   LogicalResult parse(TimingScope) {
-    module = parseSource(sources, context, options.lineInfo);
-    if (!module)
+    module = parseSource(sources, context, options.lineInfo || options.backend != vptoBackEnd.name);
+    std::string arch = options.arch, backend = options.backend;
+    if (!module || failed(readTarget(arch, targetArchAttrName, checkTargetArch)) ||
+        failed(readTarget(backend, backendAttrName, checkBackend)))
       return failure();
-    return failure(failed(checkTarget(options.arch, targetArchAttrName, checkTargetArch)) ||
-                   failed(checkTarget(options.backend, backendAttrName, checkBackend)));
+    if (emitcBackEnd.name.equals_insensitive(backend))
+      backEnd = &emitcBackEnd;
+    if (options.output == Output::ParsedIR)
+      return success();
+    // The passes look for the chip on the outermost module.
+    if (!arch.empty() && chip::findArchitecture(arch) != &architectureOf(*module))
+      (*module)->setAttr(targetArchAttrName, StringAttr::get(&context, arch));
+    if (backEnd == &vptoBackEnd && &architectureOf(*module) != &chip::a5)
+      return module->emitError() << "the architecture '" << arch
+                                 << "' is not supported by the vpto back end; "
+                                 << "for C++, pass --pto-backend=emitc or name the output *.cpp";
+    return success();
   }
 
-  /// Checks the flag if there is one, or else the attribute on each module.
-  LogicalResult checkTarget(StringRef flag, StringRef attributeName, llvm::Error (*check)(StringRef)) {
-    SmallVector<ModuleOp> modules{*module};
-    while (!modules.empty()) {
+  /// Checks `name` if a flag has given it, and otherwise takes it from the modules' attributes.
+  LogicalResult readTarget(std::string &name, StringRef attributeName, llvm::Error (*check)(StringRef)) {
+    bool isGiven = !name.empty();
+    for (SmallVector<ModuleOp> modules{*module}; !modules.empty();) {
       ModuleOp each = modules.pop_back_val();
       llvm::append_range(modules, each.getOps<ModuleOp>());
-      auto attribute = each->getAttrOfType<StringAttr>(attributeName);
-      StringRef name = flag.empty() && attribute ? attribute.getValue() : flag;
+      if (auto attribute = each->getAttrOfType<StringAttr>(attributeName); attribute && !isGiven) {
+        if (!name.empty() && !attribute.getValue().equals_insensitive(name))
+          return each.emitError() << "this module's " << attributeName << " is " << attribute
+                                  << ", but another's is \"" << name
+                                  << "\"; one file has one, which a flag can choose";
+        name = attribute.str();
+      }
       if (llvm::Error error = name.empty() ? llvm::Error::success() : check(name))
         return each.emitError(toString(std::move(error)));
     }
@@ -79,7 +98,7 @@ private:
       return failure();
     if (timing)
       passes.enableTiming(timing);
-    backEnd.addPasses(passes, options);
+    backEnd->addPasses(passes, options);
     if (failed(passes.run(*module)))
       return failure();
     if (module->getBody()->empty())
@@ -87,7 +106,7 @@ private:
     return success();
   }
 
-  const BackEnd &backEnd = vptoBackEnd;
+  const BackEnd *backEnd = &vptoBackEnd;
   const CompileOptions &options;
   CompileResult &result;
   llvm::raw_string_ostream messages;
@@ -98,6 +117,20 @@ private:
 };
 
 } // namespace
+
+llvm::Error pto::checkTargetArch(StringRef arch) {
+  if (chip::findArchitecture(arch))
+    return llvm::Error::success();
+  return llvm::createStringError("the architecture '" + arch +
+                                 "' is not supported; ptoas compiles for a5, a3 and a2");
+}
+
+llvm::Error pto::checkBackend(StringRef backend) {
+  if (backend.equals_insensitive(vptoBackEnd.name) || backend.equals_insensitive(emitcBackEnd.name))
+    return llvm::Error::success();
+  return llvm::createStringError("the back end '" + backend + "' is not supported; ptoas has vpto and emitc" +
+                                 didYouMean(backend, {vptoBackEnd.name, emitcBackEnd.name}));
+}
 
 std::string CompileResult::hivmText() const {
   std::string text;

@@ -6,8 +6,10 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "pto/Conversion/TileToPhysical.h"
 #include "pto/Conversion/TileToVMI.h"
+#include "pto/Conversion/ToCpp.h"
 #include "pto/Conversion/VMIToPhysical.h"
 #include "pto/Optimizer/Passes.h"
 #include "pto/Transforms/Bisheng/Passes.h"
@@ -39,6 +41,8 @@ void pto::registerPasses() {
   registerPass([] { return createExpandTableOps(); });
   registerPass([] { return createLowerTileOps(); });
   registerPass(createLowerTileMoves);
+  registerPass(createPrepareLibraryCalls);
+  registerPass(createFitLibraryOperands);
   registerPass([] { return createLowerVMI(); });
 }
 
@@ -72,11 +76,15 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInferScopes());
 }
 
+static void placeTiles(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createPlanMemory(
+      {options.insertSync != false, options.insertSync == true, options.printPlan, options.lineInfo}));
+}
+
 static void planMemory(OpPassManager &passes, const CompileOptions &options) {
   if (options.level == Level::Three && options.optimize && options.insertSync != false)
     passes.addPass(createRenameTiles());
-  passes.addPass(createPlanMemory(
-      {options.insertSync != false, options.insertSync == true, options.printPlan, options.lineInfo}));
+  placeTiles(passes, options);
 }
 
 static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {
@@ -177,7 +185,56 @@ static constexpr Stage vptoStages[] = {
     {"suit-bisheng", suitBisheng, "Nothing is left that the vendor's compiler is known to get wrong"},
 };
 
-const BackEnd pto::vptoBackEnd{vptoStages, printHIVMModules};
+const BackEnd pto::vptoBackEnd{"vpto", vptoStages, printHIVMModules};
+
+/// Each function of the source stays one, and the library takes over the pipes and the signals.
+static void normalizeForLibrary(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createInferSections({.everyFunction = true}));
+  passes.addPass(createPairKernels({.keepsFunctions = true}));
+  passes.addPass(createSplitCores());
+  passes.addPass(createImportScalarOps());
+  passes.addPass(createStructureControlFlow());
+  passes.addPass(createInlineCalls());
+  passes.addPass(createExpandStructs());
+  passes.addPass(createNoteExtents());
+  passes.addPass(createFlushScalarStores());
+  passes.addPass(createSimplify());
+  passes.addPass(createRenumberEvents());
+  passes.addPass(
+      createExpandCommunication({.addBarriers = options.insertSync == false, .callsLibrary = true}));
+  passes.addPass(
+      createExpandPipes({.explicitAddresses = options.level == Level::Three, .callsLibrary = true}));
+  passes.addPass(createBindMatrixOperands());
+  passes.addPass(createResolveHandles({options.level == Level::Three}));
+  passes.addPass(createCheckScalars());
+  passes.addPass(createCheckCores({.warnsOfCore = true}));
+  passes.addPass(createPrepareLibraryCalls());
+}
+
+static void fitLibrary(OpPassManager &passes, const CompileOptions &) {
+  passes.addPass(createFitLibraryOperands());
+  passes.addPass(createLegalizeSync());
+  passes.addPass(createSimplify());
+}
+
+static LogicalResult printCppUnit(ModuleOp module, const CompileOptions &, CompileResult &result,
+                                  TimingScope &timing) {
+  TimingScope printing = timing.nest("Print C++");
+  llvm::raw_string_ostream stream(result.cpp);
+  return printCpp(module, stream);
+}
+
+/// No level-3 tile is moved here, since the library may touch more of a tile than its valid region.
+static constexpr Stage emitcStages[] = {
+    {"normalize-for-library", normalizeForLibrary,
+     "Each function is one for each core, with structured control flow, and each tile op has its scratch "
+     "space"},
+    {"plan-memory", placeTiles, "Every tile has an address"},
+    {"synchronize-pipes", synchronizePipes, "Flags order the tile ops of different pipes that share bytes"},
+    {"fit-library", fitLibrary, "Every op is a call of the tile library, or scalar code"},
+};
+
+const BackEnd pto::emitcBackEnd{"emitc", emitcStages, printCppUnit};
 
 void BackEnd::addPasses(OpPassManager &passes, const CompileOptions &options) const {
   for (const Stage &stage : stages)

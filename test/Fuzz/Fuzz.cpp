@@ -43,16 +43,36 @@ void simulate(const sim::Program &program, const sim::Kernel &kernel, uint64_t n
   consumeError(program.run(options).takeError());
 }
 
+bool isLocated(const CompileResult &refusal) {
+  static const Regex located("^[^ :]+:[0-9]+:[0-9]+: error: ", Regex::Newline);
+  return located.match(refusal.diagnostics);
+}
+
+Error attemptCpp(StringRef text, uint64_t number) {
+  CompileOptions options{.arch = number % 2 ? "a3" : "a5", .backend = "emitc"};
+  options.level = text.contains("addr =") ? Level::Three : Level::Two;
+  CompileResult result = compileText(text, options);
+  if (!result.succeeded)
+    return isLocated(result) ? Error::success()
+                             : createStringError("refused as C++ with no location: " + result.diagnostics);
+  options.verifyEach = true;
+  CompileResult again = compileText(text, options);
+  return again.cpp == result.cpp ? Error::success()
+                                 : createStringError("a second compile gave other C++: " + again.diagnostics);
+}
+
 /// Whether the input compiled, or what is wrong with the way it was handled.
 Expected<bool> attempt(StringRef text, uint64_t number) {
-  static const Regex located("^[^ :]+:[0-9]+:[0-9]+: error: ", Regex::Newline);
+  if (Error error = attemptCpp(text, number))
+    return error;
   CompileOptions options;
+  options.level = text.contains("addr =") ? Level::Three : Level::Two;
   options.vciBase = number % 4 ? VciBase::ScalarRegister : VciBase::Vadds;
   options.softPostUpdate = number % 5 == 0;
   options.lineInfo = number % 7 == 0;
   CompileResult result = compileText(text, options);
   if (!result.succeeded) {
-    if (located.match(result.diagnostics))
+    if (isLocated(result))
       return false;
     return createStringError("refused with no location: " + result.diagnostics);
   }

@@ -54,7 +54,7 @@ for message, name, inputs, output, *attributes in [
     ("moves the 16x16 valid elements of a 16x16xf32 vec tile", "tload", "[8x16xf32]", VEC),
     ("moves the 32x8 valid elements", "tload", "[16x32xf32]", "<vec 32x8xf32 ND>"),
     ("only in whole, dense rows", "tload", "[8x3xf32]", "<vec 8x4xf32 ND, valid=8x3>"),
-    ("no path to GM from a 16x32xf16 mat tile", "tstore", MAT, "[16x32xf16]"),
+    ("no path from L1 to GM on the A5", "tstore", MAT, "[16x32xf16]"),
     (
         "adds atomically only to",
         "tstore",

@@ -26,7 +26,7 @@ static bool passesScreen(const MemoryBuffer &source) {
 
 static void registerStages(const pto::BackEnd &backEnd) {
   mlir::PassPipelineRegistration<>(
-      "pto-pipeline", "Every stage that ptoas runs",
+      "pto-pipeline", "Every stage that leads to HIVM IR",
       [&backEnd](mlir::OpPassManager &passes) { backEnd.addPasses(passes, {}); });
   for (const pto::Stage &stage : backEnd.stages)
     mlir::PassPipelineRegistration<>(("pto-stage-" + stage.name).str(), stage.guarantee,

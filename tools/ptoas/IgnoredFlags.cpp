@@ -24,7 +24,7 @@ struct IgnoredFlag : cl::opt<std::string> {
 IgnoredFlag ignoredFlags[] = {
     {"disable-infer-layout", alwaysDone},
     {"dump-vfsim-unroll-test", "pto-sim --profile gives the estimated cycles"},
-    {"emit-addptr-trace", "it is for the emitc back end"},
+    {"emit-addptr-trace", "the C++ shows each pointer's offset where it is used"},
     {"enable-shape-inference", alwaysDone},
     {"enable-tile-op-expand", alwaysDone},
     {"enable-unroll-after-loop-fusion", alwaysDone},

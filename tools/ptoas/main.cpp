@@ -3,10 +3,10 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "pto/Compiler/Flags.h"
-#include "pto/Dialect/Core/Dialect.h"
 #include "pto/Support/InputFile.h"
 #include "pto/Support/OutputFile.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -25,9 +25,10 @@ cl::opt<Product> product(
     cl::values(clEnumValN(Product::ParsedIR, "emit-pto-ir", "The program as it was read"),
                clEnumValN(Product::PhysicalIR, "emit-vpto", "Physical ops, after all passes"),
                clEnumValN(Product::HIVM, "emit-vpto-llvm-ir", "HIVM LLVM IR, for Bisheng or pto-sim")));
-cl::opt<std::string> arch("pto-arch", cl::desc("Target; only a5"), cl::value_desc("a5"), cl::cat(category));
-cl::opt<std::string> backend("pto-backend", cl::desc("Back end; only vpto"), cl::value_desc("vpto"),
-                             cl::cat(category));
+cl::opt<std::string> arch("pto-arch", cl::desc("The chip (default a5); the others need emitc"),
+                          cl::value_desc("a5|a3|a2"), cl::cat(category));
+cl::opt<std::string> backend("pto-backend", cl::desc("HIVM IR (default), or C++ (default for -o *.cpp)"),
+                             cl::value_desc("vpto|emitc"), cl::cat(category));
 pto::CodeFlags codeFlags(category);
 pto::ObjectDriver objects(category);
 cl::opt<bool> lineInfo("g", cl::desc("Add source lines to the HIVM IR, for pto-sim's findings"),
@@ -50,7 +51,7 @@ void parseCommandLine(int argc, char **argv) {
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](raw_ostream &stream) { stream << "ptoas " << pto::version() << "\n"; });
   cl::ParseCommandLineOptions(argc, argv,
-                              "Compiles the pto dialect for the Ascend A5\n\n"
+                              "Compiles the pto dialect for Ascend chips\n\n"
                               "  MLIR's --mlir-print-* and --mlir-timing flags work too.\n");
 }
 
@@ -67,6 +68,12 @@ Expected<pto::CompileOptions> readOptions() {
                                                      : pto::Output::TargetCode;
   options->arch = arch;
   options->backend = backend;
+  bool asksForVpto = product == Product::PhysicalIR || product == Product::HIVM || objects.onlyPrints();
+  if (backend.empty() && (asksForVpto || sys::path::extension(output) == ".cpp"))
+    options->backend = asksForVpto ? "vpto" : "emitc";
+  if (asksForVpto && !StringRef(options->backend).equals_insensitive("vpto"))
+    return createStringError("the back end '" + backend +
+                             "' writes C++, so it does not go with --emit-vpto, --emit-vpto-llvm-ir or -###");
   options->lineInfo = lineInfo;
   options->keepPhysicalIR = printsLowered;
   options->capRemarks = capRemarks;
@@ -88,17 +95,22 @@ int main(int argc, char **argv) {
     orExit(createStringError("the output would replace the input file '" + input + "'"));
 
   std::unique_ptr<MemoryBuffer> source = orExit(pto::readKernelFile(input));
-  std::optional<pto::Toolchain> toolchain;
-  if (product == Product::Object)
-    toolchain = orExit(objects.prepare(options, /*detectVersion=*/!codeFlags.namesCannVersion()));
+  // Only the compile tells whether the source itself asks for C++, which needs no toolkit.
+  std::optional<Expected<pto::Toolchain>> toolchain;
+  if (product == Product::Object && !StringRef(options.backend).equals_insensitive("emitc"))
+    toolchain = objects.prepare(options, /*detectVersion=*/!codeFlags.namesCannVersion());
   pto::CompileResult result = pto::compile(std::move(source), options);
   errs() << result.diagnostics;
+  if (toolchain && (!result.succeeded || !result.cpp.empty()))
+    consumeError(toolchain->takeError());
   if (!result.succeeded)
     return 1;
   if (printsLowered)
     errs() << result.ir;
-  if (toolchain)
-    orExit(objects.write(*toolchain, result, output));
+  if (!result.cpp.empty())
+    orExit(pto::writeOutputFile(output, result.cpp));
+  else if (toolchain)
+    orExit(objects.write(orExit(std::move(*toolchain)), result, output));
   else
     orExit(pto::writeOutputFile(output, product == Product::HIVM ? result.hivmText() : result.ir));
   return 0;

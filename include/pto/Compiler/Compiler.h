@@ -5,6 +5,7 @@
 #include "pto/Toolchain/CannVersion.h"
 #include "pto/Toolchain/HIVMModule.h"
 #include "pto/Transforms/Bisheng/VciBase.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <string>
@@ -28,8 +29,8 @@ struct CompileOptions {
   bool keepPhysicalIR = false;
   /// Give the host stub and the SIMT launches too.
   bool forDeviceObject = false;
-  /// If not empty, these override the module's pto.target_arch and pto.backend.
-  std::string arch, backend;
+  /// Where these are empty, the module's pto.target_arch and pto.backend decide.
+  std::string arch, backend = "vpto";
   CannVersion cann;
   VciBase vciBase = VciBase::ScalarRegister;
   LowerVMIOptions vmi;
@@ -65,10 +66,16 @@ struct CompileResult {
   /// Vector first, then cube.
   std::vector<HIVMModule> modules;
   std::string hostStub;
+  /// All that the emitc back end gives; empty for the other.
+  std::string cpp;
 
   /// All modules as one file.
   std::string hivmText() const;
 };
+
+/// Refuse a target that ptoas does not have. The attributes and the command's flags share these.
+llvm::Error checkTargetArch(llvm::StringRef arch);
+llvm::Error checkBackend(llvm::StringRef backend);
 
 /// Compiles text or MLIR bytecode. Safe to call from several threads at once.
 CompileResult compile(std::unique_ptr<llvm::MemoryBuffer> source, const CompileOptions &options);

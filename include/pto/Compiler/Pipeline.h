@@ -21,6 +21,8 @@ struct Stage {
 };
 
 struct BackEnd {
+  /// As in `--pto-backend`.
+  llvm::StringLiteral name;
   llvm::ArrayRef<Stage> stages;
   /// Writes the target code for a module that has been through the stages.
   llvm::LogicalResult (*print)(mlir::ModuleOp, const CompileOptions &, CompileResult &, mlir::TimingScope &);
@@ -30,5 +32,7 @@ struct BackEnd {
 
 /// Ends in HIVM IR.
 extern const BackEnd vptoBackEnd;
+/// Ends in C++ that calls the vendor's tile library.
+extern const BackEnd emitcBackEnd;
 
 } // namespace pto

@@ -39,3 +39,19 @@ def LowerVMI : PTO_Pass<"lower-vmi", "Assign layouts to logical vectors and lowe
   }];
   let constructor = "::pto::createLowerVMI()";
 }
+
+def PrepareLibraryCalls : PTO_Pass<"prepare-library-calls", "Give tile ops the scratch space that the tile library needs"> {
+  let description = [{
+    Marks the operand in which the library works, so that the planner and the flags count it as written, and makes a
+    `tmp` where the op has none. The chip's table says which ops need one. It also splits the ops that take several calls.
+  }];
+  let constructor = "::pto::createPrepareLibraryCalls()";
+}
+
+def FitLibraryOperands : PTO_Pass<"fit-library-operands", "Give tiles and views the form in which the tile library takes them"> {
+  let description = [{
+    The view of a load or store gets the tile's valid shape and a layout, and MX scales get a tile of their own. An op
+    whose pipes the library chooses stands between two barriers.
+  }];
+  let constructor = "::pto::createFitLibraryOperands()";
+}

@@ -4,7 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "pto/Support/Spelling.h"
-#include "llvm/Support/Error.h"
+#include "pto/Target/Architecture.h"
 
 using namespace mlir;
 using namespace pto;
@@ -46,18 +46,12 @@ void PTODialect::initialize() {
   registerVMIOps(*this);
 }
 
-llvm::Error pto::checkTargetArch(StringRef arch) {
-  if (arch.equals_insensitive("a5"))
-    return llvm::Error::success();
-  return llvm::createStringError("the architecture '" + arch +
-                                 "' is not supported; ptoas compiles for a5 only");
-}
-
-llvm::Error pto::checkBackend(StringRef backend) {
-  if (backend.equals_insensitive("vpto"))
-    return llvm::Error::success();
-  return llvm::createStringError("the back end '" + backend + "' is not supported; ptoas has vpto only" +
-                                 didYouMean(backend, {"vpto"}));
+const chip::Architecture &pto::architectureOf(Operation *op) {
+  while (op->getParentOp())
+    op = op->getParentOp();
+  auto name = op->getAttrOfType<StringAttr>(targetArchAttrName);
+  const chip::Architecture *found = name ? chip::findArchitecture(name) : nullptr;
+  return found ? *found : chip::a5;
 }
 
 static constexpr StringRef kernelMarks[] = {kernelAttrName, "pto.entry", "pto.aicore"};

@@ -109,6 +109,19 @@ LogicalResult pto::verifyAttributeNames(Operation *op) {
   return success();
 }
 
+std::optional<std::pair<unsigned, unsigned>> pto::findOperands(Operation *op, StringRef name) {
+  auto instruction = cast<Instruction>(op);
+  unsigned index = 0;
+  for (StringRef each : llvm::split(instruction.getInfo().argumentNames, ' ')) {
+    if (llvm::is_contained(op->getName().getAttributeNames(), each))
+      continue;
+    if (each == name && !name.empty())
+      return instruction.getODSOperandIndexAndLength(index);
+    ++index;
+  }
+  return std::nullopt;
+}
+
 LogicalResult pto::verifySameVectorTypes(Operation *op) {
   VRegType first = getDataType(op);
   return forEachType<VRegType>(op, [&](VRegType type) -> LogicalResult {

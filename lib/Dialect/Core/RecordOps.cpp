@@ -20,6 +20,16 @@ static LogicalResult verifyField(Operation *op, Value record, ArrayRef<int64_t> 
   return success();
 }
 
+static LogicalResult verifyArrayAccess(Operation *op, LocalArrayType array, ValueRange indices, Value value) {
+  if (indices.size() != array.getShape().size())
+    return op->emitOpError() << "needs " << array.getShape().size() << " indices for a " << array << ", not "
+                             << indices.size();
+  if (array.getElementType() != value.getType())
+    return op->emitOpError() << "accesses an element of type " << array.getElementType() << ", not "
+                             << value.getType();
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "pto/Dialect/Core/RecordOps.cpp.inc"
 

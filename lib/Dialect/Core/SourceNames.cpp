@@ -14,6 +14,11 @@ StringRef pto::sourceNameAt(Location location) {
   return named ? named.getName().getValue() : "";
 }
 
+Location pto::namedAfter(Value value, Location location) {
+  StringRef name = sourceNameAt(value.getLoc());
+  return name.empty() ? location : NameLoc::get(StringAttr::get(value.getContext(), name), location);
+}
+
 std::optional<NamedBuffers> pto::buffersAt(Location location) {
   if (auto named = dyn_cast<NameLoc>(location))
     return buffersAt(named.getChildLoc());

@@ -151,13 +151,12 @@ static ParseResult refuseUnknownOp(OpAsmParser &parser, OperationState &state) {
 
   InFlightDiagnostic error = emitError(state.location);
   if (mnemonic == "set_cross_core" || mnemonic == "wait_cross_core" || mnemonic == "wait_flag_dev")
-    return error << "'" << name << "' is for A2 and A3, which are not supported; "
-                 << "on A5 use pto.set_intra_block and pto.wait_intra_block";
+    return error
+           << "'" << name << "' is a physical op of the A2 and A3; "
+           << "use pto.sync.set and pto.sync.wait, or on the A5 pto.set_intra_block and pto.wait_intra_block";
   if (mnemonic.starts_with("ub."))
-    return error << "'" << name << "' is for A2 and A3, which are not supported; use vector ops";
-  if (mnemonic.contains("_array"))
-    return error << "'" << name << "' is for the emitc back end, which is not supported; "
-                 << "docs/unsupported.md says what to use";
+    return error << "'" << name
+                 << "' is a physical op of the A2 and A3; use tile ops, or on the A5 vector ops";
   return error << "unknown op '" << name << "'" << didYouMean(name, known);
 }
 

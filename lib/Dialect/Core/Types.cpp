@@ -185,6 +185,35 @@ LogicalResult StructType::verify(function_ref<InFlightDiagnostic()> emitError, A
   return success();
 }
 
+Type LocalArrayType::parse(AsmParser &parser) {
+  SMLoc start = parser.getCurrentLocation();
+  SmallVector<int64_t> shape;
+  Type element;
+  if (parser.parseLess() || parser.parseDimensionList(shape, /*allowDynamic=*/false) ||
+      parser.parseType(element) || parser.parseGreater())
+    return {};
+  return parser.getChecked<LocalArrayType>(start, parser.getContext(), ArrayRef(shape), element);
+}
+
+void LocalArrayType::print(AsmPrinter &printer) const {
+  printer << "<";
+  printer.printDimensionList(getShape());
+  printer << "x" << getElementType() << ">";
+}
+
+LogicalResult LocalArrayType::verify(function_ref<InFlightDiagnostic()> emitError, ArrayRef<int64_t> shape,
+                                     Type element) {
+  if (!element.isIntOrFloat() || !elementBits(element))
+    return emitError() << "a local array cannot hold elements of type " << element;
+  uint64_t elements = shape.empty() ? 0 : 1;
+  for (int64_t extent : shape)
+    elements = llvm::SaturatingMultiply<uint64_t>(elements, extent);
+  if (!elements || elements > INT32_MAX)
+    return emitError() << "a local array has at least one dimension, and from 1 to " << INT32_MAX
+                       << " elements";
+  return success();
+}
+
 static ParseResult parseLogicalTypeEnd(AsmParser &parser) {
   if (succeeded(parser.parseOptionalComma()))
     return parser.emitError(parser.getCurrentLocation(), "the compiler chooses layouts; leave this one out");

@@ -89,7 +89,7 @@ MemoryAccesses TileMove::getAccesses() const {
   return accesses;
 }
 
-MemoryAccesses TMovOp::getAccesses() { return getParts().getAccesses(); }
+MemoryAccesses TMovOp::getAccesses() { return withScratch(*this, getParts().getAccesses()); }
 MemoryAccesses TExtractOp::getAccesses() { return getParts().getAccesses(); }
 MemoryAccesses TInsertOp::getAccesses() { return getParts().getAccesses(); }
 

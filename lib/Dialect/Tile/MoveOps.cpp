@@ -19,7 +19,7 @@ std::optional<Pipe> pto::findPipe(Type from, Type to) {
   } paths[] = {{GM, UB, Pipe::MTE2},   {GM, L1, Pipe::MTE2},     {UB, GM, Pipe::MTE3},  {UB, UB, Pipe::V},
                {UB, L1, Pipe::MTE3},   {L1, UB, Pipe::MTE1},     {L1, L0A, Pipe::MTE1}, {L1, L0B, Pipe::MTE1},
                {L1, Bias, Pipe::MTE1}, {L1, Fixpipe, Pipe::FIX}, {L0C, GM, Pipe::FIX},  {L0C, L1, Pipe::FIX},
-               {L0C, UB, Pipe::FIX}};
+               {L0C, UB, Pipe::FIX},   {L1, GM, Pipe::MTE3}};
   for (const auto &path : paths)
     if (path.from == (source ? source.getSpace() : GM) &&
         path.to == (destination ? destination.getSpace() : GM))
@@ -205,12 +205,12 @@ LogicalResult TStoreOp::verify() {
   auto view = cast<ViewType>(getDst().getType());
   Type element = view.getElementType();
   if (!findPipe(tile, view))
-    return emitOpError() << "stores a vec or an acc tile; the A5 has no path to GM from a " << describe(tile);
+    return emitOpError() << "stores a vec, mat or acc tile, not a " << describe(tile);
   if (getAtomicType() == AtomicType::Add && !symbolizeFixpipeAtomicType(elementName(element)))
     return emitOpError()
            << "adds atomically only to f32, f16, bf16, and signed integers of up to 32 bits; not to "
            << element;
-  if (tile.getSpace() == Space::UB && failed(verifySameWidth(*this, tile.getElementType(), element)))
+  if (tile.getSpace() != Space::L0C && failed(verifySameWidth(*this, tile.getElementType(), element)))
     return failure();
   return failure(failed(verifyEpilogue(*this, tile, element, getEpilogue())) ||
                  failed(verifyArrangement(*this, tile)) || failed(verifyFitsView(*this, tile, view)));

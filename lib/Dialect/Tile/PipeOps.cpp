@@ -37,9 +37,21 @@ std::optional<PipeStep> PipeStep::of(Operation *op) {
                         .subBlock = step.getAivSubblockid()};
       })
       .Case([](TFreeOp free) {
-        return PipeStep{.kind = Free, .handle = free.getHandles().back(), .split = free.getSplit()};
+        ValueRange handles = free.getHandles();
+        return PipeStep{.kind = Free,
+                        .entry = handles.size() > 1 ? handles.front() : Value(),
+                        .handle = handles.back(),
+                        .split = free.getSplit()};
       })
       .Default([](Operation *) { return std::nullopt; });
+}
+
+MemoryAccesses RingPushOp::getAccesses() {
+  MemoryAccesses accesses;
+  for (Value operand : getOperands())
+    if (isa<TileType>(operand.getType()))
+      accesses.emplace_back(wholeOf(operand)).reads = true;
+  return accesses;
 }
 
 //===--- Syntax ---===//

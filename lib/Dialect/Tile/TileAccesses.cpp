@@ -82,6 +82,14 @@ MemoryAccess pto::elementsOfView(Value value) {
   return access;
 }
 
+MemoryAccesses pto::withScratch(Operation *op, MemoryAccesses accesses) {
+  auto given = dyn_cast_or_null<IntegerAttr>(op->getDiscardableAttr(scratchAttrName));
+  uint64_t number = given ? given.getValue().getLimitedValue() : op->getNumOperands();
+  if (number < op->getNumOperands() && isa<TileType>(op->getOperand(number).getType()))
+    accesses.emplace_back(wholeOf(op->getOperand(number))).writes = true;
+  return accesses;
+}
+
 MemoryAccesses pto::accessesByRole(Operation *op) {
   SmallVector<MemoryEffects::EffectInstance, 4> effects;
   if (auto declared = dyn_cast<MemoryEffectOpInterface>(op))
@@ -99,5 +107,5 @@ MemoryAccesses pto::accessesByRole(Operation *op) {
     access.reads = isa<MemoryEffects::Read>(effect.getEffect());
     access.writes = !access.reads;
   }
-  return accesses;
+  return withScratch(op, std::move(accesses));
 }

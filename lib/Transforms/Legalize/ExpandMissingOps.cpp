@@ -1,6 +1,7 @@
 #include "pto/Transforms/Legalize/Passes.h"
 
 #include "Expansions.h"
+#include "pto/Analysis/Alignment.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
@@ -268,8 +269,36 @@ std::optional<Replacement> replacementOf(Operation *op) {
   return result ? std::optional(Replacement{result}) : std::nullopt;
 }
 
+/// Marks a vgather2 or vscatter whose base, unlike the instruction's, may lie anywhere in a block.
+constexpr StringLiteral anyBaseAttrName = "pto.any_base";
+
+/// Moves the base to the start of its block, and the offsets the other way.
+void alignBase(OpOperand &base, OpOperand &offsets, AlignmentAnalysis &alignment) {
+  if (!base.getOwner()->removeAttr(anyBaseAttrName))
+    return;
+  Residue address = alignment.residueOf(base.get());
+  VectorBuilder builder(base.getOwner());
+  Value bytes = (1U << address.known) >= blockBytes ? builder.i64(address.low % blockBytes)
+                                                    : builder.rem(builder.addressOf(base.get()), blockBytes);
+  Value skew = builder.div(bytes, elementBits(pointeeOf(base.get())) / 8);
+  if (knownNumber(skew) == 0)
+    return;
+  base.set(builder.advance(base.get(), builder.sub(0, builder.index(skew))));
+  Type addend = builder.getIntegerType(elementBits(VectorBuilder::laneOf(offsets.get())));
+  offsets.set(builder.lanewise<VaddsOp>({offsets.get(), builder.castUnsigned(skew, addend)}));
+}
+
 struct ExpandMissingOps : pto::impl::ExpandMissingOpsBase<ExpandMissingOps> {
   void runOnOperation() override {
+    AlignmentAnalysis alignment;
+    getOperation().walk([&](Block *block) {
+      for (Operation &op : *block) {
+        if (auto gather = dyn_cast<Vgather2Op>(op))
+          alignBase(gather.getSourceMutable(), gather.getOffsetsMutable(), alignment);
+        else if (auto scatter = dyn_cast<VscatterOp>(op))
+          alignBase(scatter.getDestinationMutable(), scatter.getOffsetsMutable(), alignment);
+      }
+    });
     getOperation().walk([](Block *block) {
       for (auto next = block->begin(); next != block->end();) {
         Operation *op = &*next++, *before = op->getPrevNode();

@@ -19,9 +19,6 @@ template <typename T> struct ByPipe : std::array<T, pipeCount> {
 inline constexpr std::array<Pipe, pipeCount> allPipes{Pipe::S,    Pipe::V,    Pipe::M,  Pipe::MTE1,
                                                       Pipe::MTE2, Pipe::MTE3, Pipe::FIX};
 
-/// The other pipes may finish their work in any order, so each can race with itself.
-inline bool reorders(Pipe pipe) { return pipe != Pipe::S && pipe != Pipe::V; }
-
 /// A set of one pipe's pieces of work, which are numbered in the order of issue. It is mostly all those below
 /// some number. But work in a branch may be known to be over while earlier work is not, so a few later
 /// numbers can be held too. Those that do not fit are dropped, which costs at most a needless flag.

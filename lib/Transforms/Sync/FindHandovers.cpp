@@ -86,7 +86,7 @@ private:
     replay.run(step, [&](const Step &work, uint32_t number, const Clock &known) {
       works.emplace_back(&work, number);
       for (Pipe from : allPipes) {
-        if (from == work.pipe && !reorders(from))
+        if (from == work.pipe && !kernel.reorders(from))
           continue;
         std::optional<History::Source> source = history.findLast(from, work, known[from], conflicts);
         if (!source)

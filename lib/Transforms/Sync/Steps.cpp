@@ -75,7 +75,8 @@ static Step stepWithBodies(Step::Kind kind, Operation *op, AccessAnalysis &analy
 }
 
 Kernel::Kernel(func::FuncOp function, AccessAnalysis &analysis)
-    : function(function), analysis(analysis), root(stepWithBodies(Step::Kind::Branch, function, analysis)) {
+    : function(function), chip(architectureOf(function)), analysis(analysis),
+      root(stepWithBodies(Step::Kind::Branch, function, analysis)) {
   readSourceOrder(*this);
 }
 

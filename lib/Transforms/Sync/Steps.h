@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Analysis/Accesses.h"
 #include "pto/Dialect/Core/Ordering.h"
+#include "pto/Target/Architecture.h"
 
 #include <deque>
 #include <map>
@@ -106,7 +107,11 @@ struct SourceOrder {
 struct Kernel {
   Kernel(mlir::func::FuncOp function, AccessAnalysis &analysis);
 
+  /// Whether `pipe` may finish its work in any order, and so race with itself.
+  bool reorders(Pipe pipe) const { return pipe == Pipe::V ? chip.hasMemoryVectorUnit : pipe != Pipe::S; }
+
   mlir::func::FuncOp function;
+  const chip::Architecture &chip;
   AccessAnalysis &analysis;
   /// A branch whose one body is the function's.
   Step root;

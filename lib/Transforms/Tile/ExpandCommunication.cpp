@@ -154,6 +154,21 @@ public:
     return success();
   }
 
+  /// For an op that stays, as a call of the tile library.
+  void prepareCall() {
+    if (isa<TNotifyOp, SyncAllOp>(op))
+      drain();
+    auto barrier = dyn_cast<SyncAllOp>(op);
+    if (Value counter = barrier ? barrier.getGmWorkspace() : Value();
+        counter && isa<PtrType>(counter.getType())) {
+      Type word = builder.getI32Type();
+      Value one = builder.index(1);
+      barrier.getGmWorkspaceMutable().assign(
+          builder.create<MakeTensorViewOp>(TensorViewType::get(builder.getContext(), {1}, word),
+                                           builder.castPointer(counter, word), one, one, ViewLayoutAttr()));
+    }
+  }
+
 private:
   template <typename SignalOp> void signal(Pipe pipe, int32_t id) {
     builder.create<SignalOp>(pipe, builder.getI32IntegerAttr(id), Value());
@@ -348,6 +363,8 @@ private:
 struct ExpandCommunication : pto::impl::ExpandCommunicationBase<ExpandCommunication> {
   using Base::Base;
 
+  bool staysForLibrary(Operation *op) { return callsLibrary && !cast<Instruction>(op).getInfo().cpp.empty(); }
+
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
@@ -360,6 +377,10 @@ struct ExpandCommunication : pto::impl::ExpandCommunicationBase<ExpandCommunicat
             "needs a vector core, but this code runs on a cube core; put it in a pto.section.vector");
         return signalPassFailure();
       }
+      if (staysForLibrary(op)) {
+        Expander(op, addBarriers).prepareCall();
+        continue;
+      }
       // Sessions, contexts and prefetches need no code.
       LogicalResult result =
           TypeSwitch<Operation *, LogicalResult>(op)
@@ -371,6 +392,7 @@ struct ExpandCommunication : pto::impl::ExpandCommunicationBase<ExpandCommunicat
       if (failed(result))
         return signalPassFailure();
     }
+    llvm::erase_if(ops, [&](Operation *op) { return staysForLibrary(op); });
     // Only loops and branches can still pass an event or a session on, and nothing reads it.
     for (Operation *op : llvm::reverse(ops)) {
       for (Value result : op->getResults())

@@ -1,7 +1,9 @@
 #include "Handle.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "pto/Dialect/Core/SourceNames.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Tile/CommOps.h"
 
 using namespace mlir;
 using namespace pto;
@@ -75,7 +77,7 @@ LogicalResult pto::bindOperands(Operation *op, const Handles &handles) {
     if (!isHandleType(operand.get().getType()))
       continue;
     const Handle &handle = handles.find(operand.get())->second;
-    if (!op->hasTrait<IsTileOp>() || isa<MultiTileType>(handle.type))
+    if ((!op->hasTrait<IsTileOp>() && !op->hasTrait<IsCommOp>()) || isa<MultiTileType>(handle.type))
       return op->emitOpError() << "cannot take a " << handle.type;
     if (auto unset = handle.pointer.getDefiningOp<UndefOp>()) {
       InFlightDiagnostic error =
@@ -83,6 +85,7 @@ LogicalResult pto::bindOperands(Operation *op, const Handles &handles) {
       error.attachNote(unset.getLoc()) << "the tile is declared here";
       return error;
     }
+    builder.setLoc(namedAfter(operand.get(), op->getLoc()));
     if (isa<TileType>(handle.type))
       operand.set(handle.asTile().bind(builder));
     else if (failed(checkInsideTensor(op, handle, firstTile)))

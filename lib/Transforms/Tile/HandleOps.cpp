@@ -5,7 +5,7 @@
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
-#include "pto/Target/Chip.h"
+#include "pto/Target/Architecture.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -235,7 +235,7 @@ private:
     std::optional<int64_t> known = getConstantIntValue(address);
     if (!known || type.isMxScale())
       return success();
-    const chip::MemoryInfo &memory = chip::infoOf(memoryOf(type.getSpace()));
+    const chip::MemoryInfo &memory = architectureOf(op).infoOf(memoryOf(type.getSpace()));
     unsigned alignment = type.getSpace() == Space::Fixpipe ? chip::blockBytes : memory.alignment;
     int64_t size = memory.usableBytes();
     if (*known % alignment)

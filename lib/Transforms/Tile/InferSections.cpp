@@ -9,6 +9,7 @@
 #include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/PipeOps.h"
+#include "pto/Target/Architecture.h"
 
 namespace pto {
 #define GEN_PASS_DEF_INFERSECTIONS
@@ -46,7 +47,8 @@ namespace {
 class SectionMaker {
 public:
   explicit SectionMaker(func::FuncOp function) {
-    bool hasHandles = false, hasSections = false, hasCubeOps = false, hasVectorOps = false;
+    bool hasHandles = llvm::any_of(function.getArgumentTypes(), isHandleType), hasSections = false,
+         hasCubeOps = false, hasVectorOps = false;
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
       hasHandles |= llvm::any_of(op->getResultTypes(), isHandleType);
       hasSections |= isSection(op);
@@ -126,11 +128,11 @@ private:
   }
 
   /// Leaves the builder in the new section.
-  void open(ScalarBuilder &builder, Core core) const {
+  void open(ScalarBuilder &builder, Core core, bool isForBothVectorCores = false) const {
     Operation *section = core == Core::Cube ? builder.create<SectionCubeOp>().getOperation()
                                             : builder.create<SectionVectorOp>().getOperation();
     builder.setInsertionPointToEnd(&section->getRegion(0).emplaceBlock());
-    if (core == Core::Vector && takesTurns && !usesBothVectorCores) {
+    if (core == Core::Vector && takesTurns && !usesBothVectorCores && !isForBothVectorCores) {
       Value number = builder.create<GetSubblockIdxOp>(builder.getI64Type());
       builder.setInsertionPointToStart(
           builder.create<scf::IfOp>(builder.cmp(arith::CmpIPredicate::eq, number, 0), false).thenBlock());
@@ -142,9 +144,18 @@ private:
     ScalarBuilder builder(before);
     for (Core core : {Core::Cube, Core::Vector}) {
       builder.moveBefore(before, location);
-      open(builder, core);
+      bool hasOwnSignals = architectureOf(before).coresShareMemory;
+      open(builder, core, !hasOwnSignals);
       if (core == from)
         builder.create<BarrierOp>(Pipe::All);
+      if (!hasOwnSignals) {
+        IntegerAttr id = builder.getI32IntegerAttr(from == Core::Cube);
+        if (core == from)
+          builder.create<SyncSetOp>(core == Core::Cube ? Pipe::FIX : Pipe::MTE3, id, Value());
+        else
+          builder.create<SyncWaitOp>(Pipe::S, id, Value());
+        continue;
+      }
       for (int32_t target = 0; target < (core == Core::Cube && usesBothVectorCores ? 2 : 1); ++target) {
         IntegerAttr id = builder.getI32IntegerAttr((from == Core::Cube) + target * secondVectorCore);
         if (core == from)
@@ -233,9 +244,12 @@ static void reserveSharedTiles(func::FuncOp function) {
 namespace {
 
 struct InferSections : pto::impl::InferSectionsBase<InferSections> {
+  using Base::Base;
+
   void runOnOperation() override {
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
-      if (isKernel(function) && !getKernelKind(function) && failed(SectionMaker(function).run()))
+      if ((isKernel(function) || (everyFunction && function.isPublic())) && !getKernelKind(function) &&
+          failed(SectionMaker(function).run()))
         signalPassFailure();
       reserveSharedTiles(function);
       return WalkResult::skip();

@@ -2,6 +2,7 @@
 
 #include "pto/Analysis/Scalars.h"
 #include "pto/Dialect/Core/Caps.h"
+#include "pto/Target/Architecture.h"
 
 #include <numeric>
 
@@ -13,8 +14,9 @@ int64_t pto::plan::capacityFor(func::FuncOp function, chip::Memory memory) {
   auto isSimt = [](func::FuncOp other) { return other->hasAttr(simtEntryAttrName); };
   if (memory == chip::Memory::UB && llvm::any_of(function->getBlock()->getOps<func::FuncOp>(), isSimt))
     return chip::usableUBBytesWithSimt;
-  return static_cast<int64_t>(memory == chip::Memory::Fixpipe ? chip::fixpipeBankBytes
-                                                              : chip::infoOf(memory).usableBytes());
+  const chip::Architecture &chip = architectureOf(function);
+  return static_cast<int64_t>(memory == chip::Memory::Fixpipe ? chip.scaleBytes
+                                                              : chip.infoOf(memory).usableBytes());
 }
 
 MemoryPlan::MemoryPlan(const Lifetimes &lifetimes, chip::Memory memory, int64_t capacity)
@@ -100,7 +102,7 @@ std::vector<unsigned> MemoryPlan::findInPlace(ArrayRef<Item> items) const {
 
   for (unsigned position = 0; position <= lifetimes.end(); ++position) {
     Operation *op = lifetimes.opAt(position);
-    if (!op->hasTrait<WorksInPlace>())
+    if (!op->hasTrait<WorksInPlace>() || op->hasAttr(scratchAttrName))
       continue;
     SmallVector<BindTileOp> tiles;
     for (Value operand : op->getOperands())

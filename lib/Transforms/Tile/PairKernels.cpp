@@ -41,6 +41,10 @@ void putInSection(Operation *op, KernelKind kind) {
 }
 
 class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
+public:
+  using Base::Base;
+
+private:
   llvm::MapVector<func::FuncOp, Survey> functions;
   SmallVector<ReserveBufferOp> reserved;
   SmallVector<ImportReservedBufferOp> imported;
@@ -161,10 +165,12 @@ class PairKernels : public pto::impl::PairKernelsBase<PairKernels> {
     });
     bool hasMarks = llvm::any_of(llvm::make_first_range(functions),
                                  [](func::FuncOp function) { return isKernel(function); });
-    if (failed(qualifyBufferNames()) || (!hasMarks && failed(joinPairs())))
+    if (failed(qualifyBufferNames()) || (!hasMarks && !keepsFunctions && failed(joinPairs())))
       return signalPassFailure();
     for (auto &[function, facts] : functions) {
       wrapCalls(function, facts.calls);
+      if (keepsFunctions && !function.isExternal() && !called.contains(function.getSymNameAttr()))
+        function.setPublic();
       if (!hasMarks && facts.hasHandles && isUnmarkedRoot(function))
         function->setAttr(kernelAttrName, UnitAttr::get(&getContext()));
     }

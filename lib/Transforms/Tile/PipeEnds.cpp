@@ -2,6 +2,7 @@
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
+#include "pto/Target/Architecture.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <bitset>
@@ -28,9 +29,10 @@ template <typename OpenOp> static PipeEnd describeEnd(OpenOp op, func::FuncOp fu
               .epilogue = op.getAccPushEpilogueAttr(),
               .firstSignal = op.getFlagBase()};
   if constexpr (llvm::is_one_of<OpenOp, AicInitializePipeOp, AivInitializePipeOp>::value) {
-    // gm_slot_buffer is for chips whose cores cannot reach each other's memory.
     end.id = op.getId();
     end.global = op.getGmSlotTensor();
+    if (!end.global && !architectureOf(op).coresShareMemory)
+      end.global = op.getGmSlotBuffer();
     end.rings = {op.getC2vConsumerBuf(), op.getV2cConsumerBuf()};
   } else {
     if constexpr (std::is_same_v<OpenOp, InitializeGlobalPipeOp>)
@@ -125,13 +127,20 @@ static Attribute bufferNameOf(const PipeEnd &end) {
   return {};
 }
 
+/// The halves of a mixed kernel may still be two functions.
+static Attribute kernelNameOf(PipeEnd &end) {
+  StringRef name = end.function.getSymName();
+  name.consume_back(end.isOnCube ? "_aic" : "_aiv");
+  return StringAttr::get(end.function.getContext(), name);
+}
+
 /// Two ends belong together if they share a reserved buffer, or else if they are in one kernel and have the
 /// same number and directions.
 static void pair(std::list<PipeEnd> &ends) {
   for (auto [byBuffer, inKernel] : {std::pair(true, true), {true, false}, {false, true}}) {
     using Key = std::tuple<Attribute, Attribute, int64_t, int64_t>;
     auto keyOf = [&](PipeEnd &end) -> std::optional<Key> {
-      Attribute buffer = bufferNameOf(end), kernel = inKernel ? end.function.getSymNameAttr() : Attribute();
+      Attribute buffer = bufferNameOf(end), kernel = inKernel ? kernelNameOf(end) : Attribute();
       if (end.peer || (byBuffer && !buffer))
         return std::nullopt;
       return byBuffer ? Key(kernel, buffer, 0, 0) : Key(kernel, {}, end.id.value_or(-1), end.directionMask);

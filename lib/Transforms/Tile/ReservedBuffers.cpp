@@ -1,6 +1,6 @@
 #include "PipeEnds.h"
 #include "pto/Dialect/Core/ScalarBuilder.h"
-#include "pto/Target/Chip.h"
+#include "pto/Target/Architecture.h"
 
 using namespace mlir;
 using namespace pto;
@@ -25,7 +25,7 @@ LogicalResult ReservedBuffers::place(ArrayRef<func::FuncOp> functions, bool expl
             "needs auto = false and a base at --pto-level=level3, where the source places every tile");
       int64_t &used = top[buffer.getLocation()];
       int64_t base = bases.try_emplace(buffer.getNameAttr(), buffer.getBase().value_or(used)).first->second;
-      const chip::MemoryInfo &memory = chip::infoOf(memoryOf(buffer.getLocation()));
+      const chip::MemoryInfo &memory = architectureOf(buffer).infoOf(memoryOf(buffer.getLocation()));
       if (int64_t room = memory.usableBytes(); base + buffer.getSize() > room)
         return buffer.emitOpError() << "puts " << buffer.getSize() << " bytes at " << base << ", but "
                                     << memory.name << " has room for " << room << " from 0 on";

@@ -59,8 +59,11 @@ public:
     if (hasHandle(type.getInputs()) || hasHandle(type.getResults())) {
       function.setType(FunctionType::get(type.getContext(), withPartsForHandles(type.getInputs()),
                                          withPartsForHandles(type.getResults())));
+      function->setAttr(sourceTypeAttrName, TypeAttr::get(type));
       function.removeArgAttrsAttr();
       function.removeResAttrsAttr();
+    } else {
+      function->removeAttr(sourceTypeAttrName);
     }
     if (function.isExternal())
       return success();

@@ -67,6 +67,8 @@ def _functions() -> dict[str, Any]:
     }
     # Tensors draw their random numbers on the CPU.
     functions |= {"manual_seed": torch.default_generator.manual_seed, "get_rng_state": lambda *_: torch.get_rng_state()}
+    # Scripts switch reduced precision on and off here. The CPU has none.
+    functions |= {name: SimpleNamespace(allow_hf32=False) for name in ("matmul", "conv")}
     return functions | {"manual_seed_all": functions["manual_seed"], "Event": Event, "Stream": Stream}
 
 

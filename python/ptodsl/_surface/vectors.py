@@ -34,6 +34,7 @@ __all__ = [
     "vlds",
     "vldsx2",
     "vpack",
+    "vscatter",
     "vsts",
     "vstsx2",
     "vstur",
@@ -95,12 +96,28 @@ def _with_offset(op: Callable[..., Any], position: int) -> Callable[..., Any]:
 vldsx2, vsts, vstsx2 = _with_offset(ops.vldsx2, 1), _with_offset(ops.vsts, 2), _with_offset(ops.vstsx2, 3)
 
 
+# Kernels start a table at any element, which the instructions cannot do, so the compiler must see to it.
+_ANY_BASE = "pto.any_base"
+
+
 def _gather(name: str, source: Value, offsets: Value, mask: Value, result: VRegType) -> Value:
     op = Operation(name)
     op.value("source", source, PtrType)
     op.value("offsets", offsets, VRegType)
     op.value("mask", mask, MaskType)
+    op.flag(_ANY_BASE, name == "vgather2")
     return op.emit(result)[0]
+
+
+def vscatter(value: Value, destination: Value, offsets: Value, mask: Value) -> None:
+    """Stores lane i (2i for bytes) to destination[offsets[i]]."""
+    op = Operation("vscatter")
+    op.value("value", value, VRegType)
+    op.value("destination", destination, PtrType)
+    op.value("offsets", offsets, VRegType)
+    op.value("mask", mask, MaskType)
+    op.flag(_ANY_BASE, True)
+    op.emit()
 
 
 def vgather2(source: Value, offsets: Value, mask: Value, result_vreg_type: VRegType | None = None) -> Value:

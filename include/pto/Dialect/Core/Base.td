@@ -19,9 +19,15 @@ def PTO_Instruction : OpInterface<"Instruction"> {
                     "::pto::MemoryAccesses", "getAccesses">,
     InterfaceMethod<"The bytes by which the pointer that the op returns is past the one that it takes.",
                     "::pto::Quantity", "getPointerAdvance">,
-    InterfaceMethod<"What the op orders.", "::pto::Ordering", "getOrdering">
+    InterfaceMethod<"What the op orders.", "::pto::Ordering", "getOrdering">,
+    InterfaceMethod<"Where the operands that the record declares as one start, and how many they are.",
+                    "std::pair<unsigned, unsigned>", "getODSOperandIndexAndLength", (ins "unsigned":$index)>
   ];
   let verify = "return ::pto::verifyAttributeNames($_op);";
+}
+
+class NamesOf<dag arguments, string prefix, string separator> {
+  string text = !interleave(!foreach(index, !range(!size(arguments)), prefix # !getdagname(arguments, index)), separator);
 }
 
 class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
@@ -55,13 +61,19 @@ class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
   // C++ expressions that convert to IntrinsicArg. Empty passes the operands in order.
   string intrinsicArgs = "";
 
+  // The op in C++; empty if that back end has no call for it. `$name` is an operand or an attribute, and `#name` an
+  // operand's type. `[a|b]` is the first choice whose names are all there, or else nothing; the whole text is such a
+  // list of choices too. `$keyword` is what lib/Conversion/ToCpp/Keywords.cpp works out for the op.
+  string cpp = "";
+
   // The op's own members, since extraClassDeclaration is taken.
   code members = "";
 
   let extraClassDeclaration = [{
     static const OpInfo &getInfo() {
       static constexpr OpInfo info{Pipe::}] # pipe # ", Placement::" # placement # ", Core::" # core #
-        ", \"" # intrinsic # "\", \"" # intrinsicBeta1 # "\"" # [{};
+        ", \"" # intrinsic # "\", \"" # intrinsicBeta1 # "\", \"" # cpp # "\", \"" #
+        !if(!empty(cpp), "", NamesOf<arguments, "", " ">.text) # "\"" # [{};
       return info;
     }
     void getIntrinsicArgs(IntrinsicArgs &args) { }] #
@@ -72,6 +84,9 @@ class PTO_Op<string mnemonic, string text, list<Trait> traits = []>
     Ordering getOrdering() { return {}] # ordering # [{}; }
   }] # members;
 }
+
+// Sets an op's C++: `def TConcatIdxOp : PTO_VectorTileOp<...>, Cpp<"TCONCAT(...)">;`
+class Cpp<string text> { string cpp = text; }
 
 class PTO_Trait<string name> : NativeOpTrait<name> { let cppNamespace = "::pto"; }
 def SameVectorTypes : PTO_Trait<"SameVectorTypes">;
@@ -109,8 +124,7 @@ class PTO_VectorOp<string mnemonic, string text, list<Trait> traits = []>
 // `%a, %b : A, B -> R`, and the same with keywords after the operands.
 defvar OperandsFormat = "operands attr-dict `:` type(operands) `->` type(results)";
 class KeywordFormat<dag arguments> {
-  string text = !interleave(!foreach(index, !range(!size(arguments)), "$" # !getdagname(arguments, index)), " `,` ") #
-                " attr-dict `:` type(operands) `->` type(results)";
+  string text = NamesOf<arguments, "$", " `,` ">.text # " attr-dict `:` type(operands) `->` type(results)";
 }
 
 // The AR and SQZN registers, which unaligned stores and `vsqz` share outside SSA.

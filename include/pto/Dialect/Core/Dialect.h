@@ -7,6 +7,9 @@
 #include "pto/Dialect/Core/Dialect.h.inc"
 
 namespace pto {
+namespace chip {
+struct Architecture;
+} // namespace chip
 
 constexpr llvm::StringLiteral kernelAttrName = "pto.kernel";
 constexpr llvm::StringLiteral kernelKindAttrName = "pto.kernel_kind";
@@ -18,6 +21,8 @@ constexpr llvm::StringLiteral unrollAttrName = "pto.unroll";
 constexpr llvm::StringLiteral unrollFactorAttrName = "pto.unroll_factor";
 /// On an scf.for: Bisheng must keep the loop rolled.
 constexpr llvm::StringLiteral noUnrollAttrName = "pto.no_unroll";
+/// On a function whose tiles and views have become pointers and extents: the type that it had.
+constexpr llvm::StringLiteral sourceTypeAttrName = "pto.source_type";
 
 /// Whether `function` is marked as launchable, in any of the three spellings.
 bool isKernel(mlir::Operation *function);
@@ -25,8 +30,7 @@ bool isKernel(mlir::Operation *function);
 /// The kind of core that `op`, or the nearest op around it that says, runs on.
 std::optional<KernelKind> getKernelKind(mlir::Operation *op);
 
-/// Refuse a target that ptoas does not have. The attributes and the command's flags share these.
-llvm::Error checkTargetArch(llvm::StringRef arch);
-llvm::Error checkBackend(llvm::StringRef backend);
+/// The chip that the outermost module around `op` names, or else the A5.
+const chip::Architecture &architectureOf(mlir::Operation *op);
 
 } // namespace pto

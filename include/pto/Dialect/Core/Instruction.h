@@ -22,6 +22,8 @@ struct OpInfo {
   Core core;
   llvm::StringLiteral intrinsic;
   llvm::StringLiteral intrinsicBeta1;
+  /// The op in C++ and, if it has such a form, the names of its operands and attributes, with spaces between.
+  llvm::StringLiteral cpp, argumentNames;
 };
 
 /// `value` in bits [shift, shift + width) of a control word. `name` is for the error when a constant is too
@@ -124,6 +126,10 @@ Pipe pipeOf(mlir::Operation *op);
 
 /// What any op orders. One of another dialect orders nothing.
 Ordering orderingOf(mlir::Operation *op);
+
+/// The operands that the record of an op with a C++ form calls `name`, as their first position and their
+/// number. No value if it has no such operand.
+std::optional<std::pair<unsigned, unsigned>> findOperands(mlir::Operation *op, llvm::StringRef name);
 
 /// Whether `op` returns its advanced pointer.
 bool isPostUpdate(mlir::Operation *op);

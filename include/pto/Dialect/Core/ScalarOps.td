@@ -81,27 +81,29 @@ class PTO_QueryOp<string mnemonic, string text, string name, string page = mnemo
   let assemblyFormat = "attr-dict";
   let placement = "OutsideScope";
   let intrinsic = name;
+  let cpp = mnemonic # "()";
 }
 
 def GetBlockIdxOp : PTO_QueryOp<"get_block_idx", "This block's number", "GET.BLOCK.IDX">;
 def GetBlockNumOp : PTO_QueryOp<"get_block_num", "How many blocks were launched", "GET.BLOCK.NUM">;
-def GetSubblockIdxOp : PTO_QueryOp<"get_subblock_idx", "This core's number within its block", "GET.SUBBLOCKID", "get_sub_block_id">;
+def GetSubblockIdxOp : PTO_QueryOp<"get_subblock_idx", "This core's number within its block", "GET.SUBBLOCKID", "get_sub_block_id">,
+                       Cpp<"get_subblockid()">;
 def GetSubblockNumOp : PTO_QueryOp<"get_subblock_num", "How many cores of this kind a block has", "GET.SUBBLOCKDIM",
-                                   "get_sub_block_num">;
+                                   "get_sub_block_num">, Cpp<"get_subblockdim()">;
 
 class PTO_ControlOp<string mnemonic, string text, string name = ""> : PTO_Op<mnemonic, text> {
   let placement = "OutsideScope";
   let intrinsic = name;
 }
 
-def GetCtrlOp : PTO_ControlOp<"get_ctrl", "Reads the CTRL register", "GET.CTRL"> {
+def GetCtrlOp : PTO_ControlOp<"get_ctrl", "Reads the CTRL register", "GET.CTRL">, Cpp<"get_ctrl()"> {
   let manual = ScalarPages # "sys_var/asc_get_ctrl.md";
   let results = (outs I64:$result);
   let assemblyFormat = "attr-dict `:` type(results)";
 }
 
 let arguments = (ins I64:$value), assemblyFormat = "$value attr-dict `:` type(operands)" in {
-def SetCtrlOp : PTO_ControlOp<"set_ctrl", "Writes the CTRL register", "SET.CTRL"> {
+def SetCtrlOp : PTO_ControlOp<"set_ctrl", "Writes the CTRL register", "SET.CTRL">, Cpp<"set_ctrl($value)"> {
   let manual = "SIMD-API/基础API/特殊寄存器访问/SetCtrlSpr(ISASI).md";
 }
 def SetStoreAtomicCfgOp : PTO_ControlOp<"set_store_atomic_cfg", "Has no effect: only scalar atomic stores read it, and no op is one"> {
@@ -116,6 +118,7 @@ def Sbitset # level # Op : PTO_Op<"sbitset" # level, "`first` with bit number `s
   let results = (outs I64:$result);
   let assemblyFormat = OperandsFormat;
   let intrinsic = "SBITSET" # level;
+  let cpp = "sbitset" # level # "($first, $second)";
 }
 
 // Writes `value` to one field of CTRL, which turns later copies to GM into read-modify-writes.
@@ -123,6 +126,7 @@ class PTO_AtomicModeOp<string name, string text, int shift, int width, int value
   let manual = !if(!or(!eq(shift, 9), !eq(value, 0)), ScalarPages # "simd_atomic/asc_set_atomic_" # name # ".md",
                    "SIMD-API/基础API/原子操作/SetAtomicType.md");
   let assemblyFormat = "attr-dict";
+  let cpp = "set_atomic_" # name # "()";
   let members = "static constexpr ControlField field{" # shift # ", " # width # ", " # value # "};";
 }
 class PTO_AtomicKindOp<string name, int value> : PTO_AtomicModeOp<name, "Atomic copies to GM combine by " # name, 9, 2, value>;
@@ -139,7 +143,7 @@ def SetAtomicS32Op : PTO_AtomicTypeOp<"s32", 4>;
 def SetAtomicS8Op : PTO_AtomicTypeOp<"s8", 5>;
 def SetAtomicBF16Op : PTO_AtomicTypeOp<"bf16", 6>;
 
-def TrapOp : PTO_ControlOp<"trap", "Stops the kernel with an error", "TRAP"> {
+def TrapOp : PTO_ControlOp<"trap", "Stops the kernel with an error", "TRAP">, Cpp<"trap()"> {
   let manual = "SIMD-API/基础API/调试接口/异常检测/Trap.md";
   let assemblyFormat = "attr-dict";
 }

@@ -55,6 +55,16 @@ def PTO_Struct : PTO_Type<"Struct", "struct", "a record of scalars and other rec
   let genVerifyDecl = 1;
 }
 
+def PTO_LocalArray : PTO_ParametricType<"LocalArray", "local_array", "an array of scalars on the stack",
+                                        (ins ArrayRefParameter<"int64_t">:$shape, "::mlir::Type":$elementType)> {
+  let genVerifyDecl = 1;
+}
+
+def PTO_EventIdArray : PTO_Type<"EventIdArray", "eventid_array", "an array of event ids on the stack"> {
+  let parameters = (ins "unsigned":$size);
+  let assemblyFormat = "`<` $size `>`";
+}
+
 def PTO_VMIVReg : PTO_ParametricType<"VMIVReg", "vmi.vreg", "a logical vector",
                                      (ins "int64_t":$length, "::mlir::Type":$elementType)> {
   let genVerifyDecl = 1;

@@ -16,6 +16,7 @@ class PTO_FlagOp<string mnemonic, string text, string name> : PTO_SyncOp<mnemoni
   let manual = FlagPage;
   let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, PTO_EventAttr:$event_id);
   let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` custom<Keyword>($event_id) `]` attr-dict";
+  let cpp = mnemonic # "($src_pipe, $dst_pipe, $event_id)";
   let intrinsic = name # ".FLAG.IMM";
   let intrinsicArgs = "i64(getSrcPipe()), i64(getDstPipe()), i64(getEventId())";
   let ordering = FlagKind<name>.text # ", getSrcPipe(), getDstPipe(), static_cast<uint32_t>(getEventId())";
@@ -25,6 +26,7 @@ class PTO_DynamicFlagOp<string mnemonic, string name> : PTO_SyncOp<mnemonic # "_
   let manual = FlagPage;
   let arguments = (ins PTO_PipeAttr:$src_pipe, PTO_PipeAttr:$dst_pipe, Index:$event_id);
   let assemblyFormat = "`[` custom<Pipe>($src_pipe) `,` custom<Pipe>($dst_pipe) `,` $event_id `]` attr-dict";
+  let cpp = mnemonic # "($src_pipe, $dst_pipe, event_t($event_id))";
   let intrinsic = name # ".FLAG.REG";
   let intrinsicArgs = [{i64(getSrcPipe()), i64(getDstPipe()), packed({{getEventId(), 0, 3, "event id"}})}];
   let ordering = FlagKind<name>.text # ", getSrcPipe(), getDstPipe(), std::nullopt, getEventId()";
@@ -39,6 +41,7 @@ class PTO_BarrierOp<string mnemonic, string text> : PTO_SyncOp<mnemonic, text> {
   let manual = SyncPages # "asc_sync_pipe.md";
   let arguments = (ins PTO_PipeAttr:$pipe);
   let assemblyFormat = "custom<Pipe>($pipe) attr-dict";
+  let cpp = "pipe_barrier($pipe)";
   let intrinsic = "BARRIER";
   let intrinsicArgs = "i64(getPipe())";
   let ordering = "Ordering::Kind::Barrier, getPipe(), getPipe()";
@@ -59,6 +62,7 @@ class PTO_BufferLockOp<string mnemonic, string text, string name> : PTO_Numbered
   let arguments = (ins PTO_PipeAttr:$op_type, OptionalAttr<I32Attr>:$buf_id, Optional<PTO_Integer>:$dynamic_id,
                        DefaultValuedAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>, "0">:$mode);
   let assemblyFormat = "custom<BufferLock>($op_type, $buf_id, $dynamic_id, type($dynamic_id), $mode) attr-dict";
+  let cpp = !tolower(name) # "_buf($op_type, [$buf_id|$dynamic_id], [$mode|0])";
   let intrinsic = name # ".BUF{immediate:I}.mode";
   let intrinsicArgs = "i64(getOpType()), idArgument(getBufId(), getDynamicId()), i64(getMode())";
   let members = "std::optional<uint32_t> getStaticId() { return getBufId(); }";
@@ -78,6 +82,10 @@ class PTO_SignalOp<string mnemonic, string text, int ids, string name, dag extra
                    CrossCorePages # "CrossCore" # !if(waits, "Wait", "Set") # "Flag(ISASI).md");
   let arguments = !con((ins PTO_PipeAttr:$pipe, OptionalAttr<I32Attr>:$event_id, Optional<PTO_Integer>:$dynamic_id), extra);
   let assemblyFormat = "custom<Signal>($pipe, $event_id, $dynamic_id, type($dynamic_id)) attr-dict";
+  defvar id = "[$event_id|$dynamic_id]";
+  let cpp = !cond(!ge(!find(mnemonic, "intra"), 0) : !if(waits, "wait", "set") # "_intra_block($pipe, " # id # ")",
+                  waits : "wait_flag_dev([$keyword, ]" # id # ")",
+                  true : "ffts_cross_core_sync($pipe, getFFTSMsg($ffts_mode, " # id # "))");
   let intrinsic = name;
   let intrinsicArgs = "i64(getPipe()), idArgument(getEventId(), getDynamicId())";
   let members = "std::optional<uint32_t> getStaticId() { return getEventId(); }";
@@ -113,6 +121,7 @@ def DsbOp : PTO_SyncOp<"dsb", "Waits for earlier scalar memory accesses"> {
   let manual = SyncPages # "asc_sync_data_barrier.md";
   let arguments = (ins PTO_DsbDomainAttr:$mem);
   let assemblyFormat = "custom<Keyword>($mem) attr-dict";
+  let cpp = "dsb(DSB_$mem)";
   let intrinsic = "DSB";
   let intrinsicArgs = "i64(getMem())";
   let ordering = "Ordering::Kind::Barrier, Pipe::S, Pipe::All";
@@ -123,4 +132,5 @@ def DcciOp : PTO_SyncOp<"dcci", "Writes a line of the data cache, or all of it, 
   let arguments = (ins AnyTypeOf<[PTO_GMPtr, PTO_UBPtr]>:$ptr, PTO_CacheScopeAttr:$cache,
                        OptionalAttr<PTO_CacheTargetAttr>:$dst);
   let assemblyFormat = "$ptr custom<Keyword>($cache) (`,` custom<Keyword>($dst)^)? attr-dict `:` qualified(type($ptr))";
+  let cpp = "dcci(reinterpret_cast<$keyword void *>($ptr), cache_line_t::$cache[, dcci_dst_t::$dst])";
 }

@@ -49,10 +49,13 @@ class PTO_CommSignalOp<string name, string text, dag attributes> : PTO_CommOp<"c
   let extraClassDefinition = "::mlir::LogicalResult $cppClass::verify() { return verifySignal(*this, getSignal()); }";
 }
 
-def TNotifyOp : PTO_CommSignalOp<"tnotify", "Sets or adds to a counter, once all earlier work is done", (ins PTO_NotifyKindAttr:$notifyOp)>;
-def TWaitOp : PTO_CommSignalOp<"twait", "Waits until every counter in a view compares so with `value`", (ins PTO_WaitCmpAttr:$cmp)>;
+def TNotifyOp : PTO_CommSignalOp<"tnotify", "Sets or adds to a counter, once all earlier work is done", (ins PTO_NotifyKindAttr:$notifyOp)>,
+                Cpp<"comm::TNOTIFY($signal, int32_t($value), comm::NotifyOp::$notifyOp)">;
+def TWaitOp : PTO_CommSignalOp<"twait", "Waits until every counter in a view compares so with `value`", (ins PTO_WaitCmpAttr:$cmp)>,
+              Cpp<"comm::TWAIT($signal, int32_t($value), comm::WaitCmp::$cmp)">;
 def TTestOp : PTO_CommSignalOp<"ttest", "Whether a twait would pass now", (ins PTO_WaitCmpAttr:$cmp)> {
   let results = (outs I1:$result);
+  let cpp = "comm::TTEST($signal, int32_t($value), comm::WaitCmp::$cmp)";
   let assemblyFormat = "`(` $signal `,` $value `:` type(operands) `)` attr-dict `->` type($result)";
 }
 
@@ -80,12 +83,14 @@ def SyncAllOp : PTO_CommOp<"syncall", "Waits until the cores of all blocks have 
     `(` ($gm_workspace^)? (`,` $used_cores^)? (`:` type($gm_workspace)^)? (`,` type($used_cores)^)? `)`
     `mode` `=` qualified($mode) `,` `core_type` `=` qualified($core_type) attr-dict
   }];
+  let cpp = "SYNCALL<SyncAllMode::$mode, SyncCoreType::$core_type>($gm_workspace[, $used_cores])|SYNCALL<SyncCoreType::$core_type>()";
   let hasVerifier = 1;
 }
 
 def SetFftsOp : PTO_CommOp<"set_ffts", "Names the memory for signals between cores, which the A5 does not need"> {
   let arguments = (ins PTO_GMPtr:$ffts);
   let assemblyFormat = "$ffts attr-dict `:` qualified(type($ffts))";
+  let cpp = "set_ffts_base_addr(reinterpret_cast<uint64_t>($ffts))";
 }
 
 //===--- Transfers that are started and awaited ---===//

@@ -16,17 +16,18 @@ def TAbsOp : PTO_UnaryTileOp<"tabs", "Absolute value", "Abs", NumberTile>;
 def TNegOp : PTO_UnaryTileOp<"tneg", "Negation", "Neg", NumberTile>;
 def TNotOp : PTO_UnaryTileOp<"tnot", "Complement", "Not", IntegerTile>;
 def TReluOp : PTO_UnaryTileOp<"trelu", "src where it is positive, else zero", "Relu", NumberTile>;
-def TExpOp : PTO_UnaryTileOp<"texp", "e to the power of src", "Exp", FloatTile, Precise>;
-def TLogOp : PTO_UnaryTileOp<"tlog", "Natural logarithm", "Log", FloatTile, Precise>;
-def TSqrtOp : PTO_UnaryTileOp<"tsqrt", "Square root", "Sqrt", FloatTile, Precise>;
-def TRsqrtOp : PTO_UnaryTileOp<"trsqrt", "1 / sqrt(src)", "Rsqrt", FloatTile, Precise, Tmp>;
-def TRecipOp : PTO_UnaryTileOp<"trecip", "1 / src", "Recip", NumberTile, Precise>;
+def TExpOp : PTO_UnaryTileOp<"texp", "e to the power of src", "Exp", FloatTile, Precise>, Algorithm<"Exp">;
+def TLogOp : PTO_UnaryTileOp<"tlog", "Natural logarithm", "Log", FloatTile, Precise>, Algorithm<"Log">;
+def TSqrtOp : PTO_UnaryTileOp<"tsqrt", "Square root", "Sqrt", FloatTile, Precise>, Algorithm<"Sqrt">;
+def TRsqrtOp : PTO_UnaryTileOp<"trsqrt", "1 / sqrt(src)", "Rsqrt", FloatTile, Precise, Tmp>, Algorithm<"Rsqrt">;
+def TRecipOp : PTO_UnaryTileOp<"trecip", "1 / src", "Recip", NumberTile, Precise>, Algorithm<"Recip">;
 
 def TCvtOp : PTO_UnaryTileOp<"tcvt", "Converts to the result's element type", "Convert", AnyVecTile,
     (ins DefaultValuedOptionalAttr<PTO_RoundModeAttr, "::pto::RoundMode::CastRint">:$rmode,
          OptionalAttr<PTO_SaturationModeAttr>:$satmode, OptionalAttr<PTO_SaturationModeAttr>:$sat_mode), Tmp> {
   let description = "`sat_mode` is another spelling of `satmode`.";
   let check = "verifyConversion(*this)";
+  let cppLastArguments = ", RoundMode::[$rmode|CAST_RINT][, SaturationMode::$satmode|, SaturationMode::$sat_mode]";
 }
 
 //===--- Two and three tiles ---===//
@@ -38,19 +39,19 @@ class PTO_BinaryTileOp<string mnemonic, string text, string formula, Type tile =
 def TAddOp : PTO_BinaryTileOp<"tadd", "Sum", "Add">;
 def TSubOp : PTO_BinaryTileOp<"tsub", "Difference", "Sub">;
 def TMulOp : PTO_BinaryTileOp<"tmul", "Product", "Mul">;
-def TDivOp : PTO_BinaryTileOp<"tdiv", "Quotient, rounded toward zero for integers", "Div", NumberTile, Precise>;
+def TDivOp : PTO_BinaryTileOp<"tdiv", "Quotient, rounded toward zero for integers", "Div", NumberTile, Precise>, Algorithm<"Div">;
 def TMaxOp : PTO_BinaryTileOp<"tmax", "Maximum", "Max">;
 def TMinOp : PTO_BinaryTileOp<"tmin", "Minimum", "Min">;
-def TRemOp : PTO_BinaryTileOp<"trem", "Remainder with the sign of src1", "Rem", NumberTile, Precise, Tmp>;
-def TFModOp : PTO_BinaryTileOp<"tfmod", "Remainder with the sign of src0", "Fmod", NumberTile, Precise>;
-def TPowOp : PTO_BinaryTileOp<"tpow", "src0 to the power of src1", "Pow", NumberTile, Precise, Tmp>;
+def TRemOp : PTO_BinaryTileOp<"trem", "Remainder with the sign of src1", "Rem", NumberTile, Precise, Tmp>, Algorithm<"Rem">, NeedsTmp<>;
+def TFModOp : PTO_BinaryTileOp<"tfmod", "Remainder with the sign of src0", "Fmod", NumberTile, Precise>, Algorithm<"Fmod">;
+def TPowOp : PTO_BinaryTileOp<"tpow", "src0 to the power of src1", "Pow", NumberTile, Precise, Tmp>, Algorithm<"Pow">, NeedsTmp<>;
 def TAndOp : PTO_BinaryTileOp<"tand", "And", "And", IntegerTile>;
 def TOrOp : PTO_BinaryTileOp<"tor", "Or", "Or", IntegerTile>;
-def TXorOp : PTO_BinaryTileOp<"txor", "Exclusive or", "Xor", IntegerTile, (ins), Tmp>;
+def TXorOp : PTO_BinaryTileOp<"txor", "Exclusive or", "Xor", IntegerTile, (ins), Tmp>, NeedsTmp<>;
 def TShlOp : PTO_BinaryTileOp<"tshl", "Left shift", "Shl", IntegerTile>;
 def TShrOp : PTO_BinaryTileOp<"tshr", "Right shift, arithmetic unless the elements are unsigned", "Shr", IntegerTile>;
-def TPReluOp : PTO_BinaryTileOp<"tprelu", "src0 where it is positive, else src0 * src1", "LeakyRelu", FloatTile, (ins), Tmp>;
-def TAddReluOp : PTO_BinaryTileOp<"taddrelu", "trelu of the sum", "AddRelu">;
+def TPReluOp : PTO_BinaryTileOp<"tprelu", "src0 where it is positive, else src0 * src1", "LeakyRelu", FloatTile, (ins), Tmp>, NeedsTmp<>;
+def TAddReluOp : PTO_BinaryTileOp<"taddrelu", "trelu of the sum", "AddRelu">, Cpp<"">;
 
 defvar ThreeTiles = (ins Reads<NumberTile>:$src0, Reads<NumberTile>:$src1, Reads<NumberTile>:$src2);
 def TAddCOp : PTO_MapOp<"taddc", "src0 + src1 + src2", "AddAdd", ThreeTiles, NumberTile>;
@@ -67,19 +68,19 @@ def TSubSOp : PTO_WithScalarTileOp<"tsubs", "tsub with a scalar", "Sub">;
 def TMulSOp : PTO_WithScalarTileOp<"tmuls", "tmul with a scalar", "Mul">;
 def TMaxSOp : PTO_WithScalarTileOp<"tmaxs", "tmax with a scalar", "Max">;
 def TMinSOp : PTO_WithScalarTileOp<"tmins", "tmin with a scalar", "Min">;
-def TRemSOp : PTO_WithScalarTileOp<"trems", "trem with a scalar", "Rem", NumberTile, Precise, Tmp>;
-def TFModSOp : PTO_WithScalarTileOp<"tfmods", "tfmod with a scalar", "Fmod", NumberTile, Precise>;
-def TPowSOp : PTO_WithScalarTileOp<"tpows", "tpow with a scalar", "Pow", NumberTile, Precise, Tmp>;
+def TRemSOp : PTO_WithScalarTileOp<"trems", "trem with a scalar", "Rem", NumberTile, Precise, Tmp>, Algorithm<"RemS">, NeedsTmp<>;
+def TFModSOp : PTO_WithScalarTileOp<"tfmods", "tfmod with a scalar", "Fmod", NumberTile, Precise>, Algorithm<"FmodS">;
+def TPowSOp : PTO_WithScalarTileOp<"tpows", "tpow with a scalar", "Pow", NumberTile, Precise, Tmp>, Algorithm<"Pow">, NeedsTmp<>;
 def TAndSOp : PTO_WithScalarTileOp<"tands", "tand with a scalar", "And", IntegerTile>;
 def TOrSOp : PTO_WithScalarTileOp<"tors", "tor with a scalar", "Or", IntegerTile>;
-def TXorSOp : PTO_WithScalarTileOp<"txors", "txor with a scalar", "Xor", IntegerTile, (ins), Tmp>;
+def TXorSOp : PTO_WithScalarTileOp<"txors", "txor with a scalar", "Xor", IntegerTile, (ins), Tmp>, NeedsTmp<>;
 def TShlSOp : PTO_WithScalarTileOp<"tshls", "tshl with a scalar", "Shl", IntegerTile>;
 def TShrSOp : PTO_WithScalarTileOp<"tshrs", "tshr with a scalar", "Shr", IntegerTile>;
 def TLReluOp : PTO_WithScalarTileOp<"tlrelu", "tprelu with a scalar", "LeakyRelu", FloatTile>;
 
 defvar TileOrScalar = AnyTypeOf<[NumberTile, TileScalar]>;
 def TDivSOp : PTO_MapOp<"tdivs", "tdiv with a scalar, which may be either operand", "Div",
-                        (ins Reads<TileOrScalar>:$src0, Reads<TileOrScalar>:$src1), NumberTile, Precise> {
+                        (ins Reads<TileOrScalar>:$src0, Reads<TileOrScalar>:$src1), NumberTile, Precise>, Algorithm<"Div"> {
   let check = "verifyOneScalar(*this)";
 }
 
@@ -108,10 +109,11 @@ def TColExpandOp : PTO_MapOp<"tcolexpand", "dst[i, j] = src[0, j]", "Copy", (ins
 defvar Stray = (ins OptionalAttr<AnyAttr>:$src1Col, OptionalAttr<AnyAttr>:$src0eqdst, OptionalAttr<AnyAttr>:$highPrecision);
 
 multiclass PTO_BroadcastOps<string name, string text, string formula, Type tile = NumberTile, dag attributes = (ins)> {
+  defvar precision = !if(!empty(attributes), "", Algorithm<formula>.cppTemplateArguments);
   def TRowExpand # NAME # Op : PTO_BinaryTileOp<"trowexpand" # name, text # " of src0[i, j] and src1[i, 0]", formula, tile,
-                                                !con(attributes, Stray), Tmp, "RowBroadcast">;
+                                                !con(attributes, Stray), Tmp, "RowBroadcast">, TemplateArguments<precision>;
   def TColExpand # NAME # Op : PTO_BinaryTileOp<"tcolexpand" # name, text # " of src0[i, j] and src1[0, j]", formula, tile,
-                                                attributes, (ins), "ColumnBroadcast">;
+                                                attributes, (ins), "ColumnBroadcast">, TemplateArguments<precision>;
 }
 
 defm Add : PTO_BroadcastOps<"add", "Sum", "Add">;
@@ -132,20 +134,23 @@ foreach extreme = ["Max", "Min"] in
 def TPartArg # extreme # Op : PTO_ComputeOp<"tpartarg" # !tolower(extreme),
     "tpart" # !tolower(extreme) # ", with the index that goes with each value", "Partial", "Arg" # extreme,
     (ins Reads<NumberTile>:$src0, Reads<NumberTile>:$src1, Reads<IndexTile>:$src0Idx, Reads<IndexTile>:$src1Idx),
-    (ins Writes<NumberTile>:$dst, Writes<IndexTile>:$dstIdx)>;
+    (ins Writes<NumberTile>:$dst, Writes<IndexTile>:$dstIdx)>,
+    Cpp<"TPARTARG" # !toupper(extreme) # "($dst, $src0, $src1, $dstIdx, $src0Idx, $src1Idx)">;
 
 //===--- Masks, which have one bit for each element ---===//
 
 class PTO_CompareTileOp<string mnemonic, string text, dag inputs>
     : PTO_ComputeOp<mnemonic, text, "Elementwise", "Compare", inputs, (ins Writes<IntegerTile>:$dst),
-                    (ins OptionalAttr<PTO_CmpModeAttr>:$cmpMode)>;
+                    (ins OptionalAttr<PTO_CmpModeAttr>:$cmpMode)> {
+  let cppLastArguments = ", CmpMode::[$cmpMode|EQ]";
+}
 
 def TCmpOp : PTO_CompareTileOp<"tcmp", "The mask of where src0 is `cmpMode` to src1", (ins Reads<NumberTile>:$src0, Reads<NumberTile>:$src1)>;
 def TCmpSOp : PTO_CompareTileOp<"tcmps", "tcmp with a scalar", (ins Reads<NumberTile>:$src, TileScalar:$scalar)>;
 def TSelOp : PTO_MapOp<"tsel", "src0 where the mask is set, else src1", "Select",
-    !con((ins Reads<IntegerTile>:$mask, Reads<MovableTile>:$src0, Reads<MovableTile>:$src1), Tmp), MovableTile>;
+    !con((ins Reads<IntegerTile>:$mask, Reads<MovableTile>:$src0, Reads<MovableTile>:$src1), Tmp), MovableTile>, NeedsTmp<>;
 def TSelSOp : PTO_MapOp<"tsels", "src where the mask is set, else the scalar", "Select",
-    !con((ins Reads<IntegerTile>:$mask, Reads<NumberTile>:$src), Tmp, (ins TileScalar:$scalar)), NumberTile>;
+    !con((ins Reads<IntegerTile>:$mask, Reads<NumberTile>:$src), Tmp, (ins TileScalar:$scalar)), NumberTile>, NeedsTmp<>;
 
 //===--- Bytes with a scale for each row ---===//
 
@@ -161,4 +166,5 @@ def TQuantOp : PTO_ComputeOp<"tquant", "src[i, j] * fp[i, 0] + offset[i, 0], rou
     `outs` `(` $dst (`,` $tmp^)? `:` qualified(type($dst)) (`,` qualified(type($tmp))^)? `)` attr-dict
   }];
   let check = "verifyQuantization(*this)";
+  let cpp = "TQUANT<QuantType::$quant_type>($dst, $src, $fp[, $tmp][, &$offset])";
 }

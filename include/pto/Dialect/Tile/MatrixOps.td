@@ -11,6 +11,8 @@ class PTO_ProductOp<string mnemonic, string text, string start, bit scaled, bit 
   let pipe = "M";
   let core = "Cube";
   let hasVerifier = 1;
+  let cppName = !if(isVector, "TGEMV", "TMATMUL") # !cond(scaled : "_MX", !eq(start, "Kept") : "_ACC", !eq(start, "Bias") : "_BIAS", true : "");
+  let cppTemplateArguments = "[<AccPhase::$accPhase>]";
   let members = "Product getParts();";
   let definitions = [{
     Product $cppClass::getParts() {

@@ -6,7 +6,7 @@
 
 namespace pto {
 
-/// The pipe that moves data between two tiles, or a tile and a view. No value if the chip has no such path.
+/// The pipe that moves data between two tiles, or a tile and a view. No value if no chip has such a path.
 std::optional<Pipe> findPipe(mlir::Type from, mlir::Type to);
 
 /// What the fixpipe does to a result on its way out of an acc tile.

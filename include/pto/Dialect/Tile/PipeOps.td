@@ -145,7 +145,49 @@ def DeclareGlobalOp : PTO_PipeOp<"declare_global", "A view with no address until
 
 //===--- What pipes expand to ---===//
 
-def TClaimOp : PTO_TileOp<"tclaim", "No instruction, but counts as a write of a slot", (ins Updates<>:$slot), (ins)> {
+def TClaimOp : PTO_TileOp<"tclaim", "No instruction, but counts as a write of a slot", (ins Updates<>:$slot), (ins)>, Cpp<""> {
   let description = "It stands beside a signal, on the signal's pipe, so that the slot's accesses on other pipes are ordered with it.";
   let ownPipe = "signalPipeOf(getSlot().getType().getSpace())";
 }
+
+def RingOpenOp : PTO_PipeOp<"ring_open", "One end of a pipe, as the tile library's TPipe"> {
+  let description = "The operands are the slots in GM, which may be null, and those in UB and in L1.";
+  let arguments = (ins PTO_GMPtr:$global, I32:$to_vector, I32:$to_cube, PTO_Count:$first_signal, PTO_Count:$direction,
+                       PTO_Count:$slot_size, PTO_Count:$slots, PTO_Count:$local_slots, BoolAttr:$is_split);
+  let results = (outs PTO_PipeHandle:$pipe);
+  let assemblyFormat = "operands attr-dict `:` type($global)";
+}
+
+// These are what the C++ back end makes of the steps. `on` is the pipe on which the library does the work.
+class PTO_RingOp<string name, string text, dag operands, dag attributes = (ins), list<Trait> traits = []>
+    : PTO_TileOp<"ring_" # name, text, !con((ins PTO_PipeHandle:$ring), operands), (ins),
+                 !con((ins PTO_Count:$split, PTO_PipeAttr:$on), attributes), traits> {
+  let ownPipe = "getOn()";
+  let hasInsOutsSyntax = 0;
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  string call = !toupper("t" # name) # "<#ring, #entry, TileSplitAxis::$keyword>($ring, $entry";
+  let cpp = call # "[, int32_t($sub_block)])";
+}
+
+def RingPushOp : PTO_RingOp<"push", "Copies a tile into a ring, or hands over a slot in GM",
+    (ins PTO_Entry:$entry, Optional<I64>:$sub_block, Optional<F32>:$scale, Optional<PTO_Tile>:$scales),
+    (ins OptionalAttr<PTO_PushEpilogueAttr>:$epilogue, OptionalAttr<TypeAttr>:$element), [AttrSizedOperandSegments]> {
+  let cpp = "[SET_QUANT_SCALAR<$element>($scale); ][SET_QUANT_VECTOR($scales); ]TPUSH<#ring, #entry, $epilogue>($ring, $entry)|" #
+            call # "[, int32_t($sub_block)])";
+  let hasCustomAccesses = 1;
+}
+
+def RingPopOp : PTO_RingOp<"pop", "Waits for a tile, and loads it if it comes through GM", (ins Updates<>:$entry, Optional<I64>:$sub_block)>;
+
+def RingFreeOp : PTO_RingOp<"free", "Gives the oldest slot back", (ins Optional<PTO_View>:$entry)> {
+  let cpp = call # ")|TFREE<#ring, TileSplitAxis::$keyword>($ring)";
+}
+
+class PTO_RingSlotOp<string name, string text> : PTO_RingOp<name # "_slot", text, (ins PTO_View:$entry)> {
+  let description = "`entry` gives only the slot's shape.";
+  let results = (outs PTO_GMPtr:$address);
+  let cpp = "(" # !subst("_SLOT", "", call) # "), $entry.data())";
+}
+
+def RingAllocSlotOp : PTO_RingSlotOp<"alloc", "Waits for a free slot in GM, and gives its address">;
+def RingPopSlotOp : PTO_RingSlotOp<"pop", "Waits for a full slot in GM, and gives its address">;

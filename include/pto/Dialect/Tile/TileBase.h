@@ -22,6 +22,11 @@ MemoryAccess elementsOfView(mlir::Value view);
 MemoryAccess windowOf(mlir::Value tile, mlir::Value row, mlir::Value col, mlir::OpFoldResult rows,
                       mlir::OpFoldResult cols);
 
+/// On a tile op: the number of the operand that the vendor's tile library works in.
+constexpr llvm::StringLiteral scratchAttrName = "pto.scratch";
+/// Adds the write of that operand, if `op` has one.
+MemoryAccesses withScratch(mlir::Operation *op, MemoryAccesses accesses);
+
 /// Takes each operand that has a role to be touched anywhere in it.
 MemoryAccesses accessesByRole(mlir::Operation *op);
 

@@ -30,6 +30,14 @@ class PTO_TileOp<string mnemonic, string text, dag inputs, dag outputs, dag attr
   // An op that knows better sets `accesses` from the pieces in TileBase.h.
   let accesses = "accessesByRole(*this)";
 
+  // The parts of the call of the vendor's tile library, which by default takes the outputs and then the inputs.
+  string cppName = !toupper(!subst(".", "_", mnemonic));
+  string cppTemplateArguments = "";
+  string cppTmp = "[, $tmp]";
+  string cppLastArguments = "";
+  let cpp = cppName # cppTemplateArguments # "(" # !subst(", $tmp", cppTmp, NamesOf<!con(outputs, inputs), "$", ", ">.text) #
+            cppLastArguments # ")";
+
   bit hasInsOutsSyntax = 1;
   // The op's own definitions, since extraClassDefinition is taken.
   code definitions = "";
@@ -41,5 +49,10 @@ class PTO_TileOp<string mnemonic, string text, dag inputs, dag outputs, dag attr
     }
     void $cppClass::print(::mlir::OpAsmPrinter &printer) { printInsOuts(printer, *this, }] # !size(outputs) # "); }\n", "") # definitions;
 }
+
+// The library's function has a `tmp` even where the chip does not use it. Then `standIn` fills the place.
+class NeedsTmp<string standIn = "$dst"> { string cppTmp = ", [$tmp|" # standIn # "]"; }
+class TemplateArguments<string text> { string cppTemplateArguments = text; }
+class Algorithm<string name> : TemplateArguments<"[<" # name # "Algorithm::$precisionType>]">;
 
 #endif

@@ -46,10 +46,10 @@ def InlineCalls : PTO_Pass<"inline", "Inline calls, so that a vector scope is al
   }];
 }
 
-def ExpandStructs : PTO_Pass<"expand-structs", "Make a local buffer of each field of a struct"> {
+def ExpandStructs : PTO_Pass<"expand-structs", "Make a local buffer of each array, and of each field of a struct"> {
   let description = [{
     Each field that is used gets a local buffer of one element, and `struct_get` and `struct_set` become loads and
-    stores. Calls must be inlined first, since no other op may take a struct.
+    stores. Calls must be inlined first, since no other op may take a struct or an array.
   }];
 }
 
@@ -83,9 +83,11 @@ def InferScopes : PTO_Pass<"infer-scopes", "Put all vector code in a scope, and 
   }];
 }
 
-def CheckCores : PTO_Pass<"check-cores", "Refuse an op on a kind of core that lacks it"> {
+def CheckCores : PTO_Pass<"check-cores", "Refuse an op on a chip or a kind of core that lacks it"> {
   let description = [{
     Each op's record says whether it needs a vector core or a cube core. This compares that with the module that
-    pto-split-cores has put the op in.
+    pto-split-cores has put the op in. The chip's table says which ops, paths and elements it lacks.
   }];
+  let options = [Option<"warnsOfCore", "warn-of-core", "bool", "false",
+                        "Only warn of the wrong kind of core, since the vendor's C++ compiler has the last word">];
 }

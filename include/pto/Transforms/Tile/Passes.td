@@ -46,6 +46,7 @@ def InferSections : PTO_Pass<"infer-sections", "Share a tile-level kernel's work
     has signals of its own, the cores then take turns in program order. A tile with no address that both kinds of
     section use gets a reserved buffer, so that they agree on its address.
   }];
+  let options = [Option<"everyFunction", "every-function", "bool", "false", "Take each public function as a kernel">];
 }
 
 def PairKernels : PTO_Pass<"pair-kernels", "Find the kernels of a tile-level program, and join the halves of mixed ones"> {
@@ -55,6 +56,8 @@ def PairKernels : PTO_Pass<"pair-kernels", "Find the kernels of a tile-level pro
     has tiles, a kind and no caller is marked. Calls to functions of both kinds become sections too. The name of each
     reserved buffer gets its function's name in front, so that it stays unique once calls are inlined.
   }];
+  let options = [Option<"keepsFunctions", "keep-functions", "bool", "false",
+                        "Join no halves, and make public each function that nothing calls">];
 }
 
 def ExpandPipes : PTO_Pass<"expand-pipes", "Turn the pipes between cube and vector cores into moves and signals"> {
@@ -64,7 +67,9 @@ def ExpandPipes : PTO_Pass<"expand-pipes", "Turn the pipes between cube and vect
     slot's readers with it. The `pto.reserve_buffer`s stay, each with a base, for the planner to keep clear of.
   }];
   let options = [Option<"explicitAddresses", "explicit-addresses", "bool", "false",
-                        "Level 3: the source gives every reserved buffer its base">];
+                        "Level 3: the source gives every reserved buffer its base">,
+                 Option<"callsLibrary", "call-library", "bool", "false",
+                        "Leave the signals and the moves to the vendor's tile library">];
 }
 
 def ExpandCommunication : PTO_Pass<"expand-communication", "Turn the ops between devices into tile moves and scalar accesses"> {
@@ -73,7 +78,9 @@ def ExpandCommunication : PTO_Pass<"expand-communication", "Turn the ops between
     update or an uncached store, and a wait polls with uncached loads.
   }];
   let options = [Option<"addBarriers", "add-barriers", "bool", "false",
-                        "Order the moves with barriers, since no later pass will">];
+                        "Order the moves with barriers, since no later pass will">,
+                 Option<"callsLibrary", "call-library", "bool", "false",
+                        "Leave the signals and syncall to the vendor's tile library">];
 }
 
 def BindMatrixOperands : PTO_Pass<"bind-matrix-operands", "Tie MX scales to their operand, and an accumulator to its result"> {

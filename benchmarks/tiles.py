@@ -54,14 +54,13 @@ def growth(scratch: Path) -> None:
 
 def model_cases() -> None:
     yardstick = measure(["llvm-as-19", os.devnull, "-o", os.devnull], 41)[0]
-    times = [
-        measure(compile_command(case.with_name("kernel.pto")) + json.loads(case.read_text())["flags"], 5)[0] / yardstick
-        for case in sorted(CASES.glob("model/*/case.json"))
-    ]
-    if times:
-        print(
-            f"\n{len(times)} model cases take {statistics.median(times):.2f} yardsticks, and {max(times):.1f} at most."
-        )
+    cases = {
+        case.with_name("kernel.pto"): json.loads(case.read_text())["flags"] for case in CASES.glob("model/*/case.json")
+    }
+    for output, flag in [("HIVM IR", "--emit-vpto-llvm-ir"), ("C++", "--pto-backend=emitc")] if cases else []:
+        commands = [["ptoas", str(source), flag, "-o", os.devnull, *flags] for source, flags in cases.items()]
+        times = [measure(command, 5)[0] / yardstick for command in commands]
+        print(f"\nModel cases to {output}: {statistics.median(times):.2f} yardsticks, and {max(times):.1f} at most.")
 
 
 def added_flags(lines: list[str]) -> list[list[int]]:

@@ -37,7 +37,7 @@ static constexpr std::pair<Memory, Memory> pathsNotOnA3[] = {
 /// The sizes follow the library's manual, rounded up to a simple shape.
 static constexpr Scratch scratchOnA3[] = {
     {"trecip tdivs", InResult},
-    {"tcolsum tcvt trsqrt trowexpandadd trowexpandsub trowexpandmul trowexpanddiv trowexpandmax "
+    {"tci tcolsum tcvt trsqrt trowexpandadd trowexpandsub trowexpandmul trowexpanddiv trowexpandmax "
      "trowexpandmin trowexpandexpdif",
      Optional},
     {"trowsum trowprod trowmax trowmin txor txors tpow tpows tquant", LikeSource},
@@ -50,7 +50,6 @@ static constexpr Scratch scratchOnA3[] = {
     {"tprelu", Mask},
     {"tsels", Row},
     {"tsel", Words},
-    {"tci", Words, 2 * kibibyte},
 };
 
 const Architecture pto::chip::a3{

@@ -16,6 +16,7 @@ DIVISIONS = ["divsi", "divui", "remsi", "remui", "ceildivsi", "ceildivui", "floo
 REAL = ["addf", "subf", "mulf", "divf", "maximumf", "minimumf", "maxnumf", "minnumf"]
 INTEGER_TESTS = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
 FLOAT_TESTS = ["oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno"]
+FORMS = [*["plain"] * 3, "divide", "shift", "compare", "select", "real", "truncate", "pair", "loop"]
 INPUTS, STEPS, POINTER = 8, 60, "!pto.ptr<i64, gm>"
 
 
@@ -76,7 +77,7 @@ class Program:
     def statement(self):
         choose = self.random.choice
         kind, wide, real = choose(INTEGERS), choose(INTEGERS[1:]), choose(list(FLOATS))
-        form = choose(["plain", "plain", "plain", "divide", "shift", "compare", "select", "real", "truncate", "pair", "loop"])
+        form = choose(FORMS)
         if form == "plain":
             self.binary(choose(PLAIN), self.pick(kind), self.pick(kind), kind)
         elif form == "divide":

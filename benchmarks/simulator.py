@@ -132,7 +132,8 @@ def time_softmax(folder: Path, repeats: int) -> None:
     modes = {
         "Unchecked, one thread": ["--no-check", "--threads=1"],
         f"Unchecked, {os.cpu_count()} threads": ["--no-check"],
-        "Checked": [],
+        "Checked, one thread": ["--threads=1"],
+        f"Checked, {os.cpu_count()} threads": [],
         "Checked, with `--stats`": ["--stats=stats.json"],
     }
     numpy_milliseconds()

@@ -55,3 +55,9 @@ outcome(*half, junk, *branch, says=["decides this branch"], at=["scf.if", "pto.l
 # One block's UB does not carry over to the next.
 first_only = ["%first = arith.cmpi eq, %block, %0 : i64", "scf.if %first {", *half, "} else {", copy_out(0, 4), "}"]
 outcome(*first_only, blocks=2, says=["block 1"], **FOUND)
+
+# The stack starts as junk too.
+LOCAL = "!pto.ptr<i32, local>"
+stack = [f"%words = pto.alloc_buffer 4 : {LOCAL}", f"pto.store %w7, %words[%me] : {LOCAL}, i32"]
+for index, options in [("%i0", {}), ("%i1", FOUND)]:
+    outcome(*stack, f"%word = pto.load %words[{index}] : {LOCAL} -> i32", store("%word", "%y", "%i0"), **options)

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(ptoas VERSION 1.0.0 LANGUAGES C CXX)
 
 option(PTO_BUILD_TESTS "Build the unit tests and configure the lit suite" ON)

@@ -26,14 +26,7 @@ install_python() {
   .venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
-# configure FOLDER [CMAKE-FLAG...]. A folder that is already configured keeps its compiler, generator and units.
-configure() {
-  local folder=$1 toolchain=()
-  shift
-  [[ -f $folder/CMakeCache.txt ]] ||
-    toolchain=(-G Ninja -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
-               -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld-19 -DPTO_UNITY_BUILD=ON)
-  cmake -S . -B "$folder" --log-level=WARNING "${toolchain[@]}" "$@"
-}
+# configure PRESET [CMAKE-FLAG...]. CMakePresets.json names each preset's folder.
+configure() { cmake --preset "$@" --log-level=WARNING >/dev/null; }
 
-build() { cmake --build "$1" --parallel "$(nproc)" "${@:2}"; }
+build() { cmake --build --preset "$1" --parallel "$(nproc)" "${@:2}"; }

@@ -1,4 +1,4 @@
-"""Prints docs/ops.md from the dialect's TableGen records."""
+"""Prints docs/reference/ops.md from the dialect's TableGen records."""
 
 import json
 import subprocess
@@ -16,7 +16,7 @@ INTRODUCTION = """\
 
 One line for each op of the `pto` dialect. `?` marks an optional operand or attribute, and `...` a list.
 The build writes a page for each group into `build/docs/ops/`, with every op's grammar and type constraints.
-The last column is the op's page in the vendor's manual, which is in Chinese and outranks the specification.
+The last column is the op's page in [the vendor's manual](../index.md#sources).
 [Unsupported](unsupported.md) lists what is missing."""
 
 
@@ -46,9 +46,14 @@ def manual_link(op: Records) -> str:
     return page if page == "none" else f"[{Path(page).stem}]({MANUAL}{quote(page)})"
 
 
+def pipe(op: Records) -> str:
+    """Where the operands decide, the record's own `pipe` is only a default."""
+    return str(op["pipe"]) if op["ownPipe"] == "getInfo().pipe" else "varies"
+
+
 def row(records: Records, op: Records) -> str:
     signature = " → ".join(filter(None, (fields(records, op["arguments"]), fields(records, op["results"]))))
-    cells = (f"`pto.{op['opName']}`", op["summary"], signature, op.get("pipe", ""), manual_link(op))
+    cells = (f"`pto.{op['opName']}`", op["summary"], signature, pipe(op), manual_link(op))
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 

@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""The spelling of the intrinsics that no conformance case uses. docs/unsupported.md lists those that are unconfirmed.
+"""The spelling of the intrinsics that no conformance case uses. docs/reference/unsupported.md lists the unconfirmed.
 
 pto-sim parses these names, so a run would pass with several spellings, and Bisheng may misread a wrong one silently.
 """

@@ -1,4 +1,4 @@
-# RUN: %python %s %S/../../docs/ops.md
+# RUN: %python %s %S/../../docs/reference/ops.md
 """Random programs of every tile op that computes store the same bits as their ops do when run strictly one by one.
 
 test/TileOps checks each op by itself against NumPy. This checks the flags, barriers and fusion between them.

@@ -10,8 +10,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"(?ms)^```(\w*)\n(.*?)^```$")
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def run(folder, *command):
@@ -43,13 +48,12 @@ def run_session(folder, session):
             rest = rest[rest.index(piece) + len(piece) :]
 
 
-def compile_block(folder, source, page):
-    """A block compiles, unless the page goes on to show an error in its file."""
+def compile_block(folder, source):
+    """A block that starts with a file's name is kept for the page's commands."""
     name = re.match(r"// (\S+\.pto)\n", source)
     file = folder / (name[1] if name else "block.pto")
     file.write_text(source)
-    if not re.search(rf"\$ ptoas {re.escape(file.name)} .*\n{re.escape(file.name)}:.*error:", page):
-        succeed(folder, "ptoas", file, "--emit-vpto-llvm-ir")
+    succeed(folder, "ptoas", file, "--emit-vpto-llvm-ir")
 
 
 def check_setup(script):
@@ -58,7 +62,7 @@ def check_setup(script):
         assert (ROOT / name).exists(), name
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_blocks_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     program = ""
@@ -69,7 +73,7 @@ def test_blocks_run(page, tmp_path):
         elif language == "console":
             run_session(tmp_path, text)
         elif language == "mlir":
-            compile_block(tmp_path, text, page.read_text())
+            compile_block(tmp_path, text)
         elif language == "bash":
             check_setup(text)
         elif language == "python":
@@ -79,7 +83,7 @@ def test_blocks_run(page, tmp_path):
         succeed(tmp_path, sys.executable, "page.py")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", BLOCK.sub("", page.read_text())):
         file = page.parent / target if target else page
@@ -89,11 +93,19 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_index_lists_every_page():
+    index = (DOCS / "index.md").read_text()
+    names = [str(page.relative_to(DOCS)) for page in DOCS.rglob("*.md")]
+    assert [name for name in names if f"({name})" not in index] == ["index.md"]
+
+
+def test_site_builds(tmp_path):
+    succeed(ROOT, sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path)
+    assert "source/examples/tile-softmax.pto.html" in (tmp_path / "learn/tiles.html").read_text()
+    assert "pto.trowmax" in (tmp_path / "source/examples/tile-softmax.pto.html").read_text()
+    assert "buffer-overrun" in (tmp_path / "search/search_index.json").read_text()
 
 
 def test_op_reference_is_current():
     generated = run(ROOT, sys.executable, "scripts/op_reference.py").stdout
-    assert generated == (ROOT / "docs/ops.md").read_text(), "run scripts/op_reference.py > docs/ops.md"
+    assert generated == (DOCS / "reference/ops.md").read_text(), "run scripts/op_reference.py > docs/reference/ops.md"

@@ -13,16 +13,16 @@ SPELT_OTHERWISE = re.compile(
     r"|cmo\..*|fence\..*|.*async.*"
 )
 MADE_BY_THE_COMPILER = re.compile(
-    r"opaque|debug_ptr|pmu_base|.*_space|bind_tile|tile_storage|tsend|tclaim|textract_scales"
+    r"opaque|debug_ptr|pmu_base|.*_space|bind_tile|tile_storage|tsend|tclaim|textract_scales|ring_.*"
 )
 ONLY_IN_TEXT = re.compile(
-    r"fusion_region|yield"
+    r"fusion_region|yield|(local|eventid)_array_.et"
     r"|vmi\.(constant|fma|cmp.|resize|shuffle|channel_.*|active_prefix_index|compress.*|masked_load|expand_load|gather|scatter)"
 )
 
 
 def test_every_op_of_the_reference_has_a_function():
-    reference = (Path(__file__).parents[2] / "docs/ops.md").read_text()
+    reference = (Path(__file__).parents[2] / "docs/reference/ops.md").read_text()
     ops = set(re.findall(r"(?m)^\| `pto\.([\w.]+)`", reference))
     functions = {*vars(pto), *(f"vmi.{name}" for name in vars(pto.vmi)), *(f"t{name}" for name in vars(pto.tile))}
     assert {"vadd", "vmi.vadd"} <= ops

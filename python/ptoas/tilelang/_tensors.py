@@ -6,6 +6,7 @@ import functools
 import sys
 import weakref
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -16,6 +17,13 @@ _PACKAGES_THAT_SEE_THE_CPU = ("torch", "tilelang", "tvm", "tvm_ffi")
 
 # For each storage, the bytes whose addresses the script has asked for, and may have put into a table.
 _addressed: weakref.WeakKeyDictionary[Any, tuple[int, int]] = weakref.WeakKeyDictionary()
+# For a subclass, torch calls a function again by its name. The "cpu" that it then has is no move off the "npu".
+_is_placing = ContextVar("is_placing", default=False)
+
+
+def _sees_the_cpu() -> bool:
+    """Whether the caller of this function's caller does."""
+    return sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _PACKAGES_THAT_SEE_THE_CPU
 
 
 class NpuTensor(torch.Tensor):  # type: ignore[misc]
@@ -25,8 +33,29 @@ class NpuTensor(torch.Tensor):  # type: ignore[misc]
 
     @property
     def device(self) -> Any:
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        return torch.device("cpu" if caller.partition(".")[0] in _PACKAGES_THAT_SEE_THE_CPU else "npu:0")
+        return torch.device("cpu" if _sees_the_cpu() else "npu:0")
+
+    @property
+    def is_cpu(self) -> bool:
+        return _sees_the_cpu()
+
+    def get_device(self) -> int:
+        return -1 if _sees_the_cpu() else 0
+
+    def record_stream(self, stream: object) -> None:
+        """A launch has ended when it returns, so no stream outlives a tensor."""
+
+    @property
+    def grad(self) -> Any:
+        return place(torch.Tensor.grad.__get__(self), on_npu=True)
+
+    @grad.setter
+    def grad(self, gradient: Any) -> None:
+        torch.Tensor.grad.__set__(self, gradient)
+
+    def backward(self, *arguments: Any, **options: Any) -> None:
+        """Inside a method of a subclass, torch passes no subclass on. That would last for the whole backward pass."""
+        self.as_subclass(torch.Tensor).backward(*arguments, **options)
 
     def __repr__(self) -> str:
         return repr(self.as_subclass(torch.Tensor))
@@ -35,7 +64,9 @@ class NpuTensor(torch.Tensor):  # type: ignore[misc]
         return str(self.as_subclass(torch.Tensor).__format__(format))
 
     def __deepcopy__(self, memo: dict[int, object]) -> Any:
-        return self.detach().clone().requires_grad_(self.requires_grad)
+        copy = self.detach().clone().requires_grad_(self.requires_grad)
+        vars(copy).update(vars(self))
+        return copy
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A saved file must open without this package."""
@@ -44,13 +75,23 @@ class NpuTensor(torch.Tensor):  # type: ignore[misc]
 
 def place(tensor: Any, on_npu: bool) -> Any:
     """Says where a new tensor is. Unlike `as_subclass`, this keeps a leaf of autograd a leaf."""
-    if type(tensor) in (torch.Tensor, NpuTensor):
-        tensor.__class__ = NpuTensor if on_npu else torch.Tensor
+    if type(tensor) in (torch.Tensor, torch.nn.Parameter, NpuTensor):
+        on_cpu = torch.nn.Parameter if isinstance(tensor, torch.nn.Parameter) else torch.Tensor
+        if on_cpu is torch.nn.Parameter:
+            # This is how torch marks a parameter of another class.
+            tensor._is_param = True
+        tensor.__class__ = NpuTensor if on_npu else on_cpu
     return tensor
 
 
-def _is_npu(device: object) -> bool:
+def is_npu(device: object) -> bool:
     return type(device) is int or (isinstance(device, str | torch.device) and torch.device(device).type == "npu")
+
+
+def _default_device() -> Any:
+    """That of `torch.set_default_device` or of `with torch.device(...)`, or None."""
+    modes = reversed(torch.overrides._get_current_function_mode_stack())
+    return next((mode.device for mode in modes if isinstance(mode, torch.utils._device.DeviceContext)), None)
 
 
 def _placing(make: Callable[..., Any], follows_default: bool) -> Callable[..., Any]:
@@ -61,11 +102,14 @@ def _placing(make: Callable[..., Any], follows_default: bool) -> Callable[..., A
         options.pop("pin_memory", None)
         device = options.get("device")
         if device is None and follows_default:
-            device = torch.utils._device.CURRENT_DEVICE
-        if device is None:
+            device = _default_device()
+        if device is None or _is_placing.get():
             return make(*arguments, **options)
-        on_npu = _is_npu(device)
-        made = make(*arguments, **{**options, "device": "cpu" if on_npu else device})
+        on_npu, token = is_npu(device), _is_placing.set(True)
+        try:
+            made = make(*arguments, **{**options, "device": "cpu" if on_npu else device})
+        finally:
+            _is_placing.reset(token)
         if not arguments or made is not arguments[0]:
             return place(made, on_npu)
         # Moving makes a copy, which a kernel may change while the original stays.
@@ -90,7 +134,7 @@ def _moving(to: Callable[..., Any]) -> Callable[..., Any]:
 def _noting_address(data_ptr: Callable[[Any], int]) -> Callable[[Any], int]:
     def noting_address(tensor: Any) -> int:
         address = data_ptr(tensor)
-        if address and tensor.is_cpu and tensor.numel():
+        if address and (tensor.is_npu or tensor.is_cpu) and tensor.numel():
             storage, size = tensor.untyped_storage(), tensor.element_size()
             begin = tensor.storage_offset() * size
             end = begin + size * (1 + sum((n - 1) * s for n, s in zip(tensor.shape, tensor.stride(), strict=True)))
@@ -114,7 +158,7 @@ class _AnyGenerator(type(torch.Generator)):  # type: ignore[misc]
         return isinstance(instance, torch._C.Generator)
 
     def __call__(cls, device: object = "cpu") -> Any:
-        return torch._C.Generator("cpu" if _is_npu(device) else device)
+        return torch._C.Generator("cpu" if is_npu(device) else device)
 
 
 def install() -> None:
@@ -127,6 +171,8 @@ def install() -> None:
             setattr(torch, name, _placing(function, follows_default=False))
     for name in ("new_empty", "new_empty_strided", "new_full", "new_ones", "new_tensor", "new_zeros"):
         setattr(torch.Tensor, name, _placing(getattr(torch.Tensor, name), follows_default=False))
+    get_default = torch.get_default_device
+    torch.get_default_device = lambda: torch.device("npu:0") if is_npu(_default_device()) else get_default()
     torch.Tensor.to = _moving(torch.Tensor.to)
     torch.Tensor.npu = torch.nn.Module.npu = lambda moved, *device, **options: moved.to("npu")
     NpuTensor.cpu = lambda tensor, *arguments, **options: tensor.to("cpu")

@@ -34,6 +34,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def show_reports(reports: list[ptoas.Report], options: argparse.Namespace) -> None:
     """Most of TileLang's kernels have one name, so they are numbered in the order of their first launches."""
+    if not reports:
+        print("ptoas: there is no profile, since no launch succeeded", file=sys.stderr)
     seen: Counter[str] = Counter()
     for report in reports:
         seen[kernel := report.data["kernel"]] += 1
@@ -56,7 +58,8 @@ def run_script(options: argparse.Namespace) -> None:
         runpy.run_module(options.script, run_name="__main__", alter_sys=True)
     else:
         sys.path[0] = str(Path(options.script).resolve().parent)
-        runpy.run_path(options.script, run_name="__main__")
+        # As in Python itself, the path is absolute. TileLang reads a kernel's source, maybe after a change of folder.
+        runpy.run_path(str(Path(options.script).absolute()), run_name="__main__")
 
 
 def main() -> None:
@@ -68,7 +71,7 @@ def main() -> None:
     except (ptoas.Error, OSError) as error:
         sys.exit(f"error: {error}")
     runs: dict[object, ptoas.Statistics] = {}
-    if options.profile or options.report or options.baseline:
+    if wants_reports := options.profile or options.report or options.baseline:
         settings.observers.append(Observer(runs.__setitem__, wants_profile=True))
     try:
         run_script(options)
@@ -79,7 +82,8 @@ def main() -> None:
         sys.exit("\n".join([str(error), *(f"{each.filename}:{each.lineno}: note: from here" for each in frames[::-1])]))
     finally:
         try:
-            show_reports([run.report for run in runs.values() if run.report], options)
+            if wants_reports:
+                show_reports([run.report for run in runs.values() if run.report], options)
         except (ValueError, OSError) as error:
             sys.exit(f"error: {error}")
 

@@ -15,6 +15,7 @@ from tilelang.ascend import target as targets
 from tilelang.backend import module as backends
 from tilelang.backend import target as target_registry
 from tilelang.backend.pass_pipeline import PassPipeline
+from tilelang.jit.adapter.tvm_ffi import TVMFFIKernelAdapter
 
 import ptoas
 from ptoas.tilelang import _buffers, _host, _places, _timing
@@ -67,12 +68,9 @@ def _choose_pto_for_ascend() -> None:
     """The other generator, for AscendC, needs the vendor's compiler."""
     target_registry._TARGET_DETECTORS.clear()
     target_registry.register_target_detector("ascend", targets._make_pto_target)
-    for name in ("ascend", "asc"):
-        target_registry.register_target_normalizer(
-            name,
-            lambda given, name=name: targets._make_pto_target() if isinstance(given, str) and given == name else None,
-            override=True,
-        )
+    target_registry.register_target_execution_normalizer(
+        "pto", lambda target, _: targets.normalize_pto_execution_target(target, "pto"), override=True
+    )
 
 
 @functools.cache
@@ -81,6 +79,8 @@ def install() -> None:
     os.environ["TILELANG_DISABLE_CACHE"] = "1"
     _replace_backend()
     _choose_pto_for_ascend()
+    # A launch with no tensor among its inputs would look for the real torch_npu's stream.
+    TVMFFIKernelAdapter._prepare_torch_device = lambda adapter, device: None
     _places.install()
     _buffers.install()
     tilelang.profiler.do_bench = tilelang.profiler.bench.do_bench = _timing.do_bench

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import torch
 import tvm_ffi
 from tilelang import tvm
 from tvm import tirx
@@ -85,7 +86,8 @@ def wrap_call(call: Callable[..., Any], function: object) -> Callable[..., Any]:
             if error is None:
                 raise
             raise (error.with_traceback(None) if isinstance(error, ptoas.Error) else error) from None
-        if any(isinstance(argument, NpuTensor) for argument in arguments):
+        tensors = [argument for argument in arguments if isinstance(argument, torch.Tensor)]
+        if not tensors or any(isinstance(tensor, NpuTensor) for tensor in tensors):
             for result in results if isinstance(results, list) else [results]:
                 place(result, on_npu=True)
         return results

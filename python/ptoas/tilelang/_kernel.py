@@ -23,6 +23,12 @@ from ptoas.tilelang._printing import Printer
 from ptoas.tilelang._tensors import addressed_bytes
 
 _numbers = itertools.count(1)
+# TileLang's generated Python calls these by their names in C, and does not define them.
+_MATH = {f"{name}f": getattr(pto, name) for name in ("sin", "cos", "floor", "ceil", "round", "rint", "pow")} | {
+    "nearbyintf": pto.rint,
+    "truncf": lambda x: pto.select(x < 0, pto.ceil(x), pto.floor(x)),
+    "exp2f": lambda x: pto.pow(2.0, x),
+}
 
 
 class Kernel:
@@ -45,7 +51,7 @@ class Kernel:
     def _compile(self, name: str, source: str) -> ptoas.Compiled:
         # ptodsl reads a kernel's source, to turn its control flow into the device's.
         linecache.cache[self._file] = (len(source), None, source.splitlines(keepends=True), self._file)
-        names: dict[str, Any] = {**self._printer.functions, "sinf": pto.sin, "cosf": pto.cos}
+        names: dict[str, Any] = self._printer.functions | _MATH
         try:
             exec(compile(source, self._file, "exec"), names)
             traced = names[name].compile()._function
@@ -91,14 +97,17 @@ class Kernel:
 
     def _with_assertion(self, finding: ptoas.Finding) -> ptoas.Finding:
         """TileLang makes a bare trap of an assertion."""
-        message = self._messages.get((finding.file, finding.line))
-        if finding.kind != "trap" or message is None:
+        callers = [(note.file, note.line) for note in finding.notes if note.line]
+        texts = self._messages.get(((finding.file, finding.line), *callers))
+        if finding.kind != "trap" or texts is None:
             return finding
+        message = "the assertion failed" + (f": {' or '.join(texts)}" if texts else "")
         return dataclasses.replace(finding, message=message, text=finding.text.replace(finding.message, message, 1))
 
 
-def _messages_of_asserts(function: Any) -> dict[tuple[str, int], str]:
-    messages = {}
+def _messages_of_asserts(function: Any) -> dict[tuple[tuple[str, int], ...], list[str]]:
+    """By the line and its callers. A line has several if Python's own loop repeats it."""
+    messages: dict[tuple[tuple[str, int], ...], list[str]] = {}
 
     def visit(statement: Any) -> None:
         call = statement.value if isinstance(statement, tirx.Evaluate) else None
@@ -106,7 +115,9 @@ def _messages_of_asserts(function: Any) -> dict[tuple[str, int], str]:
         if call is not None and is_assert and (place := place_of(statement)):
             # TileLang adds the callers to the text, and a finding has them already.
             text = str(call.args[1].value).partition("\n  at ")[0].strip() if len(call.args) > 1 else ""
-            messages[place.location[0][:2]] = f"the assertion failed: {text}" if text else "the assertion failed"
+            texts = messages.setdefault(tuple(position[:2] for position in place.location), [])
+            if text and text not in texts:
+                texts.append(text)
 
     post_order_visit(function.body, visit)
     return messages

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import tilelang
@@ -65,7 +66,7 @@ class _FileInMacros(str):
 
 
 def install() -> None:
-    set_line, make_span = Builder.set_fileline, ir.make_span
+    set_line, macro, make_span = Builder.set_fileline, Builder.macro, ir.make_span
 
     def set_line_with_callers(builder: Any, file: str, line: int, name: str) -> None:
         named = _FileInMacros(file)
@@ -74,7 +75,15 @@ def install() -> None:
         # A pass that expands a macro gives the old statement's span to the new ones that have none.
         set_line(builder, named, line if named.location else 0, name)
 
-    Builder.set_fileline = set_line_with_callers
+    @contextmanager
+    def macro_that_returns(builder: Any, *arguments: Any, **options: Any) -> Iterator[None]:
+        """TileLang would give the rest of the calling statement the macro's last line."""
+        caller = builder.current_file, builder.current_line, builder.current_macro_name
+        with macro(builder, *arguments, **options):
+            yield
+        set_line(builder, *caller)
+
+    Builder.set_fileline, Builder.macro = set_line_with_callers, macro_that_returns
     ir.make_span = lambda file, line: (
         span_of(Place(file.location)) if getattr(file, "location", None) else make_span(file, line)
     )

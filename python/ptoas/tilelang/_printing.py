@@ -22,11 +22,21 @@ def _is_float(value: Any) -> bool:
     return isinstance(value, float) or (not isinstance(value, int) and bool(value.type.is_float))
 
 
+def _conversion(value: Any) -> str:
+    if _is_float(value):
+        return "%g"
+    return "%u" if not isinstance(value, int) and value.type.is_unsigned else "%d"
+
+
+def _number(bits: np.int64, conversion: str) -> Any:
+    return np.int32(bits).view(np.float32) if conversion == "%g" else np.uint64(bits) if conversion == "%u" else bits
+
+
 class Printer:
     """Threads have no print instruction. They add records to a log in GM, which is shown after the launch."""
 
     def __init__(self) -> None:
-        self._formats: list[tuple[str, list[bool]]] = []
+        self._formats: list[tuple[str, list[str]]] = []
         # The first row counts the others. Each has its format's number, and the bits of up to four values.
         self._log = np.zeros((1 + _MOST_RECORDS, 5), np.int64)
         self._lock = threading.Lock()
@@ -40,13 +50,14 @@ class Printer:
 
     def _print(self, format: str, *values: Any) -> None:
         """The last value, if there is one, ends the line."""
-        format += ("%g\n" if _is_float(values[-1]) else "%d\n") if values else "\n"
+        conversions = [_conversion(value) for value in values]
+        format += "".join(conversions[-1:]) + "\n"
         block: Any = pto.get_block_idx()
         scalars = [pto.cast(value, pto.f32 if _is_float(value) else pto.si64) for value in values]
         if not current_trace().in_simt:
             return pto.print(f"[block %d] {format}", block, *scalars)
         scalars = [pto.cast(each, pto.si64) for each in (block, pto.get_tid_x())] + scalars
-        self._formats.append((f"[block %d, thread %d] {format}", [_is_float(value) for value in scalars]))
+        self._formats.append((f"[block %d, thread %d] {format}", ["%d", "%d", *conversions]))
         log = pto.castptr(pto.i64(self._log.ctypes.data), pto.ptr(pto.si64, "gm"))
         row = 1 + pto.atomic_add(log, pto.si64(1))
         with pto.if_(row <= _MOST_RECORDS) as branch, branch.then_:
@@ -71,10 +82,7 @@ class Printer:
     def _show(self) -> None:
         count = int(self._log[0, 0])
         for number, *bits in sorted(self._log[1 : 1 + count], key=lambda row: (row[1], row[2])):
-            format, floats = self._formats[number]
-            values = (
-                np.int32(b).view(np.float32) if is_float else b for b, is_float in zip(bits, floats, strict=False)
-            )
-            print(format % tuple(values), end="")
+            format, conversions = self._formats[number]
+            print(format % tuple(map(_number, bits, conversions)), end="")
         if count > _MOST_RECORDS:
             print(f"and {count - _MOST_RECORDS} more lines from threads")

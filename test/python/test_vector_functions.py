@@ -145,6 +145,34 @@ def test_logical(name):
     run_on_registers(function, a, b, expected, logical=True)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.int16])
+@pytest.mark.parametrize("start", [1, 7, 21])
+def test_gathering_and_scattering_from_a_base_that_is_not_aligned(dtype, start):
+    """One base is a constant, and the other is known only at run time."""
+    element, size = PTO_TYPES[np.dtype(dtype).name], np.dtype(dtype).itemsize
+    index, lanes = (pto.ui32, 64) if size == 4 else (pto.ui16, 128)
+
+    @pto.jit(kernel_kind="vector")
+    def kernel(data: pto.ptr(element, "gm"), first: pto.i32):
+        table = pto.castptr(0, pto.ptr(element))
+        pto.mte_gm_ub(data, table, 0, 2048, nburst=(1, 0, 0))
+        pto.pipe_barrier(pto.Pipe.ALL)
+        with pto.vecscope():
+            mask, rising, falling = pto.make_mask(element, "ALL"), pto.vci(index(0)), pto.vci(index(0), "DESC")
+            for source, target in ((start, first + 2 * lanes), (first + 4 * lanes, start + 6 * lanes)):
+                gathered = pto.vgather2(pto.addptr(table, source), falling, mask)
+                pto.vscatter(gathered, pto.addptr(table, target), rising, mask)
+        pto.pipe_barrier(pto.Pipe.ALL)
+        pto.mte_ub_gm(table, data, 2048, nburst=(1, 0, 0))
+
+    data = np.arange(2048 // size, dtype=dtype)
+    expected = data.copy()
+    for source in (start, start + 4 * lanes):
+        expected[source + 2 * lanes :][:lanes] = data[source:][:lanes][::-1]
+    kernel.simulate(data, start, model_faults=True)
+    np.testing.assert_array_equal(data, expected)
+
+
 @pytest.mark.parametrize("shift", [vmi.vshr, vmi.vshrs])
 def test_signless_lanes_shift_right_by_their_sign(shift):
     run_on_registers(lambda x, y, m, p: shift(x, 5, m), J, K, J >> 5, logical=True, element=pto.i32)

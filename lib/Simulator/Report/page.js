@@ -101,6 +101,7 @@ function roofline() {
       svg("text", {transform: "translate(10 105) rotate(-90)", "text-anchor": "middle"}, "operations a cycle"),
       points.map(each => svg("path", {fill: "none", stroke: colourOf(each), "stroke-width": 2,
         d: `M${x(start)} ${y(start * slope)}L${x(each.peak_per_cycle / slope)} ${y(each.peak_per_cycle)}H520`})),
+      all.filter(each => each.isOld).map(each => svg("text", {x: x(each.x) + 9, y: y(each.y) + 4}, "baseline")),
       all.map(each => svg("circle", {cx: x(each.x), cy: y(each.y), r: 5, stroke: colourOf(each),
         fill: each.isOld ? "none" : colourOf(each)}, svg("title", {}, each.isOld ? "baseline" : "this run"))),
       points.map(each => svg("text", {x: x(each.x), y: y(each.y) + 19, "text-anchor": "middle"},
@@ -123,8 +124,10 @@ function timeline() {
     from = Math.max(0, Math.min(from, end - span));
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
-    const pen = canvas.getContext("2d"), ink = getComputedStyle(document.body).color, step = 10 ** Math.ceil(Math.log10(span / 12));
-    const pixels = scale();
+    const pen = canvas.getContext("2d"), ink = getComputedStyle(document.body).color;
+    // Ticks are round numbers, at least 70 pixels apart.
+    const pixels = scale(), least = Math.max(1, 70 / pixels), decade = 10 ** Math.floor(Math.log10(least));
+    const step = decade * [1, 2, 5, 10].find(factor => factor * decade >= least);
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "12px system-ui, sans-serif";
     pen.fillStyle = ink;

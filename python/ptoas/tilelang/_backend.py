@@ -10,12 +10,14 @@ from typing import Any
 
 import tilelang
 import torch
-from tilelang import tvm
+from tilelang import ir, tvm
 from tilelang.ascend import target as targets
 from tilelang.backend import module as backends
 from tilelang.backend import target as target_registry
 from tilelang.backend.pass_pipeline import PassPipeline
 from tilelang.jit.adapter.tvm_ffi import TVMFFIKernelAdapter
+from tvm import tirx
+from tvm.tirx.stmt_functor import ir_transform, substitute
 
 import ptoas
 from ptoas.tilelang import _buffers, _host, _places, _timing
@@ -37,7 +39,28 @@ class _DeviceModule(tvm.runtime.Module):  # type: ignore[misc]
         return self.source
 
 
+def _with_distinct_threads(function: Any) -> Any:
+    """TileLang copies a block of threads for each vector core. Its pto generator refuses a variable bound twice."""
+    bound = set()
+
+    def rename(statement: Any) -> Any:
+        if statement.attr_key != "thread_extent":
+            return None
+        thread = statement.node
+        if thread.var not in bound:
+            bound.add(thread.var)
+            return None
+        fresh = tirx.Var(thread.var.name, thread.var.dtype)
+        renamed = tirx.IterVar(thread.dom, fresh, thread.iter_type, thread.thread_tag)
+        body = substitute(statement.body, {thread.var: fresh})
+        return tirx.AttrStmt(renamed, statement.attr_key, statement.value, body, ir.get_stmt_span(statement))
+
+    return function.with_body(ir_transform(function.body, None, rename, ["tirx.AttrStmt"]), span=function.span)
+
+
 def _build(generate: Any, module: Any, target: Any) -> Any:
+    functions = {name: _with_distinct_threads(function) for name, function in module.functions.items()}
+    module = tvm.IRModule(functions, attrs=module.attrs)
     for name, function in module.functions.items():
         _host.register(function, Kernel(function, functools.partial(_source, generate, name, target)))
     built = _DeviceModule.__new__(_DeviceModule)

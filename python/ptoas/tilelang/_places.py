@@ -15,10 +15,11 @@ import tilelang
 from ptodsl._ir.text import NamedBuffer
 from ptodsl._ir.trace import Location, Position
 from tilelang import ir
+from tilelang.ascend import transform
 from tilelang.language.eager.builder import Builder
 from tvm import tirx
 from tvm.ir.base import SourceName, Span
-from tvm.tirx.stmt_functor import ir_transform
+from tvm.tirx.stmt_functor import ir_transform, post_order_visit
 
 # TileLang's own spans end in this column.
 _LAST_COLUMN = 1 << 20
@@ -65,7 +66,30 @@ class _FileInMacros(str):
     location: Location
 
 
+def _calls(function: Any) -> list[Any]:
+    nodes: list[Any] = []
+    post_order_visit(function.body, nodes.append)
+    return [node for node in nodes if isinstance(node, tirx.Evaluate)]
+
+
+def _keeping_spans(make_pass: Callable[[], Any]) -> Callable[[], Any]:
+    """For a pass that replaces calls one for one, and forgets their spans."""
+
+    def run(module: Any) -> Any:
+        spans = {name: list(map(ir.get_stmt_span, _calls(function))) for name, function in module.functions.items()}
+        rewritten = make_pass()(module)
+        for name, old in spans.items():
+            if len(new := _calls(rewritten[name])) == len(old):
+                for call, span in zip(new, old, strict=True):
+                    if span is not None:
+                        ir.set_stmt_span(call, span)
+        return rewritten
+
+    return lambda: run
+
+
 def install() -> None:
+    transform.RewriteDualCopy = _keeping_spans(transform.RewriteDualCopy)
     set_line, macro, make_span = Builder.set_fileline, Builder.macro, ir.make_span
 
     def set_line_with_callers(builder: Any, file: str, line: int, name: str) -> None:

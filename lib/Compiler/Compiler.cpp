@@ -7,6 +7,7 @@
 #include "pto/Compiler/Source.h"
 #include "pto/Dialect/Core/Caps.h"
 #include "pto/Dialect/Core/Dialect.h"
+#include "pto/Dialect/Tile/Misfit.h"
 #include "pto/Support/InputFile.h"
 #include "pto/Support/Spelling.h"
 #include "pto/Target/Architecture.h"
@@ -29,6 +30,8 @@ public:
     registerSourceDialects(registry);
     if (options.capRemarks)
       enableCapRemarks(registry);
+    if (emitcBackEnd.name.equals_insensitive(options.backend))
+      tolerateMisfits(registry);
     context.appendDialectRegistry(registry);
     context.printOpOnDiagnostic(false);
   }

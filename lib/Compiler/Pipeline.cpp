@@ -207,7 +207,8 @@ static void normalizeForLibrary(OpPassManager &passes, const CompileOptions &opt
   passes.addPass(createBindMatrixOperands());
   passes.addPass(createResolveHandles({options.level == Level::Three}));
   passes.addPass(createCheckScalars());
-  passes.addPass(createCheckCores({.warnsOfCore = true}));
+  passes.addPass(createCheckCores());
+  passes.addPass(createCheckChip());
   passes.addPass(createPrepareLibraryCalls());
 }
 

@@ -360,7 +360,11 @@ uint64_t Launch::fromHost(uint64_t address) const {
   return address - start < buffers[index].bytes.size() ? addressOfBuffer(index) + (address - start) : address;
 }
 
-std::string Launch::describe(Address address) const {
+std::string Launch::describe(Address address, const Site *site) const {
+  for (const NamedBuffer &buffer : site ? site->buffers : llvm::ArrayRef<NamedBuffer>())
+    if (buffer.memory == address.space && address.offset - buffer.address < buffer.bytes)
+      return llvm::formatv("byte {0} of {1} ({2})", address.offset - buffer.address, buffer.name,
+                           describe(address));
   if (address.space != Space::GM)
     return llvm::formatv("{0} address {1:x}", nameOf(address.space), address.offset);
   address.offset = fromHost(address.offset);

@@ -47,8 +47,8 @@ public:
   uint64_t fromHost(uint64_t address) const;
   /// Counts `steps` and polls the caller. Returns the length of the next time slice.
   int64_t nextSlice(const Core &core, const Site &site, uint64_t steps);
-  /// Such as "UB address 0x40" or "byte 64 of buffer 'x'".
-  std::string describe(Address address) const;
+  /// Such as "UB address 0x40" or "byte 64 of buffer 'x'". `site` may know which buffer on the chip is there.
+  std::string describe(Address address, const Site *site = nullptr) const;
 
   const Code &code;
   const Kernel &kernel;

@@ -174,7 +174,7 @@ bool Cluster::finished() const {
   return llvm::all_of(cores, [](const auto &core) { return core->isFinished; });
 }
 
-std::string Call::describe(Address address) const { return core().launch.describe(address); }
+std::string Call::describe(Address address) const { return core().launch.describe(address, &site()); }
 
 void Call::report(llvm::StringRef kind, const llvm::Twine &message) const {
   if (!isTwin())

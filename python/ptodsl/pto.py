@@ -1,4 +1,4 @@
-"""Everything that a kernel uses. docs/python.md is the manual."""
+"""Everything that a kernel uses. docs/reference/python.md is the manual."""
 
 # ruff: noqa: F403
 from ptodsl import tile as tile

@@ -5,7 +5,8 @@ import numpy as np
 from command import ptoas
 from hostcpp import call, cpp_of, load
 from runtest import check, run
-from tilekernel import TILE, allocate, kernel
+from tilekernel import TILE, allocate, kernel, store
+from tilekernel import load as tload
 
 WORDS, GRID, IDS = "!pto.ptr<i32, gm>", "!pto.local_array<3x4xi32>", "!pto.eventid_array<2>"
 
@@ -64,12 +65,8 @@ def refuses(source, message, arch="a5", place="<stdin>"):
 
 MAT, BYTES = "!pto.tile_buf<mat, 8x64xf32>", "!pto.tile_buf<vec, 8x64xf8E5M2>"
 MOVE = allocate("v") + allocate("m", tile=MAT) + f"pto.tmov ins(%v : {TILE}) outs(%m : {MAT})"
-refuses(kernel(MOVE + ' loc("model.py":41:8)'), "no path from UB to L1 on the A2 and A3", "a3", "model.py:41:8:")
-refuses(
-    kernel(allocate("v") + allocate("b", tile=BYTES) + f"pto.tcvt ins(%v : {TILE}) outs(%b : {BYTES})"), "f8E5M2", "a3"
-)
+refuses(kernel('pto.mem_bar "VST_VLD" loc("model.py":41:8)'), "has no form in C++", place="model.py:41:8:")
 refuses(kernel("pto.set_intra_block <PIPE_V>, 0"), "'pto.set_intra_block' op is not for the A2 and A3", "a3")
-refuses(kernel('pto.mem_bar "VST_VLD"'), "'pto.mem_bar' op has no form in C++")
 refuses("func.func @delete() { return }", "'delete' cannot be the name of a C++ function")
 refuses('func.func @"a;b"() { return }', "'a;b' cannot be the name")
 refuses("func.func @pair(%x: i32) -> (i32, i32) { return %x, %x : i32, i32 }", "at most one scalar")
@@ -80,6 +77,35 @@ PADDED = f"pto.tload ins(%s : {VIEW}) outs(%v : {TILE}) left_padding_num = %c1 :
 refuses(kernel(SPARSE.replace("%c2", "%c1") + PADDED), "'left_padding_num', for which the tile library has no")
 refuses(ARRAYS.replace("[%c2, %last]", "[%last]"), "needs 2 indices")
 refuses(ARRAYS.replace("%errno[%c1] :", "%errno[%c2] :"), "the index 2 in a dimension of 2")
+
+
+def warns(source, message, arch="a5"):
+    """The other back end refuses these."""
+    done = ptoas("--pto-backend=emitc", f"--pto-arch={arch}", source=source)
+    said = done.stderr.decode()
+    assert done.returncode == 0 and said.count("warning:") == 1 and message in said, said
+    assert ptoas("--emit-vpto", f"--pto-arch={arch}", source=source).returncode == 1
+
+
+warns(kernel(MOVE), "no path from UB to L1 on the A2 and A3", "a3")
+warns(
+    kernel(allocate("v") + allocate("b", tile=BYTES) + f"pto.tcvt ins(%v : {TILE}) outs(%b : {BYTES})"), "f8E5M2", "a3"
+)
+warns(kernel(allocate("v") + f"pto.ttrans ins(%v : {TILE}) outs(%v : {TILE})"), "cannot fit the transpose")
+OWN_TILE = f"func.func @f(%x: {TILE}) {{ {allocate('y')} pto.tabs ins(%x : {TILE}) outs(%y : {TILE})\nreturn }}"
+warns(OWN_TILE, "the caller must keep it clear")
+
+# A row whose stride comes at run time is taken to be dense.
+ROW, ROW_VIEW = "!pto.tile_buf<vec, 1x64xf32>", "!pto.partition_tensor_view<1x64xf32>"
+row = cpp_of(f"func.func @f(%v: {ROW_VIEW}, %t: {ROW}) {{ pto.tload ins(%v : {ROW_VIEW}) outs(%t : {ROW})\nreturn }}")
+assert "Layout::ND" in row and "Layout::DN" not in row, row
+
+# The third source lies on the result.
+SUMS = allocate("a", "b") + tload("a") + tload("b", 8)
+SUMS += f"pto.tsubc ins(%a, %b, %a : {TILE}, {TILE}, {TILE}) outs(%a : {TILE}){store('a')}"
+x, y = np.arange(16 * 64, dtype=np.float32).reshape(16, 64), np.zeros((8, 64), np.float32)
+assert call(load(cpp_of(kernel(SUMS), "a3"), "a3"), "test", x, y, 0) == 0
+check(y, 2 * x[:8] - x[8:])
 
 # The module itself may ask for C++.
 done = ptoas(source='module attributes {pto.backend = "emitc", pto.target_arch = "a3"} { func.func @f() { return } }')

@@ -1,4 +1,4 @@
-// Device print and the PMU, as the host of a launch sees them. docs/debugging.md describes both.
+// Device print and the PMU, as the host of a launch sees them. docs/reference/debug-ops.md describes both.
 #pragma once
 
 #include "pto/Debug/Pmu.h"

@@ -1,4 +1,4 @@
-// Bounds on a launch, far above real use. docs/simulator.md states them.
+// Bounds on a launch, far above real use. docs/reference/pto-sim.md states them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Where the cycles of a run go. docs/profiling.md explains the estimates, and the JSON.
+// Where the cycles of a run go. docs/reference/cycle-model.md explains the estimates.
 #pragma once
 
 #include "pto/Simulator/Trace.h"

@@ -1,4 +1,4 @@
-// Runs HIVM IR on the host's CPU. docs/simulator.md describes the machine that it models.
+// Runs HIVM IR on the host's CPU. docs/reference/pto-sim.md describes the machine that it models.
 #pragma once
 
 #include "pto/Simulator/Debug.h"

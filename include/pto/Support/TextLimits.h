@@ -1,4 +1,4 @@
-// Bounds on the text of a kernel, `.pto` or HIVM IR. docs/ptoas.md states them.
+// Bounds on the text of a kernel, `.pto` or HIVM IR. docs/reference/ptoas.md states them.
 #pragma once
 
 #include <cstdint>

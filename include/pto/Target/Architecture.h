@@ -11,9 +11,9 @@ struct Scratch {
   enum class Shape : uint8_t {
     /// The op works in its result, which therefore cannot lie on a source.
     InResult,
-    /// The op uses a `tmp` if it has one, and does without otherwise.
+    /// The op uses a `tmp` if it has one. It gets one like its source only if an attribute needs that.
     Optional,
-    /// With the others, an op that has no `tmp` gets one.
+    /// From here on, an op that has no `tmp` gets one of that shape.
     LikeSource,
     LikeResult,
     /// Like the op's second operand, if it has one.
@@ -73,6 +73,7 @@ struct Architecture {
 
 /// The A2 is the same as the A3 in all of this.
 extern const Architecture a5, a3;
+inline constexpr std::array architectures{&a5, &a3};
 
 /// By its name in `--pto-arch`, in either case. Null for any other.
 const Architecture *findArchitecture(llvm::StringRef name);

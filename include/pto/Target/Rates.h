@@ -1,4 +1,5 @@
-// How long the A5's copies and products take. docs/profiling.md says where each figure comes from.
+// How long the A5's copies and products take. docs/reference/cycle-model.md says where each figure comes
+// from.
 #pragma once
 
 #include "pto/Target/Chip.h"

@@ -1,5 +1,5 @@
 // The figures of the A5's vector unit, for the scheduler and for the simulator's cycle estimate.
-// docs/profiling.md says how the unit works and where the figures come from.
+// docs/reference/cycle-model.md says how the unit works and where the figures come from.
 #pragma once
 
 #include "llvm/ADT/StringRef.h"

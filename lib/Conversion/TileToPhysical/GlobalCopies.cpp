@@ -252,6 +252,8 @@ void GlobalCopy::setAtomicAdd() {
 }
 
 LogicalResult GlobalCopy::lower() {
+  if (isa<TStoreOp>(op) && tile.type.getSpace() == Space::L1)
+    return op->emitOpError("has no path from L1 to GM on the A5");
   if (failed(tile.checkAligned(op)))
     return failure();
   if (auto load = dyn_cast<TLoadOp>(op); load && tile.type.getSpace() == Space::UB) {

@@ -1,7 +1,7 @@
 // One function for each path. Each builds before `op`, which the caller then erases.
 #pragma once
 
-#include "Lines.h"
+#include "pto/Conversion/Lines.h"
 #include "pto/Dialect/Tile/MatrixOps.h"
 
 namespace pto {

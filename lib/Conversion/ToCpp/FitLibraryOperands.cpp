@@ -1,6 +1,8 @@
 #include "pto/Conversion/ToCpp.h"
 
-#include "../TileToPhysical/Lines.h"
+#include "Writer.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Conversion/Lines.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Dialect/Tile/Computation.h"
 #include "pto/Dialect/Tile/HandleOps.h"
@@ -8,6 +10,7 @@
 #include "pto/Dialect/Tile/MatrixOps.h"
 #include "pto/Dialect/Tile/PipeOps.h"
 #include "pto/Target/Architecture.h"
+#include "pto/Target/Cube.h"
 #include "pto/Transforms/PassBase.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -67,22 +70,26 @@ LogicalResult fitCopy(Operation *op, OpOperand &viewOperand, OpOperand &tileOper
     axes[0].count = lines.count = commonExtent(builder, axes[0].count, lines.count, lines.mostLines());
   if (knownNumber(along.count) == 1)
     along.stride = builder.index(1);
-  if (knownNumber(axes.back().count) == 1 && knownNumber(along.stride) == 1)
+  bool isOneLine = knownNumber(axes.back().count) == 1;
+  if (isOneLine)
     axes.back().stride = builder.index(lines.longestLine());
 
   // A stride that is known only at run time is taken to be what the view's layout promises.
-  bool statesOther = view.layout && (view.layout == ViewLayout::ND) != lines.areRows;
-  bool isTurned = knownNumber(along.stride) != 1 &&
-                  (knownNumber(axes.back().stride) == 1 || knownNumber(along.stride) || statesOther);
-  if (isTurned && knownNumber(axes.back().count) == 1)
+  size_t denseAxis = view.strides.size() - (view.layout == ViewLayout::DN && view.strides.size() > 1 ? 2 : 1);
+  bool statesOther = view.layout && view.strides[denseAxis] != along.stride;
+  bool isTurned = knownNumber(along.stride) != 1 && ((!isOneLine && knownNumber(axes.back().stride) == 1) ||
+                                                     knownNumber(along.stride) || statesOther);
+  if (isTurned && isOneLine)
     axes.back().stride = builder.index(1);
   if (isTurned && knownNumber(axes.back().stride).value_or(1) != 1)
     return op->emitOpError(
         "moves a view in which neither rows nor columns are dense, which the tile library cannot do");
-  if (isTurned && tile.type.getSpace() == Space::UB)
+  // Only the cube core can turn a matrix on its way, into or out of NZ.
+  if (isTurned && (tile.type.getSpace() == Space::UB || tile.type.getArrangement() != Arrangement::NZ))
     emitWarning(op->getLoc()) << "on a device the tile library moves a " << nameOf(tile.type.getArrangement())
-                              << " vec tile only if the view's " << (lines.areRows ? "rows" : "columns")
-                              << " are dense; transpose it with pto.ttrans";
+                              << " " << describe(tile.type) << " only if the view's "
+                              << (lines.areRows ? "rows" : "columns")
+                              << " are dense; give the tile the view's layout";
 
   axes.insert(lines.areRows ? axes.end() : std::prev(axes.end()), along);
   if (lines.rows() != tile.validRows || lines.columns() != tile.validCols) {
@@ -103,7 +110,7 @@ LogicalResult fitCopy(Operation *op, OpOperand &viewOperand, OpOperand &tileOper
 
 /// The library wants a tile for the scales beside an operand.
 void nameScales(TExtractScalesOp load) {
-  constexpr int64_t elementsForScale = 32;
+  using chip::elementsForScale;
   ScalarBuilder builder(load);
   Tile operand = Tile::of(load.getDst());
   bool isLeft = operand.type.getSpace() == Space::L0A;
@@ -111,10 +118,8 @@ void nameScales(TExtractScalesOp load) {
   int64_t &depth = isLeft ? shape.cols : shape.rows;
   depth = llvm::alignTo(llvm::divideCeilSigned(depth, elementsForScale), 2);
   Tile scales = operand;
-  scales.type = TileType::get(load.getContext(), Space::Fixpipe, load.getSrc().getType().getElementType(),
-                              shape.rows, shape.cols, ShapedType::kDynamic, ShapedType::kDynamic,
-                              isLeft ? Major::Row : Major::Column, isLeft ? BoxMajor::Row : BoxMajor::Column,
-                              32, Pad::None, operand.type.getCompact());
+  scales.type = plainTileType(Space::Fixpipe, load.getSrc().getType().getElementType(), shape,
+                              isLeft ? Arrangement::ZZ : Arrangement::NN);
   Value &validDepth = isLeft ? scales.validCols : scales.validRows;
   validDepth = builder.alignUp(builder.ceilDiv(validDepth, elementsForScale), 2);
   scales.pointer = builder.pointerAt(0, scales.type.getElementType(), Space::Fixpipe);
@@ -138,7 +143,8 @@ void statePad(TFillPadOp op) {
   rebind(op.getDstMutable(), [&](ScalarBuilder &named) { return tile.bind(named); });
 }
 
-/// The library spreads the op's work over pipes of its own choosing, so no flag can order it.
+/// The library, or a function that is only declared, spreads the op's work over pipes of its own choosing, so
+/// no flag can order it.
 void isolate(Operation *op) {
   for (Operation *before : {op, op->getNextNode()})
     ScalarBuilder(before).create<BarrierOp>(Pipe::All);
@@ -177,7 +183,11 @@ LogicalResult fit(Operation *op) {
       .Case([](TExtractScalesOp load) { nameScales(load); })
       .Case([](TClaimOp claim) { claim.erase(); })
       .Case([](TFillPadOp fill) { statePad(fill); })
-      .Case<MGatherOp, MScatterOp, TPrintOp>(isolate);
+      .Case<MGatherOp, MScatterOp, TPrintOp>(isolate)
+      .Case([](func::CallOp call) {
+        if (llvm::any_of(call.getOperandTypes(), cpp::isChipPointer))
+          isolate(call);
+      });
   return success();
 }
 

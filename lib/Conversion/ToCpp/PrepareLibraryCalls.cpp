@@ -1,12 +1,14 @@
 #include "pto/Conversion/ToCpp.h"
 
 #include "pto/Dialect/Core/SourceNames.h"
+#include "pto/Dialect/Tile/AxisOps.h"
 #include "pto/Dialect/Tile/ElementwiseOps.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/IndexingOps.h"
 #include "pto/Dialect/Tile/MoveOps.h"
 #include "pto/Target/Architecture.h"
 #include "pto/Transforms/PassBase.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace pto {
 #define GEN_PASS_DEF_PREPARELIBRARYCALLS
@@ -31,7 +33,12 @@ TileType tileOperandOf(Operation *op, unsigned skipped) {
 TileType scratchTypeFor(Operation *op, const chip::Scratch &need) {
   auto sort = dyn_cast<TMrgSortOp>(op);
   auto gather = dyn_cast<TGatherOp>(op);
-  if (need.shape == ScratchShape::Optional || (sort && sort.getBlockLen()) ||
+  auto sum = dyn_cast<TColSumOp>(op);
+  auto root = dyn_cast<TRsqrtOp>(op);
+  // These two attributes choose the form of the call that has a `tmp`.
+  bool asksForTmp =
+      (sum && sum.getIsBinary() == true) || (root && root.getPrecisionType() == Precision::High);
+  if ((need.shape == ScratchShape::Optional && !asksForTmp) || (sort && sort.getBlockLen()) ||
       (gather && !gather.getIndices()))
     return {};
   TileType model =
@@ -57,8 +64,7 @@ TileType scratchTypeFor(Operation *op, const chip::Scratch &need) {
                                                ? blockBytes
                                                : blockBytes / elementBytes);
   shape.rows = std::max(shape.rows, llvm::divideCeilSigned(need.leastBytes, shape.cols * elementBytes));
-  return TileType::get(op->getContext(), Space::UB, element, shape.rows, shape.cols, shape.rows, shape.cols,
-                       Major::Row, BoxMajor::None, 512, Pad::None, Compact::None);
+  return plainTileType(Space::UB, element, shape, Arrangement::ND, shape);
 }
 
 /// The op's `tmp` is empty, and would start at `position`.
@@ -99,12 +105,25 @@ void provideScratch(Operation *op, const chip::Architecture &chip) {
   op->setAttr(scratchAttrName, Builder(op).getI32IntegerAttr(static_cast<int32_t>(position)));
 }
 
-/// The library has no such op.
-void splitAddRelu(TAddReluOp op) {
+/// The library for devices has none of these ops. The last source of a sum may lie on the result, so the
+/// first step goes into a tile of its own.
+template <typename FirstOp> void splitInTwo(Operation *op) {
   ScalarBuilder builder(op);
-  builder.create<TAddOp>(op.getSrc0(), op.getSrc1(), op.getDst());
-  builder.create<TReluOp>(op.getDst(), op.getDst());
-  op.erase();
+  Value result = op->getOperands().back();
+  Tile between = Tile::of(result);
+  bool isSum = !isa<TAddReluOp>(op);
+  if (isSum) {
+    between.pointer = builder.create<TileStorageOp>(between.type.getPointerType(), between.type.getBytes(),
+                                                    "scratch " + describe(between.type));
+    between.pitch = between.type.getPitch();
+  }
+  Value first = between.bind(builder);
+  builder.create<FirstOp>(op->getOperand(0), op->getOperand(1), first);
+  if (isSum)
+    builder.create<TAddOp>(first, op->getOperand(2), result);
+  else
+    builder.create<TReluOp>(first, result);
+  op->erase();
 }
 
 /// The library counts along the first row only.
@@ -129,10 +148,12 @@ void countRowByRow(TCIOp op) {
 struct PrepareLibraryCalls : pto::impl::PrepareLibraryCallsBase<PrepareLibraryCalls> {
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
-      if (auto sum = dyn_cast<TAddReluOp>(op))
-        splitAddRelu(sum);
-      else if (auto sequence = dyn_cast<TCIOp>(op))
-        countRowByRow(sequence);
+      TypeSwitch<Operation *>(op)
+          .Case<TAddReluOp, TAddCOp>(splitInTwo<TAddOp>)
+          .Case<TSubCOp>(splitInTwo<TSubOp>)
+          .Case<TAddSCOp>(splitInTwo<TAddSOp>)
+          .Case<TSubSCOp>(splitInTwo<TSubSOp>)
+          .Case<TCIOp>(countRowByRow);
     });
     const chip::Architecture &chip = architectureOf(getOperation());
     getOperation().walk([&](Operation *op) {

@@ -3,7 +3,7 @@
 
 #include "Signature.h"
 #include "Statements.h"
-#include "pto/Dialect/Tile/TileBase.h"
+#include "pto/Dialect/Tile/PipeOps.h"
 #include "pto/Target/Architecture.h"
 
 using namespace mlir;
@@ -43,20 +43,21 @@ public:
 private:
   /// The two chips need different barriers and layouts, and the library would take either's code in silence.
   void printHead() {
-    const chip::Architecture &other = &chip == &chip::a5 ? chip::a3 : chip::a5;
     stream << "// Written by ptoas for the " << chip.name << ".\n"
            << "#include \"pto/pto-inst.hpp\"\n"
-           << "using namespace pto;\n\n"
-           << "#if defined(" << other.libraryMacro << ")\n"
-           << "#error \"this code is for the " << chip.name << "; give ptoas another --pto-arch\"\n"
-           << "#endif\n";
+           << "using namespace pto;\n\n";
+    for (const chip::Architecture *other : chip::architectures)
+      if (other != &chip)
+        stream << "#if defined(" << other->libraryMacro << ")\n"
+               << "#error \"this code is for the " << chip.name << "; give ptoas another --pto-arch\"\n"
+               << "#endif\n";
   }
 
   /// The halves of a mixed kernel are called from a kernel that someone else writes.
   bool isHalf(StringRef name) {
-    bool isCube = name.consume_back("_aic");
-    return (isCube || name.consume_back("_aiv")) &&
-           functions.contains((name + (isCube ? "_aiv" : "_aic")).str());
+    bool isCube = name.consume_back(cubeHalfSuffix);
+    return (isCube || name.consume_back(vectorHalfSuffix)) &&
+           functions.contains((name + (isCube ? vectorHalfSuffix : cubeHalfSuffix)).str());
   }
 
   StringRef qualifiersOf(func::FuncOp function) {

@@ -86,7 +86,8 @@ std::string cpp::tileTypeName(TileType type, int64_t pitch, const chip::Architec
   if (type.getSpace() != Space::UB && type.getFractal() != 32 && shape.rows > 1)
     shape.rows = llvm::alignTo(shape.rows, box.rows);
   shape.cols = llvm::alignTo(shape.cols, box.cols);
-  // The library wants lines of whole blocks, and a tile of one line has all of its last block.
+  // The library wants rows of whole blocks. A 1x4 f32 tile owns 32 bytes anyway, so it can be declared as
+  // 1x8.
   if (auto [lines, length] =
           type.runsAcross() ? std::tie(shape.rows, shape.cols) : std::tie(shape.cols, shape.rows);
       !type.isBoxed() && lines == 1)

@@ -13,14 +13,14 @@ constexpr size_t longestInline = 72;
 
 Writer::Writer(Operation *function) : chip(architectureOf(function)) {
   function->walk([&](Operation *op) {
-    if (llvm::any_of(op->getResultTypes(), isHandleType))
-      handleNames.insert(sourceNameAt(op->getLoc()));
+    if (op->hasTrait<OpTrait::ConstantLike>() || llvm::any_of(op->getResultTypes(), isHandleType))
+      lentNames.insert(sourceNameAt(op->getLoc()));
   });
 }
 
 StringRef Writer::ownNameOf(Value value) const {
   StringRef name = sourceNameAt(value.getLoc());
-  return isa<OpResult>(value) && !isHandleType(value.getType()) && handleNames.contains(name) ? "" : name;
+  return isa<OpResult>(value) && !isHandleType(value.getType()) && lentNames.contains(name) ? "" : name;
 }
 
 void Writer::line(const Twine &text) {
@@ -48,7 +48,7 @@ std::string Writer::typeName(Type type) { return isChipPointer(type) ? "int64_t"
 
 std::string Writer::aliasFor(const std::string &type, const Twine &wish) {
   std::string &alias = aliases[type];
-  // No variable can have this form, since one that starts with a capital gets an underscore at its end.
+  // This cannot clash with a variable: Names turns the source's `%ViewType1` into `ViewType1_`.
   if (alias.empty())
     alias = (wish + "Type" + Twine(aliases.size())).str();
   return alias;

@@ -91,8 +91,8 @@ public:
 private:
   llvm::StringRef ownNameOf(mlir::Value value) const;
 
-  /// A pass gives its arithmetic the location, and so the name, of the tile or view that it is for.
-  llvm::StringSet<> handleNames;
+  /// A pass gives its arithmetic the location, and so the name, of a tile, a view or a constant beside it.
+  llvm::StringSet<> lentNames;
   std::string statements;
   unsigned depth = 1;
   llvm::DenseMap<mlir::Value, Expression> values;

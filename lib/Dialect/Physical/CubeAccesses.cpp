@@ -1,4 +1,4 @@
-// The bytes that the cube core's ops touch. docs/cube.md describes the layouts.
+// The bytes that the cube core's ops touch. docs/reference/cube.md describes the layouts.
 #include "pto/Dialect/Physical/CubeComputeOps.h"
 #include "pto/Dialect/Physical/CubeLoadOps.h"
 #include "pto/Dialect/Physical/CubeStoreOps.h"

@@ -1,6 +1,7 @@
 #include "pto/Dialect/Tile/Computation.h"
 
 #include "pto/Dialect/Physical/CubeBase.h"
+#include "pto/Dialect/Tile/Misfit.h"
 
 using namespace mlir;
 using namespace pto;
@@ -18,24 +19,23 @@ LogicalResult pto::verifyRowMajor(Operation *op, Value tile, StringRef role) {
   Arrangement arrangement = cast<TileType>(tile.getType()).getArrangement();
   if (arrangement == Arrangement::ND)
     return success();
-  return op->emitOpError() << "needs its " << role << " to be ND (row_major, none_box), not "
-                           << nameOf(arrangement);
+  return Misfit(op) << "needs its " << role << " to be ND (row_major, none_box), not " << nameOf(arrangement);
 }
 
 LogicalResult pto::verifyUnboxed(Operation *op, Value tile, StringRef role) {
   auto type = cast<TileType>(tile.getType());
   if (!type.isBoxed())
     return success();
-  return op->emitOpError() << "needs its " << role << " to be ND or DN, not " << nameOf(type.getArrangement())
-                           << "; pto.tmov changes the layout";
+  return Misfit(op) << "needs its " << role << " to be ND or DN, not " << nameOf(type.getArrangement())
+                    << "; pto.tmov changes the layout";
 }
 
 LogicalResult pto::verifySameElement(Operation *op, Value tile, Value other) {
   auto type = cast<TileType>(tile.getType()), otherType = cast<TileType>(other.getType());
   if (isSameElement(type.getElementType(), otherType.getElementType()))
     return success();
-  return op->emitOpError() << "needs one element type in its " << describe(type) << " and its "
-                           << describe(otherType) << "; pto.tcvt converts";
+  return Misfit(op) << "needs one element type in its " << describe(type) << " and its "
+                    << describe(otherType) << "; pto.tcvt converts";
 }
 
 LogicalResult pto::verifyCovers(Operation *op, Value tile, StringRef role, Extents needed) {
@@ -44,8 +44,8 @@ LogicalResult pto::verifyCovers(Operation *op, Value tile, StringRef role, Exten
   for (auto [has, needs, what] :
        {std::tuple(valid.rows, needed.rows, "row"), {valid.cols, needed.cols, "column"}})
     if (!ShapedType::isDynamic(needs) && has < needs)
-      return op->emitOpError() << "needs " << needs << " valid " << what << (needs == 1 ? "" : "s")
-                               << " in its " << role << ", but that " << describe(type) << " has " << has;
+      return Misfit(op) << "needs " << needs << " valid " << what << (needs == 1 ? "" : "s") << " in its "
+                        << role << ", but that " << describe(type) << " has " << has;
   return success();
 }
 
@@ -190,9 +190,9 @@ LogicalResult Computation::verify() const {
         ShapedType::isDynamic(type.getValidCols()))
       continue;
     if (first && mostValid(first) != mostValid(type))
-      return op->emitOpError() << "needs sources of one valid shape, but has " << first.getValidRows() << "x"
-                               << first.getValidCols() << " and " << type.getValidRows() << "x"
-                               << type.getValidCols();
+      return Misfit(op) << "needs sources of one valid shape, but has " << first.getValidRows() << "x"
+                        << first.getValidCols() << " and " << type.getValidRows() << "x"
+                        << type.getValidCols();
     first = type;
   }
   return success(llvm::all_of(results, [&](const Operand &result) {

@@ -2,6 +2,7 @@
 
 #include "../OpGroups.h"
 #include "pto/Dialect/Physical/CubeBase.h"
+#include "pto/Dialect/Tile/Misfit.h"
 
 using namespace mlir;
 using namespace pto;
@@ -21,14 +22,14 @@ static LogicalResult verifyConversion(TCvtOp op) {
   };
   if (!hasConversions(from) || !hasConversions(to)) {
     if (!isPair(from, to) && !isPair(to, from))
-      return op.emitOpError() << "cannot convert " << from << " to " << to
-                              << "; fp4 converts to and from bf16, and i64 to and from i32 and f32";
+      return Misfit(op) << "cannot convert " << from << " to " << to
+                        << "; fp4 converts to and from bf16, and i64 to and from i32 and f32";
     if (failed(verifyRowMajor(op, op.getSrc(), "source")) ||
         failed(verifyRowMajor(op, op.getDst(), "result")))
       return failure();
   }
   if (op.getRmode() == RoundMode::Odd && !(from.isF32() && to.isF16()))
-    return op.emitOpError("rounds to ODD only from f32 to f16");
+    return Misfit(op) << "rounds to ODD only from f32 to f16";
   if (op.getSatmode() && op.getSatMode())
     return op.emitOpError("takes satmode or sat_mode, not both");
   return success();
@@ -52,8 +53,8 @@ static LogicalResult verifyFill(TExpandsOp op) {
   bool mustMatch = type.getSpace() == Space::L1 ? !(element.isInteger() && scalar.isIntOrIndex())
                                                 : !hasConversions(element);
   if (mustMatch && elementBits(scalar) != elementBits(element))
-    return op.emitOpError() << "needs a scalar of " << elementBits(element) << " bits to fill a "
-                            << describe(type) << ", not " << scalar;
+    return Misfit(op) << "needs a scalar of " << elementBits(element) << " bits to fill a " << describe(type)
+                      << ", not " << scalar;
   if (mustMatch && hasConversions(element) && scalar != element)
     return op.emitOpError() << "needs a scalar of type " << element << " to fill a " << describe(type);
   return success();

@@ -2,6 +2,8 @@
 
 #include "../OpGroups.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "pto/Dialect/Tile/HandleOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 
 using namespace mlir;
 using namespace pto;
@@ -46,7 +48,7 @@ LogicalResult TTransOp::verify() {
   Extents source = statedValid(getSrc());
   TileType result = getDst().getType();
   if (source.rows > result.getCols() || source.cols > result.getRows())
-    return emitOpError() << "cannot fit the transpose of a " << describe(getSrc().getType()) << " into a "
+    return Misfit(*this) << "cannot fit the transpose of a " << describe(getSrc().getType()) << " into a "
                          << describe(result);
   return failure(failed(verifySameElement(*this, getSrc(), getDst())) ||
                  failed(verifyNoBoxes(*this, {getSrc(), getDst()})));
@@ -65,7 +67,7 @@ LogicalResult TConcatOp::verify() {
   int64_t columns =
       std::max<int64_t>(statedValid(getSrc0()).cols, 0) + std::max<int64_t>(statedValid(getSrc1()).cols, 0);
   if (columns > getDst().getType().getCols())
-    return emitOpError() << "cannot fit " << columns << " columns into a " << describe(getDst().getType());
+    return Misfit(*this) << "cannot fit " << columns << " columns into a " << describe(getDst().getType());
   return verifyConcatenation(*this, getSrc0(), getSrc1(), getDst());
 }
 
@@ -149,7 +151,7 @@ LogicalResult TSort32Op::verify() {
     indices.rows = ShapedType::kDynamic;
   int64_t perRecord = TMrgSortOp::recordBytes / result.getElementBytes();
   if (source.rows > result.getRows() || source.cols > result.getCols() / perRecord)
-    return emitOpError() << "writes " << perRecord << " elements for each one of its "
+    return Misfit(*this) << "writes " << perRecord << " elements for each one of its "
                          << describe(getSrc().getType()) << ", which do not fit into a " << describe(result);
   return failure(failed(verifySameElement(*this, getSrc(), getDst())) ||
                  failed(verifyAllRowMajor(*this, {getSrc(), getIdx(), getDst()})) ||
@@ -185,8 +187,7 @@ static LogicalResult verifyOneElement(Operation *op, Value tile, Value offset, T
   if (scalar != element && !(element.isInteger() && scalar.isInteger(elementBits(element))))
     return op->emitOpError() << "needs a scalar of its tile's type " << element << ", not " << scalar;
   // A subview's pitch is known only once handles are resolved.
-  Operation *binding = tile.getDefiningOp();
-  if (!binding || binding->getName().getStringRef() != "pto.bind_tile")
+  if (!tile.getDefiningOp<BindTileOp>())
     return success();
   int64_t lines = type.runsAcross() ? type.getRows() : type.getCols();
   int64_t size = type.isBoxed() ? type.getBytes() / type.getElementBytes()

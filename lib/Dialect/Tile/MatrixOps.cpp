@@ -2,6 +2,7 @@
 
 #include "../OpGroups.h"
 #include "pto/Dialect/Physical/CubeComputeOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -33,8 +34,8 @@ static LogicalResult verifyElements(Operation *op, const Product &product) {
   auto elementOf = [](Value tile) { return cast<TileType>(tile.getType()).getElementType(); };
   Type left = elementOf(product.lhs), right = elementOf(product.rhs), result = elementOf(product.dst);
   if (madIntrinsic(left, right, result, bool(product.lhsScale)).empty())
-    return op->emitOpError() << "cannot multiply " << left << " by " << right << " into " << result
-                             << "; it takes " << madTypes(bool(product.lhsScale));
+    return Misfit(op) << "cannot multiply " << left << " by " << right << " into " << result << "; it takes "
+                      << madTypes(bool(product.lhsScale));
   for (Value start : {product.accumulator, product.bias})
     if (start && elementName(elementOf(start)) != elementName(result))
       return op->emitOpError() << "cannot add a " << describe(cast<TileType>(start.getType()))
@@ -52,17 +53,16 @@ static LogicalResult verifyShapes(Operation *op, const Product &product) {
   bool agreeOnK = left.getCols() == right.getRows() || k == right.getValidRows() ||
                   ShapedType::isDynamicShape({left.getValidCols(), right.getValidRows()});
   if (!agreeOnK || m > result.getRows() || n > result.getCols())
-    return op->emitOpError() << "cannot multiply a " << describe(left) << " by a " << describe(right)
-                             << " into a " << describe(result)
-                             << "; their shapes must be m x k, k x n and m x n";
+    return Misfit(op) << "cannot multiply a " << describe(left) << " by a " << describe(right) << " into a "
+                      << describe(result) << "; their shapes must be m x k, k x n and m x n";
   if (product.isVector && validOr(left.getValidRows(), 1) > 1)
-    return op->emitOpError() << "needs a left tile with one valid row, not " << left.getValidRows()
-                             << "; use pto.tmatmul";
+    return Misfit(op) << "needs a left tile with one valid row, not " << left.getValidRows()
+                      << "; use pto.tmatmul";
   if (product.bias && cast<TileType>(product.bias.getType()).getCols() < n)
-    return op->emitOpError() << "needs a bias for each of " << n << " columns, not a "
-                             << describe(cast<TileType>(product.bias.getType()));
+    return Misfit(op) << "needs a bias for each of " << n << " columns, not a "
+                      << describe(cast<TileType>(product.bias.getType()));
   if (product.lhsScale && k % scaleBlockLength)
-    return op->emitOpError() << "needs k to be a multiple of " << scaleBlockLength << ", not " << k;
+    return Misfit(op) << "needs k to be a multiple of " << scaleBlockLength << ", not " << k;
   return success();
 }
 

@@ -2,6 +2,7 @@
 
 #include "../OpGroups.h"
 #include "pto/Dialect/Tile/HandleOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 
 using namespace mlir;
 using namespace pto;
@@ -109,8 +110,8 @@ static bool isPlainRow(TileType type) {
 static LogicalResult verifyArrangement(Operation *op, TileType type) {
   bool isUnusual = type.getArrangement() == Arrangement::ZZ || type.getArrangement() == Arrangement::NN;
   if (isUnusual && !holdsScaleBoxes(type) && !isPlainRow(type))
-    return op->emitOpError() << "cannot move a " << nameOf(type.getArrangement()) << " " << describe(type)
-                             << ": on the A5 that layout is only for one-byte MX scales, with fractal=32";
+    return Misfit(op) << "cannot move a " << nameOf(type.getArrangement()) << " " << describe(type)
+                      << ": on the A5 that layout is only for one-byte MX scales, with fractal=32";
   return success();
 }
 
@@ -140,13 +141,12 @@ static LogicalResult verifyEpilogue(Operation *op, TileType source, Type to, con
                                << describe(scales);
   }
   if (!source.getElementType().isF32() && elementName(source.getElementType()) != "s32")
-    return op->emitOpError() << "reads an acc tile of f32 or i32, not a " << describe(source);
+    return Misfit(op) << "reads an acc tile of f32 or i32, not a " << describe(source);
   if (!epilogue.findConversion(source.getElementType(), to))
-    return op->emitOpError()
-           << "cannot turn " << source.getElementType() << " into " << to
-           << (source.getElementType() == to ? " with a scale" : "")
-           << "; f32 can become f32, f16, bf16, f8E4M3FN, hif8 or an 8-bit integer, and i32 "
-              "can become f16, bf16 or an 8-bit integer";
+    return Misfit(op) << "cannot turn " << source.getElementType() << " into " << to
+                      << (source.getElementType() == to ? " with a scale" : "")
+                      << "; f32 can become f32, f16, bf16, f8E4M3FN, hif8 or an 8-bit integer, and i32 "
+                         "can become f16, bf16 or an 8-bit integer";
   return success();
 }
 
@@ -164,9 +164,9 @@ static LogicalResult verifyFitsView(Operation *op, TileType tile, ViewType view)
   bool isMatrix = shape.size() == 2 && shape[0] > 1 && shape[1] > 1 && !holdsScaleBoxes(tile);
   if (valid > elements || (valid && valid < elements && isMatrix &&
                            (tile.getValidRows() > shape[0] || tile.getValidCols() > shape[1])))
-    return op->emitOpError() << "moves the " << tile.getValidRows() << "x" << tile.getValidCols()
-                             << " valid elements of a " << describe(tile) << ", which do not fit its view "
-                             << Type(view);
+    return Misfit(op) << "moves the " << tile.getValidRows() << "x" << tile.getValidCols()
+                      << " valid elements of a " << describe(tile) << ", which do not fit its view "
+                      << Type(view);
   return success();
 }
 
@@ -176,8 +176,8 @@ static LogicalResult verifyLoad(Operation *op, ViewType view, TileType tile) {
                              << "; load a mat tile, and move that with pto.tmov";
   if (tile.getSpace() == Space::L1 && tile.isBoxed() && !holdsScaleBoxes(tile) && !isPlainRow(tile) &&
       (tile.getElementBytes() > 4 || tile.getBox().rows * tile.getBox().cols * tile.getElementBytes() != 512))
-    return op->emitOpError() << "fills the boxes of a mat tile only with elements of at most 32 bits, and "
-                                "with fractal=512";
+    return Misfit(op) << "fills the boxes of a mat tile only with elements of at most 32 bits, and "
+                         "with fractal=512";
   return failure(failed(verifySameWidth(op, view.getElementType(), tile.getElementType())) ||
                  failed(verifyArrangement(op, tile)) || failed(verifyFitsView(op, tile, view)));
 }
@@ -207,7 +207,7 @@ LogicalResult TStoreOp::verify() {
   if (!findPipe(tile, view))
     return emitOpError() << "stores a vec, mat or acc tile, not a " << describe(tile);
   if (getAtomicType() == AtomicType::Add && !symbolizeFixpipeAtomicType(elementName(element)))
-    return emitOpError()
+    return Misfit(*this)
            << "adds atomically only to f32, f16, bf16, and signed integers of up to 32 bits; not to "
            << element;
   if (tile.getSpace() != Space::L0C && failed(verifySameWidth(*this, tile.getElementType(), element)))
@@ -247,8 +247,8 @@ static LogicalResult verifyWindow(Operation *op, const TileMove &move) {
     if (isSplit)
       count = fillsDestination ? 2 * count : (count + 1) / 2;
     if (first < 0 || first > most - count)
-      return op->emitOpError() << "moves " << count << " " << what << "s from " << what << " " << first
-                               << " on, which a " << describe(whole) << " does not have";
+      return Misfit(op) << "moves " << count << " " << what << "s from " << what << " " << first
+                        << " on, which a " << describe(whole) << " does not have";
   }
   return success();
 }
@@ -278,12 +278,12 @@ static LogicalResult verifyFromMat(Operation *op, const TileMove &move) {
   bool isRow = source.getRows() == 1 && (source.getArrangement() == Arrangement::ND || isPlainRow(source));
   if (destination.getSpace() == Space::Bias) {
     if (source.getArrangement() != Arrangement::ND && !isRow)
-      return op->emitOpError() << "needs biases in an ND mat tile, not in a "
-                               << nameOf(source.getArrangement()) << " one";
+      return Misfit(op) << "needs biases in an ND mat tile, not in a " << nameOf(source.getArrangement())
+                        << " one";
     if (to.isF32() ? !isa<Float32Type, Float16Type, BFloat16Type>(from)
                    : elementName(to) != "s32" || elementName(from) != "s32")
-      return op->emitOpError() << "moves f32, f16 or bf16 biases to an f32 bias tile, or i32 to i32; not "
-                               << from << " to " << to;
+      return Misfit(op) << "moves f32, f16 or bf16 biases to an f32 bias tile, or i32 to i32; not " << from
+                        << " to " << to;
     return success();
   }
 
@@ -293,16 +293,16 @@ static LogicalResult verifyFromMat(Operation *op, const TileMove &move) {
            << " to " << to;
   if (destination.getSpace() == Space::L0A && destination.getRows() == 1) {
     if (source.getArrangement() != Arrangement::ND && !isRow)
-      return op->emitOpError() << "needs an ND mat tile for a left tile of one row, not a "
-                               << nameOf(source.getArrangement()) << " one";
+      return Misfit(op) << "needs an ND mat tile for a left tile of one row, not a "
+                        << nameOf(source.getArrangement()) << " one";
     return success();
   }
   if (source.getArrangement() != Arrangement::NZ && source.getArrangement() != Arrangement::ZN)
-    return op->emitOpError() << "needs an NZ or ZN mat tile for a " << describe(destination) << ", not a "
-                             << nameOf(source.getArrangement())
-                             << " one; give it blayout=col_major, slayout=row_major";
+    return Misfit(op) << "needs an NZ or ZN mat tile for a " << describe(destination) << ", not a "
+                      << nameOf(source.getArrangement())
+                      << " one; give it blayout=col_major, slayout=row_major";
   if (source.getBox().rows * source.getBox().cols * source.getElementBytes() != 512)
-    return op->emitOpError("needs a mat tile with fractal=512");
+    return Misfit(op) << "needs a mat tile with fractal=512";
   return success();
 }
 
@@ -315,9 +315,9 @@ static LogicalResult verifyBetweenVecAndMat(Operation *op, TileType source, Tile
                    ? holdsScales(source) && holdsScales(destination)
                    : linesAreRows(source.getArrangement()) == linesAreRows(destination.getArrangement());
   if (!agree && !isVector)
-    return op->emitOpError() << "cannot turn " << nameOf(source.getArrangement()) << " into "
-                             << nameOf(destination.getArrangement())
-                             << " between vec and mat; rearrange it between vec tiles";
+    return Misfit(op) << "cannot turn " << nameOf(source.getArrangement()) << " into "
+                      << nameOf(destination.getArrangement())
+                      << " between vec and mat; rearrange it between vec tiles";
   return failure(failed(verifySameWidth(op, source.getElementType(), destination.getElementType())) ||
                  failed(verifyArrangement(op, source)) || failed(verifyArrangement(op, destination)));
 }
@@ -328,9 +328,9 @@ static LogicalResult verifyFromAcc(Operation *op, TileType destination) {
     return op->emitOpError() << "writes a result as ND, DN or NZ, not as " << nameOf(arrangement);
   if (arrangement == Arrangement::NZ && destination.getElementBytes() == 4 &&
       destination.getBox().cols != 16 && !destination.getElementType().isF32())
-    return op->emitOpError("writes i32 results as NZ only with fractal=1024");
+    return Misfit(op) << "writes i32 results as NZ only with fractal=1024";
   if (arrangement == Arrangement::NZ && destination.getElementBytes() == 1 && destination.getBox().cols != 32)
-    return op->emitOpError("writes 8-bit results as NZ only with fractal=512");
+    return Misfit(op) << "writes 8-bit results as NZ only with fractal=512";
   return success();
 }
 
@@ -391,7 +391,7 @@ LogicalResult TFillPadOp::verify() {
   if (isMat &&
       (destination.getBox().rows * destination.getBox().cols * destination.getElementBytes() != 512 ||
        destination.getElementBytes() > 4))
-    return emitOpError()
+    return Misfit(*this)
            << "pads a mat tile only if it is NZ or ZN, with fractal=512 and elements of at most 32 bits";
   return verifySameWidth(*this, source.getElementType(), destination.getElementType());
 }

@@ -36,16 +36,6 @@ MemoryAccess pto::wholeOf(Value value) {
       Builder(value.getContext()).getIndexAttr(type.runsAcross() ? type.getRows() : type.getCols()));
 }
 
-MemoryAccess pto::validPartOf(Value value) {
-  Tile tile = Tile::of(value);
-  if (tile.type.getArrangement() == Arrangement::ZZ || tile.type.getArrangement() == Arrangement::NN ||
-      tile.type.getCompact() == Compact::Valid)
-    return wholeOf(value);
-  bool across = tile.type.runsAcross();
-  return partOf(tile, across ? tile.validCols : tile.validRows, across ? tile.validRows : tile.validCols)
-      .toBlockEnd();
-}
-
 MemoryAccess pto::windowOf(Value value, Value row, Value col, OpFoldResult rows, OpFoldResult cols) {
   Tile tile = Tile::of(value);
   Extents box = tile.type.getBox();

@@ -78,6 +78,19 @@ TileType TileType::withShape(Extents shape, Extents valid) const {
              getMajor(), getBoxMajor(), getFractal(), getPad(), getCompact());
 }
 
+TileType pto::plainTileType(Space space, Type element, Extents shape, Arrangement arrangement,
+                            std::optional<Extents> valid) {
+  using enum Arrangement;
+  BoxMajor box = arrangement == NZ || arrangement == ZZ   ? BoxMajor::Row
+                 : arrangement == ZN || arrangement == NN ? BoxMajor::Column
+                                                          : BoxMajor::None;
+  auto [validRows, validCols] = valid.value_or(Extents{ShapedType::kDynamic, ShapedType::kDynamic});
+  // Only MX scales lie in ZZ or NN boxes.
+  return TileType::get(element.getContext(), space, element, shape.rows, shape.cols, validRows, validCols,
+                       llvm::is_contained({ND, ZN, ZZ}, arrangement) ? Major::Row : Major::Column, box,
+                       arrangement == ZZ || arrangement == NN ? 32 : 512, Pad::None, Compact::None);
+}
+
 static LogicalResult verifyElement(function_ref<InFlightDiagnostic()> emitError, Type element) {
   return PtrType::verify(emitError, element, Space::GM);
 }

@@ -201,7 +201,7 @@ void RaceCheck::checkBlock(Address address, uint64_t end, uint64_t start) const 
 }
 
 Explanation RaceCheck::explain(const Access &earlier, Address address) const {
-  std::string where = core.launch.describe(address), other = describeAccess(earlier);
+  std::string where = core.launch.describe(address, &site), other = describeAccess(earlier);
   if (earlier.agent / agentsPerCore != access.agent / agentsPerCore)
     other += " of " + PipeOrder::coreNameOf(earlier.agent);
   std::string note = "the " + other + " is here";

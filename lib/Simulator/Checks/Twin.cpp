@@ -178,11 +178,12 @@ void Twin::blame(const Call &call, const llvm::Twine &effect, bool readsItself) 
     return launch.report(call.core(), call.site(), "undefined-value", "an undefined value " + effect,
                          lastUndefined.site, lastUndefined.cause);
   if (readsItself || !anyRead.site)
-    return call.report("never-written",
-                       launch.describe(currentRead.address) + " was never written, and " + effect);
+    return call.report("never-written", launch.describe(currentRead.address, currentRead.site) +
+                                            " was never written, and " + effect);
   const UnwrittenRead &read = leadingRead.site ? leadingRead : anyRead;
   launch.report(call.core(), call.site(), "never-written", "data from never-written memory " + effect,
-                read.site, "this reads " + launch.describe(read.address) + ", which was never written");
+                read.site,
+                "this reads " + launch.describe(read.address, read.site) + ", which was never written");
 }
 
 } // namespace pto::sim

@@ -1,4 +1,4 @@
-// What the cube core's instructions share. docs/cube.md describes the layouts.
+// What the cube core's instructions share. docs/reference/cube.md describes the layouts.
 #pragma once
 
 #include "Intrinsics.h"

@@ -96,9 +96,11 @@ void Profile::print(llvm::raw_ostream &out) const {
              callers, printLine);
   printTable(out, "\nCostliest lines in vector scopes:\n      cycles  share  instructions  line\n",
              linesWhere(true), printLine);
-  printTable(out, "\nCostliest lines outside them:\n      cycles   pipe  instructions  line\n",
-             linesWhere(false), printLine);
-  printTable(out, "\nLongest waits:\n      cycles   pipe         times  line\n", waits,
+  printTable(
+      out,
+      "\nCostliest lines outside vector scopes, over all cores:\n      cycles   pipe  instructions  line\n",
+      linesWhere(false), printLine);
+  printTable(out, "\nLongest waits, over all cores:\n      cycles   pipe         times  line\n", waits,
              [&](const Wait &wait) {
                out << llvm::formatv("{0,12} {1,6} {2,13}  {3}: for {4}{5}\n", wait.cycles, wait.pipe,
                                     wait.count, wait.location.str(), wait.otherPipe,

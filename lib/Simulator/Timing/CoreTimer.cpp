@@ -153,6 +153,9 @@ void CoreTimer::leaveScope() {
 /// Instructions overlap their latencies. The trace shows each from the end of the one before.
 uint64_t CoreTimer::occupy(Pipe pipe, const Site &site, Estimate::Activity activity, Duration duration) {
   auto index = static_cast<unsigned>(pipe);
+  if (pipe != Pipe::S)
+    for (const auto &[key, waiting] : std::exchange(lastScalarWaits, {}))
+      estimate.waits[key] += waiting;
   uint64_t shownStart = timeOf(pipe);
   freeAt[index] = std::max(freeAt[index], issueCycle()) + duration.occupancy;
   doneAt[index] = std::max(shownStart, freeAt[index] + duration.latency);
@@ -183,8 +186,9 @@ void CoreTimer::waitUntil(const Site &site, Pipe pipe, Moment moment) {
   auto index = static_cast<unsigned>(pipe);
   if (uint64_t idleFrom = timeOf(pipe); time > idleFrom && estimate.isDetailed()) {
     estimate.addEvent(traceIndex, pipe, site, Estimate::Activity::Wait, idleFrom, time - idleFrom);
-    Estimate::Waiting &sum = estimate.waits[{&site, pipe, moment.work, moment.pipe}];
-    sum = {sum.count + 1, sum.cycles + time - idleFrom};
+    Estimate::Waiting &sum =
+        (pipe == Pipe::S ? lastScalarWaits : estimate.waits)[{&site, pipe, moment.work, moment.pipe}];
+    sum += {1, time - idleFrom};
     lastWork[index] = moment;
   }
   freeAt[index] = std::max(freeAt[index], time);

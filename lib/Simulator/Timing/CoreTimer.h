@@ -81,6 +81,9 @@ private:
   std::array<uint64_t, static_cast<unsigned>(Pipe::Fix) + 1> freeAt{}, doneAt{}, busy{};
   /// By pipe: the last work that it has done or waited for.
   std::array<Moment, static_cast<unsigned>(Pipe::Fix) + 1> lastWork{};
+  /// The scalar unit's waits since it last handed out work. They count only if it hands out more, since
+  /// waiting for the kernel to end holds nothing up.
+  decltype(Estimate::waits) lastScalarWaits;
   /// By fractal of L0C: the last instruction that flipped its unit flag.
   std::vector<Period> unitFlags;
   /// The core's steps up to the last instruction.

@@ -55,6 +55,7 @@ public:
   std::vector<uint64_t> threadStepsBySite;
   struct Waiting {
     uint64_t count = 0, cycles = 0;
+    void operator+=(Waiting more) { *this = {count + more.count, cycles + more.cycles}; }
   };
   /// By the wait and its pipe, and the work that it waits for and that one's pipe.
   std::map<std::tuple<const Site *, Pipe, const Site *, Pipe>, Waiting> waits;

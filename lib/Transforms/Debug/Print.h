@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Ring.h"
+#include "pto/Transforms/Debug/Staging.h"
 
 namespace pto {
 
@@ -32,8 +33,6 @@ RingWriter::Tensor describeDump(DumpOp op, Word data, Word bytes, Word origin);
 void expandScalarPrint(mlir::Operation *op, RingWriter &writer);
 /// `entry` reads the system counter at the top of the function.
 void expandTimestamp(TimestampOp op, mlir::Value entry, RingWriter &writer);
-/// Whether `op` has a constant count for which no vector scope has room.
-bool isTooLongToStage(DumpOp op);
 /// Expands `ops`, which are all the prints, asserts and dumps in `scope`.
 mlir::LogicalResult expandStagedPrints(VecScopeOp scope, llvm::ArrayRef<mlir::Operation *> ops,
                                        uint64_t stagingAddress, RingWriter &writer);

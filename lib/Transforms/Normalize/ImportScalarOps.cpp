@@ -250,7 +250,7 @@ LogicalResult importOp(Operation *op) {
   Operation *replacement = OpImporter(op).import();
   if (!replacement)
     return op->emitOpError(
-        "is not supported in this form; docs/simt.md lists the llvm and math ops that are");
+        "is not supported in this form; docs/reference/simt.md lists the llvm and math ops that are");
   if (failed(verify(replacement)))
     return failure();
   op->replaceAllUsesWith(replacement);

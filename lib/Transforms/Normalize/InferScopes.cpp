@@ -1,6 +1,5 @@
 #include "pto/Transforms/Normalize/Passes.h"
 
-#include "../Debug/Print.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -13,6 +12,7 @@
 #include "pto/Dialect/Physical/PredicateOps.h"
 #include "pto/Dialect/Physical/SyncOps.h"
 #include "pto/Dialect/Tile/HandleOps.h"
+#include "pto/Transforms/Debug/Staging.h"
 #include "pto/Transforms/Regions.h"
 
 namespace pto {

@@ -2,7 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
-#include "pto/Dialect/Tile/TileBase.h"
+#include "pto/Dialect/Tile/CommOps.h"
 #include "pto/Transforms/Regions.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -22,6 +22,8 @@ constexpr KernelKind emissionOrder[] = {KernelKind::Vector, KernelKind::Cube};
 struct KindEvidence {
   unsigned sections = 0;
   unsigned instructions = 0;
+  /// The cores that a syncall waits for.
+  unsigned meetings = 0;
 };
 
 unsigned bitOf(KernelKind kind) { return 1U << static_cast<unsigned>(kind); }
@@ -83,6 +85,9 @@ class SplitCores : public pto::impl::SplitCoresBase<SplitCores> {
           }
         if (isa<SectionCubeOp, SectionVectorOp>(op))
           evidence.sections |= bitOf(isa<SectionCubeOp>(op) ? KernelKind::Cube : KernelKind::Vector);
+        else if (auto meeting = dyn_cast<SyncAllOp>(op))
+          evidence.meetings |= (meeting.getCoreType() == SyncCores::Vector ? 0 : bitOf(KernelKind::Cube)) |
+                               (meeting.getCoreType() == SyncCores::Cube ? 0 : bitOf(KernelKind::Vector));
         else if (auto instruction = dyn_cast<Instruction>(op);
                  instruction && coreOf(instruction) != Core::Any)
           evidence.instructions |=
@@ -100,6 +105,8 @@ class SplitCores : public pto::impl::SplitCoresBase<SplitCores> {
       return bitOf(*source.kind);
     if (evidence.sections)
       return evidence.sections;
+    if (evidence.meetings && !evidence.instructions)
+      return evidence.meetings;
     return evidence.instructions == bitOf(KernelKind::Cube) ? evidence.instructions
                                                             : bitOf(KernelKind::Vector);
   }

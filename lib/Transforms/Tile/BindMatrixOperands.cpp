@@ -8,7 +8,9 @@
 #include "pto/Dialect/Core/ScalarBuilder.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/MatrixOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 #include "pto/Dialect/Tile/MoveOps.h"
+#include "pto/Target/Cube.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace pto {
@@ -141,7 +143,7 @@ LogicalResult ScaleBinder::makeAvailable(Value operand, Operation *user) {
 
 /// A tile at the address whose scales lie at `scales`'s own, which is a sixteenth of it.
 static Value operandAt(ScalarBuilder &builder, AllocTileOp scales) {
-  constexpr int64_t addressRatio = 16, elementsForScale = 32;
+  using chip::elementsForScale;
   TileType type = scales.getType();
   bool isLeft = linesAreRows(type.getArrangement());
   auto valid = builder.create<GetValidShapeOp>(builder.getIndexType(), builder.getIndexType(), scales);
@@ -152,7 +154,7 @@ static Value operandAt(ScalarBuilder &builder, AllocTileOp scales) {
       ShapedType::kDynamic, ShapedType::kDynamic, Major::Row, BoxMajor::Row, 512U, Pad::None, Compact::None);
   if (!operand)
     return {};
-  return builder.create<AllocTileOp>(operand, builder.mul(scales.getAddr(), addressRatio),
+  return builder.create<AllocTileOp>(operand, builder.mul(scales.getAddr(), chip::operandBytesPerScaleByte),
                                      builder.mul(valid.getValidRow(), rowFactor),
                                      builder.mul(valid.getValidCol(), columnFactor));
 }
@@ -166,9 +168,8 @@ LogicalResult ScaleBinder::rewrite(Operation *op, const TileMove &move) {
   else if (operands.empty() && alloc && alloc.getAddr())
     operands = {operandAt(builder, alloc)};
   else if (operands.empty() && (!alloc || !llvm::all_of(alloc->getUsers(), scaleMoveOf)))
-    return op->emitOpError(
-        "cannot tell beside which left or right tile these MX scales must lie; say so with "
-        "pto.tget_scale_addr before this op");
+    return Misfit(op) << "cannot tell beside which left or right tile these MX scales must lie; say so with "
+                         "pto.tget_scale_addr before this op";
   for (Value operand : operands) {
     if (!operand || failed(makeAvailable(operand, op)))
       return failure();

@@ -4,21 +4,11 @@
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Physical/SimtMemoryOps.h"
 #include "pto/Dialect/Tile/HandleOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 
 using namespace mlir;
 using namespace pto;
 using Predicate = arith::CmpIPredicate;
-
-TileType pto::slotTypeOf(Space space, Type element, Extents shape, Arrangement arrangement) {
-  bool isBoxed = arrangement == Arrangement::NZ || arrangement == Arrangement::ZN;
-  bool across = arrangement == Arrangement::ND || arrangement == Arrangement::ZN;
-  return TileType::get(element.getContext(), space, element, shape.rows, shape.cols, ShapedType::kDynamic,
-                       ShapedType::kDynamic, across ? Major::Row : Major::Column,
-                       !isBoxed ? BoxMajor::None
-                       : across ? BoxMajor::Column
-                                : BoxMajor::Row,
-                       512, Pad::None, Compact::None);
-}
 
 //===--- Counters ---===//
 
@@ -87,7 +77,7 @@ void EndExpander::claimOldestSlot() {
   if (!end.global)
     builder.create<TClaimOp>(localSlot(
         direction, index,
-        slotTypeOf(consumerMemory(direction), builder.getI8Type(), {1, end.slotBytes}, Arrangement::ND)));
+        plainTileType(consumerMemory(direction), builder.getI8Type(), {1, end.slotBytes}, Arrangement::ND)));
 }
 
 LogicalResult EndExpander::giveGlobalEntry(Operation *op, const PipeStep &step, Direction direction,
@@ -130,8 +120,8 @@ LogicalResult EndExpander::giveGlobalEntry(Operation *op, const PipeStep &step, 
 
 LogicalResult EndExpander::checkFitsSlot(Operation *op, TileType tile) {
   if (tile.getBytes() > end.slotBytes)
-    return op->emitOpError() << "passes a " << describe(tile) << " of " << tile.getBytes()
-                             << " bytes, but its pipe has slot_size = " << end.slotBytes;
+    return Misfit(op) << "passes a " << describe(tile) << " of " << tile.getBytes()
+                      << " bytes, but its pipe has slot_size = " << end.slotBytes;
   return success();
 }
 
@@ -148,8 +138,8 @@ LogicalResult EndExpander::checkRings() {
              << tileMemoryName(buffer.getLocation());
     int64_t room = buffer.getSize() / end.slotBytes, needed = end.global ? 1 : end.slots;
     if (room < needed)
-      return end.opening->emitOpError() << "needs " << needed << " slots of " << end.slotBytes
-                                        << " bytes, but only " << buffer.getSize() << " bytes are reserved";
+      return Misfit(end.opening) << "needs " << needed << " slots of " << end.slotBytes << " bytes, but only "
+                                 << buffer.getSize() << " bytes are reserved";
     end.localSlots = std::min(end.localSlots, room);
   }
   return success();
@@ -200,8 +190,8 @@ FailureOr<Epilogue> EndExpander::epilogueOf(Operation *op) {
 LogicalResult EndExpander::expandPush(Operation *op, const PipeStep &step) {
   auto tile = dyn_cast<TileType>(step.entry.getType());
   if (tile && tile.getSpace() != (end.isOnCube ? Space::L0C : Space::UB))
-    return op->emitOpError() << "pushes " << (end.isOnCube ? "an acc" : "a vec") << " tile, not a "
-                             << describe(tile);
+    return Misfit(op) << "pushes " << (end.isOnCube ? "an acc" : "a vec") << " tile, not a "
+                      << describe(tile);
   FailureOr<Epilogue> epilogue = tile ? epilogueOf(op) : Epilogue();
   return failed(epilogue) ? failure() : push(op, step, *epilogue);
 }

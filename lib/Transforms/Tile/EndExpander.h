@@ -72,9 +72,6 @@ private:
   Value columnScales;
 };
 
-/// The type of a slot's tile, whose valid extents are open.
-TileType slotTypeOf(Space space, mlir::Type element, Extents shape, Arrangement arrangement);
-
 /// The two ways to expand an end: into signals and moves, or into calls of the vendor's tile library.
 mlir::LogicalResult expandToSignals(PipeEnd &end, const ReservedBuffers &buffers, bool hasIdleCore);
 mlir::LogicalResult expandToLibraryCalls(PipeEnd &end, const ReservedBuffers &buffers, bool hasIdleCore);

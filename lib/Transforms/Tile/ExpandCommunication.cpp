@@ -318,8 +318,7 @@ private:
     Type element = cast<ViewType>(transfer.getSrc().getType()).getElementType();
     TileType scratch = session.getScratch().getType();
     int64_t length = scratch.getBytes() * 8 / elementBits(element);
-    auto row = TileType::get(builder.getContext(), Space::UB, element, 1, length, 1, length, Major::Row,
-                             BoxMajor::None, 512, Pad::None, Compact::None);
+    TileType row = plainTileType(Space::UB, element, {1, length}, Arrangement::ND, Extents{1, length});
     Value pointer = builder.create<TileBufAddrOp>(row.getPointerType(), session.getScratch());
     return copy(transfer.getSrc(), transfer.getDst(),
                 Tile{row, pointer, builder.index(1), builder.index(length), length}.bind(builder));

@@ -4,6 +4,7 @@
 #include "pto/Dialect/Core/SourceNames.h"
 #include "pto/Dialect/Core/StructureOps.h"
 #include "pto/Dialect/Tile/CommOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 
 using namespace mlir;
 using namespace pto;
@@ -60,8 +61,8 @@ static LogicalResult checkInsideTensor(Operation *op, const Handle &view, const 
       used = valid ? std::optional(std::min(*used, *valid)) : std::nullopt;
     }
     if (room && used && *used > std::max<int64_t>(*room, 0))
-      return op->emitOpError() << "reaches " << *used - *room << " past the end of its tensor in dimension "
-                               << dimension;
+      return Misfit(op) << "reaches " << *used - *room << " past the end of its tensor in dimension "
+                        << dimension;
   }
   return success();
 }
@@ -80,10 +81,10 @@ LogicalResult pto::bindOperands(Operation *op, const Handles &handles) {
     if ((!op->hasTrait<IsTileOp>() && !op->hasTrait<IsCommOp>()) || isa<MultiTileType>(handle.type))
       return op->emitOpError() << "cannot take a " << handle.type;
     if (auto unset = handle.pointer.getDefiningOp<UndefOp>()) {
-      InFlightDiagnostic error =
-          op->emitOpError("uses a tile that has no address yet; give it one with pto.tassign");
-      error.attachNote(unset.getLoc()) << "the tile is declared here";
-      return error;
+      Misfit misfit(op);
+      misfit << "uses a tile that has no address yet; give it one with pto.tassign";
+      if (failed(misfit.note(unset.getLoc(), "the tile is declared here")))
+        return failure();
     }
     builder.setLoc(namedAfter(operand.get(), op->getLoc()));
     if (isa<TileType>(handle.type))

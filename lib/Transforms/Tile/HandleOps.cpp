@@ -5,6 +5,7 @@
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 #include "pto/Target/Architecture.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -129,8 +130,8 @@ public:
       int64_t first = getConstantIntValue(offset).value_or(0),
               count = getConstantIntValue(extent).value_or(0);
       if (first < 0 || first > whole - count)
-        return op->emitOpError() << "has " << count << " valid " << what << " from " << first
-                                 << " on, outside its " << describe(parent.type);
+        return Misfit(op) << "has " << count << " valid " << what << " from " << first << " on, outside its "
+                          << describe(parent.type);
     }
     return success();
   }
@@ -239,11 +240,11 @@ private:
     unsigned alignment = type.getSpace() == Space::Fixpipe ? chip::blockBytes : memory.alignment;
     int64_t size = memory.usableBytes();
     if (*known % alignment)
-      return op->emitOpError() << "puts a " << describe(type) << " at " << *known
-                               << ", which is not a multiple of " << alignment << " bytes";
+      return Misfit(op) << "puts a " << describe(type) << " at " << *known << ", which is not a multiple of "
+                        << alignment << " bytes";
     if ((*known < 0 || *known > size - bytes) && (isa<TAssignOp>(op) || !isNeverTouched(op->getResult(0))))
-      return op->emitOpError() << "puts the " << bytes << " bytes of a " << describe(type) << " at " << *known
-                               << ", but " << memory.name << " has room for " << size << " from 0 on";
+      return Misfit(op) << "puts the " << bytes << " bytes of a " << describe(type) << " at " << *known
+                        << ", but " << memory.name << " has room for " << size << " from 0 on";
     return success();
   }
 

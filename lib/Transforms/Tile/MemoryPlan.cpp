@@ -214,7 +214,8 @@ LogicalResult MemoryPlan::explain(ArrayRef<Item> own, ArrayRef<Item> merged, Ord
         << "this takes bytes " << largestReserved.least << " to " << largestReserved.greatest;
   else if (largestUser)
     error.attachNote(largestUser->getLoc()) << "this may use any byte from " << largestReserved.least
-                                            << " on; give it the address of a tile, from pto.tile_buf_addr";
+                                            << " on, since its address is known only at run time; a tile "
+                                               "from pto.alloc_tile, or pto.tile_buf_addr of one, has bounds";
   return error;
 }
 

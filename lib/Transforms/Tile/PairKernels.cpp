@@ -130,11 +130,11 @@ private:
     SymbolTableCollection symbols;
     for (func::FuncOp cube : llvm::make_first_range(functions)) {
       StringRef name = cube.getSymName();
-      if (!name.consume_back("_aic") || name.empty() || !isUnmarkedRoot(cube) ||
+      if (!name.consume_back(cubeHalfSuffix) || name.empty() || !isUnmarkedRoot(cube) ||
           ownKindOf(cube) != KernelKind::Cube)
         continue;
       SymbolTable &siblings = symbols.getSymbolTable(cube->getParentOp());
-      auto vector = siblings.lookup<func::FuncOp>((name + "_aiv").str());
+      auto vector = siblings.lookup<func::FuncOp>((name + vectorHalfSuffix).str());
       if (isUnmarkedRoot(vector) && ownKindOf(vector) == KernelKind::Vector && !siblings.lookup(name) &&
           failed(join(name, cube, vector)))
         return failure();
@@ -171,6 +171,10 @@ private:
       wrapCalls(function, facts.calls);
       if (keepsFunctions && !function.isExternal() && !called.contains(function.getSymNameAttr()))
         function.setPublic();
+      // Only inlining can pass a struct or an array.
+      else if (keepsFunctions &&
+               llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<StructType, LocalArrayType>))
+        function.setPrivate();
       if (!hasMarks && facts.hasHandles && isUnmarkedRoot(function))
         function->setAttr(kernelAttrName, UnitAttr::get(&getContext()));
     }

@@ -130,7 +130,7 @@ static Attribute bufferNameOf(const PipeEnd &end) {
 /// The halves of a mixed kernel may still be two functions.
 static Attribute kernelNameOf(PipeEnd &end) {
   StringRef name = end.function.getSymName();
-  name.consume_back(end.isOnCube ? "_aic" : "_aiv");
+  name.consume_back(end.isOnCube ? cubeHalfSuffix : vectorHalfSuffix);
   return StringAttr::get(end.function.getContext(), name);
 }
 

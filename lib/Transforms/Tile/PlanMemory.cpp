@@ -4,6 +4,7 @@
 #include "NoteTiles.h"
 #include "pto/Analysis/Accesses.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Tile/Misfit.h"
 #include "pto/Dialect/Tile/PipeOps.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -19,6 +20,12 @@ using namespace pto;
 using namespace pto::plan;
 
 namespace {
+
+/// Whether `access` may lie anywhere at all, as that of a tile parameter does.
+bool isChosenByCaller(const Access &access) {
+  return access.bytes.contains(Interval{0, static_cast<int64_t>(chip::infoOf(access.memory).bytes) - 1}) &&
+         (access.buffer.root || !access.buffer.isKnown || !access.start.terms.empty());
+}
 
 /// One core's part of a kernel.
 struct Part {
@@ -45,6 +52,7 @@ struct Part {
         plan->second.reserve(buffers.back().second, buffer);
     });
     AccessAnalysis analysis;
+    bool hasWarned = false;
     function.walk([&](Operation *op) {
       for (const Access &access : analysis.of(op)) {
         auto plan = plans.find(access.memory);
@@ -55,7 +63,13 @@ struct Part {
         bool staysInBuffer = llvm::any_of(buffers, [&](const auto &buffer) {
           return buffer.first == access.memory && buffer.second.contains(Interval::of(start));
         });
-        if (access.bytes.isBounded() || !staysInBuffer)
+        if (toleratesMisfits(op->getContext()) && !staysInBuffer && isChosenByCaller(access)) {
+          if (!std::exchange(hasWarned, true))
+            emitWarning(op->getLoc())
+                << "this uses an address in " << chip::infoOf(access.memory).name
+                << " that the caller chooses, so the caller must keep it clear of the tiles that "
+                   "ptoas places in this function; --print-memory-plan lists them";
+        } else if (access.bytes.isBounded() || !staysInBuffer)
           plan->second.reserve(
               {access.bytes.least > -Interval::endless ? access.bytes.least : start, access.bytes.greatest},
               op);
@@ -112,8 +126,8 @@ LogicalResult placeSharedTiles(Part &one, Part &other) {
   return success();
 }
 
-/// Buffers take turns by the number of the trip, which a loop that strides by the number of blocks does not
-/// show.
+/// Two buffers take turns by whether a trip is odd or even. In `for i = block to n step blocks` the counter
+/// does not show that, so such a loop is made to count 0, 1, 2 and so on.
 void countTrips(scf::ForOp loop) {
   auto isTileOp = [](Operation *op) {
     return op->hasTrait<IsTileOp>() ? WalkResult::interrupt() : WalkResult::advance();
@@ -129,6 +143,8 @@ void countTrips(scf::ForOp loop) {
   loop.setStep(builder.integer(1, step.getType()));
   builder.setInsertionPointToStart(loop.getBody());
   Value distance = builder.mul(loop.getInductionVar(), step);
+  builder.setLoc(loop.getInductionVar().getLoc());
+  loop.getInductionVar().setLoc(NameLoc::get(builder.getStringAttr("trip"), loop.getLoc()));
   loop.getInductionVar().replaceAllUsesExcept(builder.add(first, distance), distance.getDefiningOp());
 }
 

@@ -40,9 +40,10 @@ Passed wholeHandles(TypeRange types) {
 LogicalResult checkAgree(Operation *op, const Passed &first, const Passed &second) {
   for (auto [one, other] : llvm::zip_equal(first, second)) {
     if (one.pitch != other.pitch)
-      return op->emitOpError() << "passes a " << describe(Handle::tileTypeOf(one.type))
-                               << " that is part of a tile " << other.pitch << " across where one of "
-                               << one.pitch << " is expected; copy it with pto.tmov first";
+      return op->emitOpError()
+             << "passes a " << describe(Handle::tileTypeOf(one.type)) << " with a pitch of " << other.pitch
+             << " elements where one of " << one.pitch
+             << " is expected; a subview has its parent's pitch, so copy it with pto.tmov first";
     if (one.layout && other.layout && one.layout != other.layout)
       return op->emitOpError() << "passes a view with " << other.layout << " where one with " << one.layout
                                << " is expected";

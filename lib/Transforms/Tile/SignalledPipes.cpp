@@ -96,7 +96,7 @@ LogicalResult SignalledEnd::copyToSlot(Operation *op, const PipeStep &step, Valu
     Value own = builder.add(valid.getResult(step.splitsRows() ? 0 : 1), step.split > 2 ? 1 : 0);
     (step.splitsRows() ? row : column) = builder.mul(own, subBlockOf(step));
   }
-  TileType slotType = slotTypeOf(consumerMemory(end.sending()), element, shape, arrangement);
+  TileType slotType = plainTileType(consumerMemory(end.sending()), element, shape, arrangement);
   if (failed(checkFitsSlot(op, slotType)))
     return failure();
   auto send = builder.create<TSendOp>(step.entry, row, column, localSlot(end.sending(), index, slotType),

@@ -1,4 +1,4 @@
-"""Runs TileLang's Ascend kernels on the simulator, with CPU tensors. docs/tilelang.md is the guide."""
+"""Runs TileLang's Ascend kernels on the simulator, with CPU tensors. docs/how-to/tilelang.md is the guide."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The cube core's copies, whose arguments come in groups. docs/cube.md has the layouts and units."""
+"""The cube core's copies, whose arguments come in groups. docs/reference/cube.md has the layouts and units."""
 
 from __future__ import annotations
 

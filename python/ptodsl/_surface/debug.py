@@ -1,4 +1,4 @@
-"""Printing from the device, and counting its cycles. docs/debugging.md describes the ops."""
+"""Printing from the device, and counting its cycles. docs/reference/debug-ops.md describes the ops."""
 
 from __future__ import annotations
 

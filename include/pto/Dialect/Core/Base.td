@@ -1,4 +1,4 @@
-// What every op's record can say. docs/architecture.md shows how to add an op.
+// What every op's record can say. CONTRIBUTING.md shows how to add an op.
 #ifndef PTO_BASE_TD
 #define PTO_BASE_TD
 

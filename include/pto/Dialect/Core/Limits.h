@@ -1,4 +1,4 @@
-// Bounds on a program, far above real use. docs/ptoas.md states them.
+// Bounds on a program, far above real use. docs/reference/ptoas.md states them.
 #pragma once
 
 #include "pto/Support/TextLimits.h"

@@ -93,7 +93,6 @@ struct MemoryAccess {
 using MemoryAccesses = llvm::SmallVector<MemoryAccess, 2>;
 
 inline chip::Memory memoryOf(Space space) { return static_cast<chip::Memory>(space); }
-inline chip::Pipe chipPipeOf(Pipe pipe) { return static_cast<chip::Pipe>(pipe); }
 
 /// The bytes from one element of `pointer` to the next.
 unsigned pointeeBytes(mlir::Value pointer);

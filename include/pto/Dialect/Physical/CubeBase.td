@@ -1,4 +1,4 @@
-// What the cube core's ops share. docs/cube.md describes the layouts and units.
+// What the cube core's ops share. docs/reference/cube.md describes the layouts and units.
 #ifndef PTO_CUBE_BASE_TD
 #define PTO_CUBE_BASE_TD
 

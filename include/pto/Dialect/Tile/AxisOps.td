@@ -1,4 +1,4 @@
-// Tile ops that reduce each row or each column of the source's valid region. docs/tile-ops.md explains them.
+// Tile ops that reduce each row or each column of the source's valid region. docs/reference/tile-ops.md explains them.
 include "pto/Dialect/Tile/Computation.td"
 
 multiclass PTO_AxisOps<string name, string text, string formula, Type result = NumberTile, string columnTmp = "",
@@ -48,5 +48,5 @@ def TQuantMxOp : PTO_VectorTileOp<"tquant.mx", "Quantises groups of 32 elements 
   defvar operands = "($dst, $src, &$exp, &$max, &$scaling";
   let cpp = "TQUANT<QuantType::$quant_type, VecStoreMode::[$storeMode|NZ]>" # operands # ", &$exp_zz)" #
             "|TQUANT<[$grpAxis|1], MxQuantAlg::$keyword[, $interleave]>" # operands # ")";
-  let members = "static constexpr int64_t groupSize = 32;";
+  let members = "static constexpr int64_t groupSize = chip::elementsForScale;";
 }

@@ -1,4 +1,4 @@
-// Tile ops that compute each element of the result's valid region. docs/tile-ops.md explains them.
+// Tile ops that compute each element of the result's valid region. docs/reference/tile-ops.md explains them.
 include "pto/Dialect/Tile/Computation.td"
 
 defvar Precise = (ins OptionalAttr<PTO_PrecisionAttr>:$precisionType);
@@ -54,8 +54,8 @@ def TPReluOp : PTO_BinaryTileOp<"tprelu", "src0 where it is positive, else src0 
 def TAddReluOp : PTO_BinaryTileOp<"taddrelu", "trelu of the sum", "AddRelu">, Cpp<"">;
 
 defvar ThreeTiles = (ins Reads<NumberTile>:$src0, Reads<NumberTile>:$src1, Reads<NumberTile>:$src2);
-def TAddCOp : PTO_MapOp<"taddc", "src0 + src1 + src2", "AddAdd", ThreeTiles, NumberTile>;
-def TSubCOp : PTO_MapOp<"tsubc", "src0 - src1 + src2", "SubAdd", ThreeTiles, NumberTile>;
+def TAddCOp : PTO_MapOp<"taddc", "src0 + src1 + src2", "AddAdd", ThreeTiles, NumberTile>, Cpp<"">;
+def TSubCOp : PTO_MapOp<"tsubc", "src0 - src1 + src2", "SubAdd", ThreeTiles, NumberTile>, Cpp<"">;
 
 //===--- A tile and a scalar ---===//
 
@@ -85,8 +85,8 @@ def TDivSOp : PTO_MapOp<"tdivs", "tdiv with a scalar, which may be either operan
 }
 
 defvar ScalarBetweenTiles = (ins Reads<NumberTile>:$src0, TileScalar:$scalar, Reads<NumberTile>:$src1);
-def TAddSCOp : PTO_MapOp<"taddsc", "src0 + scalar + src1", "AddAdd", ScalarBetweenTiles, NumberTile>;
-def TSubSCOp : PTO_MapOp<"tsubsc", "src0 - scalar + src1", "SubAdd", ScalarBetweenTiles, NumberTile>;
+def TAddSCOp : PTO_MapOp<"taddsc", "src0 + scalar + src1", "AddAdd", ScalarBetweenTiles, NumberTile>, Cpp<"">;
+def TSubSCOp : PTO_MapOp<"tsubsc", "src0 - scalar + src1", "SubAdd", ScalarBetweenTiles, NumberTile>, Cpp<"">;
 
 def TAxpyOp : PTO_ComputeOp<"taxpy", "dst += src * scalar, rounded once", "Elementwise", "Axpy",
                             (ins Reads<NumberTile>:$src, TileScalar:$scalar), (ins Updates<NumberTile>:$dst)> {
@@ -140,7 +140,7 @@ def TPartArg # extreme # Op : PTO_ComputeOp<"tpartarg" # !tolower(extreme),
 //===--- Masks, which have one bit for each element ---===//
 
 class PTO_CompareTileOp<string mnemonic, string text, dag inputs>
-    : PTO_ComputeOp<mnemonic, text, "Elementwise", "Compare", inputs, (ins Writes<IntegerTile>:$dst),
+    : PTO_ComputeOp<mnemonic, text, "Elementwise", "Compare", inputs, (ins Writes<MovableTile>:$dst),
                     (ins OptionalAttr<PTO_CmpModeAttr>:$cmpMode)> {
   let cppLastArguments = ", CmpMode::[$cmpMode|EQ]";
 }
@@ -148,9 +148,9 @@ class PTO_CompareTileOp<string mnemonic, string text, dag inputs>
 def TCmpOp : PTO_CompareTileOp<"tcmp", "The mask of where src0 is `cmpMode` to src1", (ins Reads<NumberTile>:$src0, Reads<NumberTile>:$src1)>;
 def TCmpSOp : PTO_CompareTileOp<"tcmps", "tcmp with a scalar", (ins Reads<NumberTile>:$src, TileScalar:$scalar)>;
 def TSelOp : PTO_MapOp<"tsel", "src0 where the mask is set, else src1", "Select",
-    !con((ins Reads<IntegerTile>:$mask, Reads<MovableTile>:$src0, Reads<MovableTile>:$src1), Tmp), MovableTile>, NeedsTmp<>;
+    !con((ins Reads<MovableTile>:$mask, Reads<MovableTile>:$src0, Reads<MovableTile>:$src1), Tmp), MovableTile>, NeedsTmp<>;
 def TSelSOp : PTO_MapOp<"tsels", "src where the mask is set, else the scalar", "Select",
-    !con((ins Reads<IntegerTile>:$mask, Reads<NumberTile>:$src), Tmp, (ins TileScalar:$scalar)), NumberTile>, NeedsTmp<>;
+    !con((ins Reads<MovableTile>:$mask, Reads<NumberTile>:$src), Tmp, (ins TileScalar:$scalar)), NumberTile>, NeedsTmp<>;
 
 //===--- Bytes with a scale for each row ---===//
 

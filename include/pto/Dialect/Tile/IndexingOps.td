@@ -1,5 +1,5 @@
 // Tile ops in which an element's position matters: sequences, gathers, sorts and single elements.
-// docs/tile-ops.md explains them.
+// docs/reference/tile-ops.md explains them.
 include "pto/Dialect/Tile/Computation.td"
 
 //===--- Values from positions ---===//

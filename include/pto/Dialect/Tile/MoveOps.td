@@ -1,4 +1,4 @@
-// Moves of tiles between memories and layouts. docs/tile-moves.md says which moves exist.
+// Moves of tiles between memories and layouts. docs/reference/tile-moves.md says which moves exist.
 include "pto/Dialect/Tile/TileBase.td"
 
 // The memories of a move's operands decide its pipe and its core.

@@ -6,6 +6,9 @@ namespace pto {
 
 template <typename Op> struct IsPipeOp : mlir::OpTrait::TraitBase<Op, IsPipeOp> {};
 
+/// Tile-level front ends write a mixed kernel NAME as two functions, with these endings.
+constexpr llvm::StringLiteral cubeHalfSuffix = "_aic", vectorHalfSuffix = "_aiv";
+
 /// The cube core adds this to a signal's number to reach vector core 1.
 constexpr int32_t secondVectorCore = 16;
 

@@ -13,10 +13,9 @@ template <typename Op> struct WorksInPlace : mlir::OpTrait::TraitBase<Op, WorksI
 mlir::ParseResult parseInsOuts(mlir::OpAsmParser &parser, mlir::OperationState &state, unsigned outputs);
 void printInsOuts(mlir::OpAsmPrinter &printer, mlir::Operation *op, unsigned outputs);
 
-/// The bytes of all of a tile, of its valid region in whole blocks, and of a view. Each is neither a read nor
+/// The bytes of all of a tile, and of a view. Each is neither a read nor
 /// a write until its flags are set.
 MemoryAccess wholeOf(mlir::Value tile);
-MemoryAccess validPartOf(mlir::Value tile);
 MemoryAccess elementsOfView(mlir::Value view);
 /// The same for `rows` x `cols` elements from (row, col) on. A null start is 0.
 MemoryAccess windowOf(mlir::Value tile, mlir::Value row, mlir::Value col, mlir::OpFoldResult rows,

@@ -41,6 +41,11 @@ llvm::StringRef tileMemoryName(Space space);
 /// Reads a memory under either of its names.
 mlir::ParseResult parseSpace(mlir::AsmParser &parser, Space &space);
 llvm::StringRef nameOf(Arrangement arrangement);
+/// The type of a tile that a pass makes: it has no pad value, and its valid extents are `valid`, or else
+/// open.
+TileType plainTileType(Space space, mlir::Type element, Extents shape,
+                       Arrangement arrangement = Arrangement::ND,
+                       std::optional<Extents> valid = std::nullopt);
 /// For messages: "16x64xf32 vec tile".
 std::string describe(TileType type);
 

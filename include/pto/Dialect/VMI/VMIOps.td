@@ -1,5 +1,5 @@
 // Logical vectors: any length, and no layout. Lanes that a mask leaves out become zero.
-// docs/vmi.md explains how they reach registers.
+// docs/reference/vmi.md explains how they reach registers.
 include "pto/Dialect/VMI/VMIBase.td"
 
 //===--- Lane by lane ---===//

@@ -83,11 +83,16 @@ def InferScopes : PTO_Pass<"infer-scopes", "Put all vector code in a scope, and 
   }];
 }
 
-def CheckCores : PTO_Pass<"check-cores", "Refuse an op on a chip or a kind of core that lacks it"> {
+def CheckCores : PTO_Pass<"check-cores", "Refuse an op on a kind of core that lacks it"> {
   let description = [{
     Each op's record says whether it needs a vector core or a cube core. This compares that with the module that
-    pto-split-cores has put the op in. The chip's table says which ops, paths and elements it lacks.
+    pto-split-cores has put the op in.
   }];
-  let options = [Option<"warnsOfCore", "warn-of-core", "bool", "false",
-                        "Only warn of the wrong kind of core, since the vendor's C++ compiler has the last word">];
+}
+
+def CheckChip : PTO_Pass<"check-chip", "Refuse an op, a path or an element type that the chip lacks"> {
+  let description = [{
+    The outermost module names the chip, and lib/Target/Architecture.cpp has its table. Only the C++ back end runs this,
+    since the other's lowerings refuse what the A5 lacks.
+  }];
 }

@@ -1,4 +1,4 @@
-#include "Lines.h"
+#include "pto/Conversion/Lines.h"
 
 #include "pto/Dialect/Core/ScalarOps.h"
 

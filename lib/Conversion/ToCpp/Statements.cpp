@@ -33,7 +33,7 @@ private:
   void declareVariables(ValueRange variables, ValueRange initial = {}) {
     for (auto [index, variable] : llvm::enumerate(variables)) {
       std::string type = Writer::typeName(variable.getType()), name = writer.nameFor(variable);
-      writer.line(type + (type.ends_with("*") ? "" : " ") + name +
+      writer.line(Twine(type) + (type.ends_with("*") ? "" : " ") + name +
                   (initial.empty() ? "{}" : " = " + writer.text(initial[index])) + ";");
       writer.bind(variable, name);
     }

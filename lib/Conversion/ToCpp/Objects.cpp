@@ -1,5 +1,6 @@
 // Declares the library's objects: tiles, views and pipes.
 #include "Writer.h"
+#include "pto/Dialect/Physical/CubeBase.h"
 #include "pto/Dialect/Tile/HandleOps.h"
 #include "pto/Dialect/Tile/PipeOps.h"
 #include "llvm/ADT/StringExtras.h"

@@ -7,6 +7,7 @@
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Core/ScalarOps.h"
 #include "pto/Dialect/Core/StructureOps.h"
+#include "pto/Dialect/Physical/CubeBase.h"
 #include "pto/Dialect/Physical/SimtMemoryOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,6 +1,7 @@
 #include "Loader/SubBlocks.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 
 namespace pto::sim {

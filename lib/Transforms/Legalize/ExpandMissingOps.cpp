@@ -3,6 +3,7 @@
 #include "Expansions.h"
 #include "pto/Analysis/Alignment.h"
 #include "pto/Dialect/Physical/ArithmeticOps.h"
+#include "pto/Dialect/Physical/CubeBase.h"
 #include "pto/Dialect/Physical/LoadStoreOps.h"
 #include "pto/Dialect/Physical/PredicateOps.h"
 #include "pto/Dialect/Physical/ShuffleOps.h"

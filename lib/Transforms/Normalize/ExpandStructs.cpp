@@ -5,6 +5,7 @@
 #include "pto/Dialect/Core/RecordOps.h"
 #include "pto/Dialect/Core/ScalarBuilder.h"
 #include "pto/Dialect/Core/ScalarOps.h"
+#include "pto/Dialect/Physical/CubeBase.h"
 #include "pto/Dialect/Physical/SimtMemoryOps.h"
 
 namespace pto {

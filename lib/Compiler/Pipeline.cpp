@@ -46,6 +46,17 @@ void pto::registerPasses() {
   registerPass([] { return createLowerVMI(); });
 }
 
+/// Both back ends need these passes, in this order.
+static void inlineAndSimplify(OpPassManager &passes) {
+  passes.addPass(createInlineCalls());
+  passes.addPass(createExpandStructs());
+  // These two read views that nothing uses, which the next pass drops.
+  passes.addPass(createNoteExtents());
+  passes.addPass(createFlushScalarStores());
+  passes.addPass(createSimplify());
+  passes.addPass(createRenumberEvents());
+}
+
 static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInferSections());
   passes.addPass(createPairKernels());
@@ -54,13 +65,7 @@ static void normalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createStructureControlFlow());
   passes.addPass(createExpandComposites());
   passes.addPass(createMatchMasks());
-  passes.addPass(createInlineCalls());
-  passes.addPass(createExpandStructs());
-  // These two read views that nothing uses, which the next pass drops.
-  passes.addPass(createNoteExtents());
-  passes.addPass(createFlushScalarStores());
-  passes.addPass(createSimplify());
-  passes.addPass(createRenumberEvents());
+  inlineAndSimplify(passes);
   passes.addPass(createExpandCommunication({options.insertSync == false}));
   passes.addPass(createExpandPipes({options.level == Level::Three}));
   passes.addPass(createBindMatrixOperands());
@@ -90,6 +95,9 @@ static void planMemory(OpPassManager &passes, const CompileOptions &options) {
 static void synchronizePipes(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createInsertSync({options.insertSync != false, options.insertSync == true}));
 }
+
+static constexpr Stage synchronizeStage{"synchronize-pipes", synchronizePipes,
+                                        "Flags order the tile ops of different pipes that share bytes"};
 
 static void lowerTiles(OpPassManager &passes, const CompileOptions &options) {
   // Fused code leaves the order of its accesses to the barriers.
@@ -175,7 +183,7 @@ static constexpr Stage vptoStages[] = {
      "Each kernel is one function for each core, with structured control flow, and its vector code is in "
      "scopes"},
     {"plan-memory", planMemory, "Every tile has an address"},
-    {"synchronize-pipes", synchronizePipes, "Flags order the tile ops of different pipes that share bytes"},
+    synchronizeStage,
     {"lower-tiles", lowerTiles, "Tile ops have become logical vector code, copies and matrix multiplies"},
     {"lower-to-physical", lowerToPhysical, "No debug op and no logical vector is left"},
     {"legalize", legalize, "Every op is an instruction that works on the device"},
@@ -194,12 +202,7 @@ static void normalizeForLibrary(OpPassManager &passes, const CompileOptions &opt
   passes.addPass(createSplitCores());
   passes.addPass(createImportScalarOps());
   passes.addPass(createStructureControlFlow());
-  passes.addPass(createInlineCalls());
-  passes.addPass(createExpandStructs());
-  passes.addPass(createNoteExtents());
-  passes.addPass(createFlushScalarStores());
-  passes.addPass(createSimplify());
-  passes.addPass(createRenumberEvents());
+  inlineAndSimplify(passes);
   passes.addPass(
       createExpandCommunication({.addBarriers = options.insertSync == false, .callsLibrary = true}));
   passes.addPass(
@@ -231,7 +234,7 @@ static constexpr Stage emitcStages[] = {
      "Each function is one for each core, with structured control flow, and each tile op has its scratch "
      "space"},
     {"plan-memory", placeTiles, "Every tile has an address"},
-    {"synchronize-pipes", synchronizePipes, "Flags order the tile ops of different pipes that share bytes"},
+    synchronizeStage,
     {"fit-library", fitLibrary, "Every op is a call of the tile library, or scalar code"},
 };
 
